@@ -1,0 +1,32 @@
+//===- Combiner.h - The arithmetic of keyed_reduce --------------*- C++ -*-===//
+//
+// Internal.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef SEGOPS_CODEGEN_COMBINER_H
+#define SEGOPS_CODEGEN_COMBINER_H
+
+#include "segops/Codegen/Emitter.h"
+#include "segops/Dialect/IR/Segops.h"
+
+namespace mlir::segops {
+
+struct Combiner {
+  explicit Combiner(KeyedReduceOp op)
+      : kind(op.getCombiner()), type(op.getAccumulatorType()) {}
+
+  Value emitIdentity(Emitter &e) const;
+  Value emitCombine(Emitter &e, Value accumulator, Value value) const;
+
+  /// Whether combining runs of values first, and then their results in order,
+  /// gives the same bits wherever the runs are cut.
+  bool isExact() const { return kind != CombinerKind::Add || type.isInteger(); }
+
+  CombinerKind kind;
+  Type type;
+};
+
+} // namespace mlir::segops
+
+#endif // SEGOPS_CODEGEN_COMBINER_H

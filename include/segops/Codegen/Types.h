@@ -1,0 +1,21 @@
+//===- Types.h - Swapping an element type throughout some IR ----*- C++ -*-===//
+//
+// Internal.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef SEGOPS_CODEGEN_TYPES_H
+#define SEGOPS_CODEGEN_TYPES_H
+
+#include "mlir/IR/Operation.h"
+
+namespace mlir::segops {
+
+/// Replaces each scalar type under `root` for which `replace` does not return
+/// null. Constants keep their bits, so the new type must then be an integer of
+/// the same width.
+void replaceScalarTypes(Operation *root, function_ref<Type(Type)> replace);
+
+} // namespace mlir::segops
+
+#endif // SEGOPS_CODEGEN_TYPES_H

@@ -1,0 +1,95 @@
+//===- Passes.td - Passes that stay on tensors -------------*- tablegen -*-===//
+
+#ifndef SEGOPS_DIALECT_TRANSFORMS_PASSES_TD
+#define SEGOPS_DIALECT_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+defvar EmittedDialects = [
+  "::mlir::arith::ArithDialect",
+  "::mlir::linalg::LinalgDialect",
+  "::mlir::scf::SCFDialect",
+  "::mlir::segops::SegopsDialect",
+  "::mlir::tensor::TensorDialect"
+];
+
+def ExpandStringConstantsPass : Pass<"segops-expand-string-constants"> {
+  let summary = "(internal) Spell constant strings as offsets and bytes";
+  let description = [{
+    Runs before anything folds, because upstream's folders take the elements of
+    every dense constant for numbers.
+  }];
+  let dependentDialects = EmittedDialects;
+}
+
+def GuardUpstreamOpsPass : Pass<"segops-guard-upstream-ops"> {
+  let summary = "(internal) Check the shapes and indices of upstream ops";
+  let description = [{
+    Puts a run-time check before each upstream op that bad data could make trap,
+    hang or stray. Most come from the op's `RuntimeVerifiableOpInterface`. The
+    pass adds integer division, loop steps, reshapes, concatenation, padding
+    and the source of an `insert_slice`. It runs before canonicalisation, which
+    assumes that casts hold.
+  }];
+  let dependentDialects = EmittedDialects # ["::mlir::cf::ControlFlowDialect"];
+}
+
+def DefineEntryPointsPass : Pass<"segops-define-entry-points", "ModuleOp"> {
+  let summary = "(internal) Give public functions the runtime's calling form";
+  let description = [{
+    Records each public function's signature, and rewrites it to take plain
+    tensors and to `segops.publish` its results. A scalar becomes a tensor of
+    rank 0; a tensor of strings becomes its sizes, offsets and bytes.
+
+    An argument is *tied* if a result comes from it through the destinations of
+    scatters. Only tied arguments are writable. The pass looks through casts
+    and `scf`, but not through calls, so inline first.
+  }];
+  let dependentDialects = EmittedDialects #
+      ["::mlir::bufferization::BufferizationDialect"];
+}
+
+def DecomposePass : Pass<"segops-decompose"> {
+  let summary = "(internal) Decompose the public ops into primitives";
+  let description = [{
+    Replaces each public op with checks of its operands and with `keyed_reduce`,
+    `group_by`, `scan` and `copy_spans` on tensors of rank 1 or 2. Strings enter
+    and leave through `to_spans` and its kin, and unsigned integers through
+    `tensor.bitcast`.
+  }];
+  let dependentDialects = EmittedDialects # [
+    "::mlir::complex::ComplexDialect",
+    "::mlir::math::MathDialect"
+  ];
+}
+
+def RearrangeSpansPass : Pass<"segops-rearrange-spans"> {
+  let summary = "(internal) Make upstream ops on strings move spans instead";
+  let description = [{
+    A `tensor`, `linalg` or `arith` op can only rearrange strings, so it runs
+    once on where they begin and once on where they end. No bytes move, unless
+    its strings come from several pools, which are then concatenated.
+  }];
+  let dependentDialects = EmittedDialects;
+}
+
+def ConvertStringsPass : Pass<"segops-convert-strings", "ModuleOp"> {
+  let summary = "(internal) Turn tensors of strings into spans and bytes";
+  let description = [{
+    Converts each tensor of strings into three tensors: where each string begins
+    and where it ends, both of the original shape, and a pool of bytes. It converts
+    functions, calls, `scf` and the ops that `--segops-decompose` and
+    `--segops-rearrange-spans` leave; any other op is named in an error.
+  }];
+  let dependentDialects = EmittedDialects;
+}
+
+def EraseSignsPass : Pass<"segops-erase-signs", "ModuleOp"> {
+  let summary = "(internal) Make every integer type signless";
+  let description = [{
+    `arith` and LLVM take only signless integers. Expects `--segops-decompose`
+    to have moved the signs that matter into its ops.
+  }];
+}
+
+#endif // SEGOPS_DIALECT_TRANSFORMS_PASSES_TD

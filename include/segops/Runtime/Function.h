@@ -1,0 +1,64 @@
+//===- Function.h - Calling a compiled entry point --------------*- C++ -*-===//
+//
+// Internal.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef SEGOPS_RUNTIME_FUNCTION_H
+#define SEGOPS_RUNTIME_FUNCTION_H
+
+#include "segops/Runtime/ABI.h"
+#include "segops/Runtime/Memory.h"
+#include "segops/Runtime/Signature.h"
+#include "segops/Runtime/ThreadPool.h"
+
+#include <string>
+
+namespace mlir::segops::runtime {
+
+/// A dense, row-major array. String `i` is `data` from `offsets[i]` up to
+/// `offsets[i + 1]`; other element types have no offsets.
+struct Tensor {
+  ElementType element;
+  std::vector<int64_t> sizes;
+  Buffer data;
+  Buffer offsets;
+
+  int64_t getNumElements() const;
+  std::string_view getString(int64_t i) const;
+};
+
+/// As in `tensor<2x?xf32>`.
+std::string formatType(const ElementType &element,
+                       std::span<const int64_t> sizes);
+
+/// A message about the op at `where`, which is empty for the call as a whole.
+struct Message {
+  std::string where;
+  std::string text;
+};
+
+/// What a call may use. The callbacks can be called from any of its threads,
+/// but from only one at a time.
+struct Environment {
+  ThreadPool &pool;
+  std::function<Buffer(int64_t)> allocate = runtime::allocate;
+  /// If set, hears which strategies ran and how much memory they took.
+  std::function<void(const Message &)> trace = nullptr;
+};
+
+struct Function {
+  Signature signature;
+  EntryFn entry;
+
+  /// Checks `arguments` against the signature and runs the function. Tied
+  /// arguments are updated in place, and their results share their buffers.
+  /// Returns the error if there is one, and then leaves `results` alone.
+  [[nodiscard]] std::optional<Message> call(const Environment &environment,
+                                            std::span<const Tensor> arguments,
+                                            std::vector<Tensor> &results) const;
+};
+
+} // namespace mlir::segops::runtime
+
+#endif // SEGOPS_RUNTIME_FUNCTION_H

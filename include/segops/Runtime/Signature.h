@@ -1,0 +1,127 @@
+//===- Signature.h - The types of an entry point ----------------*- C++ -*-===//
+//
+// Internal. The compiler encodes a signature into the module, and the runtime
+// decodes it, so this header depends on neither.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef SEGOPS_RUNTIME_SIGNATURE_H
+#define SEGOPS_RUNTIME_SIGNATURE_H
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace mlir::segops::runtime {
+
+enum class Kind : uint8_t { Bool, Signed, Unsigned, Float, Complex, String };
+
+struct ElementType {
+  /// As MLIR spells it.
+  std::string_view name;
+  Kind kind;
+  /// In bytes; for strings, the size of one of their bytes.
+  int64_t size;
+
+  bool operator==(const ElementType &) const = default;
+};
+
+/// A type is encoded as its position here, so the table only grows.
+inline constexpr auto kElementTypes = std::to_array<ElementType>({
+    {"i1", Kind::Bool, 1},
+    {"i8", Kind::Signed, 1},
+    {"i16", Kind::Signed, 2},
+    {"i32", Kind::Signed, 4},
+    {"i64", Kind::Signed, 8},
+    {"index", Kind::Signed, 8},
+    {"ui8", Kind::Unsigned, 1},
+    {"ui16", Kind::Unsigned, 2},
+    {"ui32", Kind::Unsigned, 4},
+    {"ui64", Kind::Unsigned, 8},
+    {"f16", Kind::Float, 2},
+    {"bf16", Kind::Float, 2},
+    {"f32", Kind::Float, 4},
+    {"f64", Kind::Float, 8},
+    {"complex<f32>", Kind::Complex, 8},
+    {"complex<f64>", Kind::Complex, 16},
+    {"!segops.string", Kind::String, 1},
+});
+
+/// The position of a type in `kElementTypes`.
+constexpr std::optional<int64_t> findElementType(std::string_view name) {
+  for (size_t i = 0; i < kElementTypes.size(); ++i)
+    if (kElementTypes[i].name == name)
+      return static_cast<int64_t>(i);
+  return std::nullopt;
+}
+
+/// `name` must be in `kElementTypes`.
+constexpr const ElementType &getElementType(std::string_view name) {
+  return *std::ranges::find(kElementTypes, name, &ElementType::name);
+}
+
+inline constexpr int64_t kDynamicSize = -1;
+inline constexpr int64_t kUntied = -1;
+
+/// An argument or a result. A scalar has rank 0.
+struct Parameter {
+  /// A position in `kElementTypes`.
+  int64_t elementCode = 0;
+  std::vector<int64_t> sizes;
+  /// For a result, the argument that it updates in place; and the reverse.
+  int64_t tiedTo = kUntied;
+  /// For a tied argument, whether calls that update one buffer take turns.
+  bool locked = false;
+
+  const ElementType &element() const { return kElementTypes[elementCode]; }
+  bool isTied() const { return tiedTo != kUntied; }
+};
+
+struct Signature {
+  static constexpr int64_t kVersion = 1;
+
+  std::vector<Parameter> arguments;
+  std::vector<Parameter> results;
+
+  /// The version, then the arguments and the results. Each list is its length
+  /// and, per parameter: element code, tie, lock, rank and sizes.
+  std::vector<int64_t> encode() const {
+    std::vector<int64_t> words = {kVersion};
+    for (const std::vector<Parameter> *list : {&arguments, &results}) {
+      words.push_back(std::ssize(*list));
+      for (const Parameter &each : *list) {
+        words.insert(words.end(), {each.elementCode, each.tiedTo, each.locked,
+                                   std::ssize(each.sizes)});
+        words.insert(words.end(), each.sizes.begin(), each.sizes.end());
+      }
+    }
+    return words;
+  }
+
+  /// Fails if `words` is of another version.
+  static std::optional<Signature> decode(const int64_t *words) {
+    if (*words++ != kVersion)
+      return std::nullopt;
+    Signature signature;
+    for (std::vector<Parameter> *list :
+         {&signature.arguments, &signature.results}) {
+      list->resize(*words++);
+      for (Parameter &each : *list) {
+        each.elementCode = *words++;
+        each.tiedTo = *words++;
+        each.locked = *words++ != 0;
+        int64_t rank = *words++;
+        each.sizes.assign(words, words + rank);
+        words += rank;
+      }
+    }
+    return signature;
+  }
+};
+
+} // namespace mlir::segops::runtime
+
+#endif // SEGOPS_RUNTIME_SIGNATURE_H

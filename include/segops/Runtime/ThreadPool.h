@@ -1,0 +1,46 @@
+//===- ThreadPool.h - The threads that run tasks ----------------*- C++ -*-===//
+//
+// Internal.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef SEGOPS_RUNTIME_THREADPOOL_H
+#define SEGOPS_RUNTIME_THREADPOOL_H
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+
+namespace mlir::segops::runtime {
+
+/// Runs one parallel loop at a time, on the calling thread and on workers that
+/// start when first needed. It goes on working in the child of a `fork`.
+class ThreadPool {
+public:
+  static constexpr int kMaxThreads = 1024;
+
+  /// `numThreads` counts the caller. 0 means one per CPU that the process may
+  /// use.
+  explicit ThreadPool(int numThreads = 0);
+  ThreadPool(const ThreadPool &) = delete;
+  ThreadPool &operator=(const ThreadPool &) = delete;
+  ~ThreadPool();
+
+  int getNumThreads() const { return numThreads; }
+
+  /// Calls `body` once for each task, starting them in order and in the
+  /// caller's floating-point mode, and waits. If the pool is busy, as it is in
+  /// a nested call, the caller does all the work.
+  void run(int64_t numTasks, const std::function<void(int64_t)> &body);
+
+private:
+  class Workers;
+  Workers &getWorkers();
+
+  int numThreads;
+  std::atomic<Workers *> workers = nullptr;
+};
+
+} // namespace mlir::segops::runtime
+
+#endif // SEGOPS_RUNTIME_THREADPOOL_H

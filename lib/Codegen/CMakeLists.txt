@@ -1,0 +1,8 @@
+add_segops_library(SegopsCodegen
+  Combiner.cpp
+  Emitter.cpp
+  Regions.cpp
+  Strings.cpp
+  Tensors.cpp
+  Types.cpp
+  LINK SegopsDialect)

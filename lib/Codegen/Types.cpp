@@ -1,0 +1,39 @@
+//===- Types.cpp - Swapping an element type throughout some IR ------------===//
+
+#include "segops/Codegen/Types.h"
+
+#include "mlir/IR/AttrTypeSubElements.h"
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+
+using namespace mlir;
+
+void segops::replaceScalarTypes(Operation *root,
+                                function_ref<Type(Type)> replace) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](Type type) -> std::optional<Type> {
+    if (Type replacement = replace(type))
+      return replacement;
+    return std::nullopt;
+  });
+  replacer.addReplacement([&](FloatAttr attr) -> Attribute {
+    Type type = replace(attr.getType());
+    if (!type)
+      return attr;
+    return IntegerAttr::get(type, attr.getValue().bitcastToAPInt());
+  });
+  replacer.addReplacement([&](DenseIntOrFPElementsAttr attr) -> Attribute {
+    Type type = replace(attr.getElementType());
+    return type ? attr.bitcast(type) : attr;
+  });
+  replacer.addReplacement([&](DenseResourceElementsAttr attr) -> Attribute {
+    Type type = replace(attr.getElementType());
+    if (!type)
+      return attr;
+    return DenseResourceElementsAttr::get(attr.getType().clone(type),
+                                          attr.getRawHandle());
+  });
+  replacer.recursivelyReplaceElementsIn(root, /*replaceAttrs=*/true,
+                                        /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
+}

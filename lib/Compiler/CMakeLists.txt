@@ -1,0 +1,3 @@
+add_segops_library(SegopsCompiler
+  Jit.cpp
+  LINK SegopsPipelines SegopsRuntime)

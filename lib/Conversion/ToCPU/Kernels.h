@@ -1,0 +1,32 @@
+//===- Kernels.h - The CPU kernel of each primitive -------------*- C++ -*-===//
+
+#ifndef SEGOPS_LIB_CONVERSION_TOCPU_KERNELS_H
+#define SEGOPS_LIB_CONVERSION_TOCPU_KERNELS_H
+
+#include "segops/Codegen/Regions.h"
+#include "segops/Dialect/IR/Segops.h"
+
+namespace mlir::segops::cpu {
+
+void emitKernel(Emitter &e, KeyedReduceOp op);
+void emitKernel(Emitter &e, GroupByOp op);
+void emitKernel(Emitter &e, ScanOp op);
+void emitKernel(Emitter &e, CopySpansOp op);
+
+/// Sets `sums[i]` to the total `length` of the items before `i`, for `i` up to
+/// and including `numItems`. `length` runs once for each item, and then so does
+/// `visit`, if given, with the item's sum. Both take about `itemWork`.
+void emitScan(Emitter &e, Index numItems, Index itemWork, Value sums,
+              function_ref<Index(Index item)> length,
+              function_ref<void(Index item, Index sum)> visit = nullptr);
+
+/// A stable counting sort. `item` is told whether it must check its item; its
+/// key is -1 or numbers a group. Fills `offsets` as `group_by` does, and has
+/// `move` store each item, in about `itemWork`, at its new position.
+void emitCountingSort(Emitter &e, Index numItems, Index itemWork, Value offsets,
+                      function_ref<Item(Index item, Checks)> item,
+                      function_ref<void(const Item &, Index position)> move);
+
+} // namespace mlir::segops::cpu
+
+#endif // SEGOPS_LIB_CONVERSION_TOCPU_KERNELS_H

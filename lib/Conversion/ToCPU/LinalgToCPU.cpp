@@ -1,0 +1,79 @@
+//===- LinalgToCPU.cpp - linalg ops as loops on the thread pool -----------===//
+
+#include "Tasks.h"
+
+#include "segops/Conversion/Passes.h"
+
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+
+namespace mlir::segops {
+#define GEN_PASS_DEF_LINALGTOCPUPASS
+#include "segops/Conversion/Passes.h.inc"
+} // namespace mlir::segops
+
+using namespace mlir;
+using namespace mlir::segops;
+
+static LogicalResult lower(linalg::LinalgOp op, bool parallel) {
+  IRRewriter rewriter(op);
+  FailureOr<linalg::LinalgLoops> loops = linalg::linalgOpToLoops(rewriter, op);
+  if (failed(loops))
+    return op.emitOpError("cannot be lowered to loops");
+  parallel = parallel && !loops->empty() &&
+             linalg::isParallelIterator(op.getIteratorTypesArray().front()) &&
+             !op->getParentOfType<scf::ForallOp>() &&
+             !op->getParentOfType<linalg::LinalgOp>();
+  op.erase();
+  if (loops->empty())
+    return success();
+
+  auto outer = cast<scf::ForOp>(loops->front());
+  Emitter e(outer);
+  auto sizes = llvm::map_to_vector(*loops, [&](Operation *loop) {
+    return e.index(cast<scf::ForOp>(loop).getUpperBound());
+  });
+  // An empty op may have any number of rows, and must not walk them.
+  Index work = e.product(sizes);
+  Index rows = e.select(work == 0, 0, sizes.front());
+  if (!parallel) {
+    outer.setUpperBound(rows);
+    return success();
+  }
+  cpu::forEachChunk(
+      e, cpu::Chunks(rows, work),
+      [&](Index, Index begin, Index end) {
+        outer->moveBefore(e.getInsertionBlock(), e.getInsertionPoint());
+        outer.setLowerBound(begin);
+        outer.setUpperBound(end);
+      },
+      /*mayAlias=*/true);
+  return success();
+}
+
+namespace {
+struct LinalgToCPUPass final
+    : segops::impl::LinalgToCPUPassBase<LinalgToCPUPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    // Upstream lowers a strided copy to a call into its own runtime library.
+    getOperation()->walk([](memref::CopyOp copy) {
+      if (!isa<MemRefType>(copy.getSource().getType()) ||
+          !isa<MemRefType>(copy.getTarget().getType()))
+        return;
+      IRRewriter rewriter(copy);
+      rewriter.replaceOp(copy, linalg::makeMemRefCopyOp(rewriter, copy.getLoc(),
+                                                        copy.getSource(),
+                                                        copy.getTarget()));
+    });
+    SmallVector<linalg::LinalgOp> ops;
+    getOperation()->walk([&](linalg::LinalgOp op) {
+      if (op.hasPureBufferSemantics())
+        ops.push_back(op);
+    });
+    for (linalg::LinalgOp op : ops)
+      if (failed(lower(op, parallel)))
+        return signalPassFailure();
+  }
+};
+} // namespace

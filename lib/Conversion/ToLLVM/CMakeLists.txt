@@ -1,0 +1,10 @@
+add_segops_library(SegopsToLLVM
+  AssertsToChecks.cpp
+  ConvertToLLVM.cpp
+  EntryPoints.cpp
+  ExpandBF16.cpp
+  LowerErrors.cpp
+  OutlineTasks.cpp
+  RuntimeCalls.cpp
+  RuntimePatterns.cpp
+  LINK SegopsCodegen)

@@ -1,0 +1,69 @@
+//===- ConvertToLLVM.cpp - The last step, into the LLVM dialect -----------===//
+
+#include "RuntimeCalls.h"
+
+#include "segops/Conversion/Passes.h"
+
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ComplexToLLVM/ComplexToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/IndexToLLVM/IndexToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+
+namespace mlir::segops {
+#define GEN_PASS_DEF_CONVERTTOLLVMPASS
+#include "segops/Conversion/Passes.h.inc"
+} // namespace mlir::segops
+
+using namespace mlir;
+using namespace mlir::segops;
+
+/// Tells LLVM what upstream's conversion of functions does not.
+static void annotate(LLVM::LLVMFuncOp func) {
+  if (func.isExternal())
+    return;
+  if (func.isPrivate())
+    func.setLinkage(LLVM::Linkage::Internal);
+  // This spares the row loops their run-time tests for overlap.
+  if (func->removeAttr(kDisjointAttrName))
+    for (BlockArgument argument : func.getArguments().drop_front())
+      if (isa<LLVM::LLVMPointerType>(argument.getType()))
+        func.setArgAttr(argument.getArgNumber(),
+                        LLVM::LLVMDialect::getNoAliasAttrName(),
+                        UnitAttr::get(func.getContext()));
+}
+
+namespace {
+struct ConvertToLLVMPass final
+    : segops::impl::ConvertToLLVMPassBase<ConvertToLLVMPass> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (failed(wrapEntryPoints(module)))
+      return signalPassFailure();
+
+    LLVMTypeConverter converter(&getContext());
+    RuntimeCalls runtime(module);
+    RewritePatternSet patterns(&getContext());
+    populateRuntimePatterns(converter, runtime, patterns);
+    arith::populateArithToLLVMConversionPatterns(converter, patterns);
+    cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
+    index::populateIndexToLLVMConversionPatterns(converter, patterns);
+    ub::populateUBToLLVMConversionPatterns(converter, patterns);
+    populateComplexToLLVMConversionPatterns(converter, patterns);
+    populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
+    populateFuncToLLVMConversionPatterns(converter, patterns);
+    populateVectorToLLVMConversionPatterns(converter, patterns);
+
+    LLVMConversionTarget target(getContext());
+    target.addLegalOp<ModuleOp>();
+    if (failed(applyFullConversion(module, target, std::move(patterns))))
+      return signalPassFailure();
+    llvm::for_each(module.getOps<LLVM::LLVMFuncOp>(), annotate);
+  }
+};
+} // namespace

@@ -1,0 +1,99 @@
+//===- RuntimeCalls.cpp - Emitting calls to the runtime -------------------===//
+
+#include "RuntimeCalls.h"
+
+#include "segops/Codegen/Locations.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+
+Value RuntimeCalls::getContext(OpBuilder &b) {
+  return b.getBlock()->getParent()->getArgument(0);
+}
+
+LLVM::CallOp RuntimeCalls::call(ImplicitLocOpBuilder &b, StringRef name,
+                                Type result, ValueRange fixed,
+                                std::optional<ValueRange> variadic) {
+  SmallVector<Value> operands = {getContext(b)};
+  llvm::append_range(operands, fixed);
+  auto callee = symbols.lookup<LLVM::LLVMFuncOp>(name);
+  if (!callee) {
+    auto type = LLVM::LLVMFunctionType::get(
+        result ? result : b.getType<LLVM::LLVMVoidType>(),
+        llvm::to_vector(ValueRange(operands).getTypes()), variadic.has_value());
+    OpBuilder detached(b.getContext());
+    callee = LLVM::LLVMFuncOp::create(detached, b.getUnknownLoc(), name, type);
+    callee.setNoUnwind(true);
+    if (isa_and_present<LLVM::LLVMPointerType>(result))
+      callee.setResultAttr(0, LLVM::LLVMDialect::getNoAliasAttrName(),
+                           b.getUnitAttr());
+    insert(callee);
+  }
+  llvm::append_range(operands, variadic.value_or(ValueRange()));
+  return LLVM::CallOp::create(b, callee, operands);
+}
+
+Value RuntimeCalls::getString(ImplicitLocOpBuilder &b, StringRef text) {
+  LLVM::GlobalOp &global = strings[text];
+  if (!global) {
+    std::string terminated = text.str() + '\0';
+    OpBuilder detached(b.getContext());
+    global = LLVM::GlobalOp::create(
+        detached, b.getUnknownLoc(),
+        LLVM::LLVMArrayType::get(b.getI8Type(), terminated.size()),
+        /*isConstant=*/true, LLVM::Linkage::Private,
+        "segops.text." + std::to_string(strings.size()),
+        b.getStringAttr(terminated));
+    insert(global);
+  }
+  return LLVM::AddressOfOp::create(b, global);
+}
+
+Value RuntimeCalls::getWhere(ImplicitLocOpBuilder &b) {
+  return getString(b, formatLocation(b.getLoc()));
+}
+
+void RuntimeCalls::fail(ImplicitLocOpBuilder &b, StringRef message,
+                        ValueRange values) {
+  call(b, "segopsFail", {},
+       {getWhere(b), getString(b, message), emitI64(b, std::ssize(values))},
+       values);
+}
+
+void RuntimeCalls::trace(ImplicitLocOpBuilder &b, StringRef message,
+                         ValueRange values) {
+  call(b, "segopsTrace", {},
+       {getWhere(b), getString(b, message), emitI64(b, std::ssize(values))},
+       values);
+}
+
+Value RuntimeCalls::allocate(ImplicitLocOpBuilder &b, Value elementSize,
+                             ValueRange sizes) {
+  return call(b, "segopsAllocate", b.getType<LLVM::LLVMPointerType>(),
+              {getWhere(b), elementSize, emitI64(b, std::ssize(sizes))}, sizes)
+      .getResult();
+}
+
+void RuntimeCalls::release(ImplicitLocOpBuilder &b, Value allocation) {
+  call(b, "segopsRelease", {}, allocation);
+}
+
+void RuntimeCalls::publish(ImplicitLocOpBuilder &b, int64_t slot, Value data,
+                           Value elementSize, ValueRange sizes,
+                           ValueRange strides) {
+  SmallVector<Value> layout = sizes;
+  llvm::append_range(layout, strides);
+  call(b, "segopsPublish", {},
+       {getWhere(b), emitI64(b, slot), data, elementSize,
+        emitI64(b, std::ssize(sizes))},
+       layout);
+}
+
+Value RuntimeCalls::numThreads(ImplicitLocOpBuilder &b) {
+  return call(b, "segopsNumThreads", b.getI64Type(), {}).getResult();
+}
+
+void RuntimeCalls::parallelFor(ImplicitLocOpBuilder &b, Value numTasks,
+                               Value task, Value closure) {
+  call(b, "segopsParallelFor", {}, {numTasks, task, closure});
+}

@@ -1,0 +1,66 @@
+//===- RuntimeCalls.h - Emitting calls to the runtime -----------*- C++ -*-===//
+
+#ifndef SEGOPS_LIB_CONVERSION_TOLLVM_RUNTIMECALLS_H
+#define SEGOPS_LIB_CONVERSION_TOLLVM_RUNTIMECALLS_H
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/SymbolTable.h"
+
+namespace mlir {
+class LLVMTypeConverter;
+class RewritePatternSet;
+} // namespace mlir
+
+namespace mlir::segops {
+
+/// Emits calls to the functions of segops/Runtime/ABI.h, and adds to the module
+/// the declarations and the strings that they need. The context is the first
+/// argument of the function being built; integers are i64.
+class RuntimeCalls {
+public:
+  explicit RuntimeCalls(ModuleOp module) : symbols(module) {}
+
+  static Value getContext(OpBuilder &b);
+
+  void fail(ImplicitLocOpBuilder &b, StringRef message, ValueRange values);
+  void trace(ImplicitLocOpBuilder &b, StringRef message, ValueRange values);
+  Value allocate(ImplicitLocOpBuilder &b, Value elementSize, ValueRange sizes);
+  void release(ImplicitLocOpBuilder &b, Value allocation);
+  void publish(ImplicitLocOpBuilder &b, int64_t slot, Value data,
+               Value elementSize, ValueRange sizes, ValueRange strides);
+  Value numThreads(ImplicitLocOpBuilder &b);
+  void parallelFor(ImplicitLocOpBuilder &b, Value numTasks, Value task,
+                   Value closure);
+
+  /// Adds `op` to the module, renaming it if its name is taken.
+  void insert(Operation *op) { symbols.insert(op); }
+
+private:
+  /// Calls `name` with the context and `fixed`, and then `variadic` if given.
+  LLVM::CallOp call(ImplicitLocOpBuilder &b, StringRef name, Type result,
+                    ValueRange fixed,
+                    std::optional<ValueRange> variadic = std::nullopt);
+  Value getString(ImplicitLocOpBuilder &b, StringRef text);
+  Value getWhere(ImplicitLocOpBuilder &b);
+
+  SymbolTable symbols;
+  llvm::StringMap<LLVM::GlobalOp> strings;
+};
+
+/// Patterns for allocation, `launch`, `publish`, `num_threads` and `trace`.
+void populateRuntimePatterns(const LLVMTypeConverter &converter,
+                             RuntimeCalls &runtime,
+                             RewritePatternSet &patterns);
+
+/// Gives each entry point of `module` the form of `runtime::EntryFn`, and
+/// exports its signature.
+LogicalResult wrapEntryPoints(ModuleOp module);
+
+inline Value emitI64(ImplicitLocOpBuilder &b, int64_t number) {
+  return LLVM::ConstantOp::create(b, b.getI64Type(), number);
+}
+
+} // namespace mlir::segops
+
+#endif // SEGOPS_LIB_CONVERSION_TOLLVM_RUNTIMECALLS_H

@@ -1,0 +1,4 @@
+add_segops_library(SegopsToLoops
+  ChecksToAsserts.cpp
+  PrimitivesToLoops.cpp
+  LINK SegopsCodegen)

@@ -1,0 +1,60 @@
+//===- ScatterOps.cpp - Shape rules of the scatter ops --------------------===//
+
+#include "Shapes.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+
+LogicalResult ScatterMinOp::inferReturnTypeComponents(
+    MLIRContext *, std::optional<Location> loc, Adaptor adaptor,
+    InferredShapes &shapes) {
+  ShapeErrors error{loc, getOperationName()};
+  RankedTensorType ref = getTensorType(adaptor.getRef());
+  RankedTensorType indices = getTensorType(adaptor.getIndices());
+  RankedTensorType updates = getTensorType(adaptor.getUpdates());
+  if (ref.getRank() == 0)
+    return error("expected `ref` to have rank 1 or more, but found rank 0");
+  if (updates.getElementType() != ref.getElementType())
+    return error("expected `updates` to have the element type of `ref`, ",
+                 ref.getElementType(), ", but found ",
+                 updates.getElementType());
+
+  SmallVector<int64_t> shape(ref.getShape());
+  if (updates.getRank() != 0) {
+    SmallVector<int64_t> expected(indices.getShape());
+    llvm::append_range(expected, ref.getShape().drop_front());
+    if (failed(verifyCompatibleShape(updates.getShape(), expected)))
+      return error("expected `updates` to have rank 0 or shape ",
+                   formatShape(expected),
+                   " (`indices`, then a row of `ref`), but found ",
+                   formatShape(updates.getShape()));
+    for (int64_t dim : llvm::seq<int64_t>(1, ref.getRank()))
+      shape[dim] =
+          sharper(shape[dim], updates.getDimSize(indices.getRank() + dim - 1));
+  }
+  shapes.emplace_back(shape, ref.getElementType());
+  return success();
+}
+
+LogicalResult ScatterMinOp::verify() {
+  return verifyShapes(*this, inferFromOperands(*this));
+}
+
+LogicalResult ScatterMinOp::canonicalize(ScatterMinOp op,
+                                         PatternRewriter &rewriter) {
+  return sharpenShapes(op, rewriter, inferFromOperands(op));
+}
+
+LogicalResult
+ScatterMinOp::reifyResultShapes(OpBuilder &b,
+                                ReifiedRankedShapedTypeDims &shapes) {
+  SmallVector<OpFoldResult> &sizes = shapes.emplace_back();
+  for (int64_t dim : llvm::seq(getType().getRank()))
+    sizes.push_back(reifySize(b, getResult(), dim, [&] {
+      return b.createOrFold<tensor::DimOp>(getLoc(), getRef(), dim);
+    }));
+  return success();
+}

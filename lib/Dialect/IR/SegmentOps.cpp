@@ -1,0 +1,120 @@
+//===- SegmentOps.cpp - Shape rules of the unsorted_segment ops -----------===//
+
+#include "Shapes.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+
+/// `operands` are the data, called `dataName`, its ids and `num_segments`.
+static LogicalResult inferSegmentShape(const ShapeErrors &error,
+                                       StringRef dataName, ValueRange operands,
+                                       InferredShapes &shapes) {
+  RankedTensorType data = getTensorType(operands[0]);
+  ArrayRef<int64_t> ids = getTensorType(operands[1]).getShape();
+  if (failed(
+          verifyCompatibleShape(data.getShape().take_front(ids.size()), ids)))
+    return error("expected the shape of `", dataName,
+                 "` to start with the shape of `segment_ids`, ",
+                 formatShape(ids), ", but found ",
+                 formatShape(data.getShape()));
+  FailureOr<int64_t> numSegments =
+      inferSize(error, "num_segments", operands[2]);
+  if (failed(numSegments))
+    return failure();
+  SmallVector<int64_t> shape = {*numSegments};
+  llvm::append_range(shape, data.getShape().drop_front(ids.size()));
+  shapes.emplace_back(shape, data.getElementType());
+  return success();
+}
+
+static void buildSegmentOp(OperationState &state, StringRef dataName,
+                           ValueRange operands) {
+  state.addOperands(operands);
+  SmallVector<ShapedTypeComponents> shapes;
+  LogicalResult inference = inferSegmentShape(
+      {state.location, state.name.getStringRef()}, dataName, operands, shapes);
+  addInferredTypes(state, inference, shapes);
+}
+
+static LogicalResult reifySegmentShape(OpBuilder &b, Operation *op,
+                                       ReifiedRankedShapedTypeDims &shapes) {
+  Value result = op->getResult(0);
+  int64_t idsRank = getTensorType(op->getOperand(1)).getRank();
+  SmallVector<OpFoldResult> &sizes = shapes.emplace_back();
+  for (int64_t dim : llvm::seq(getTensorType(result).getRank()))
+    sizes.push_back(reifySize(b, result, dim, [&] {
+      if (dim == 0)
+        return op->getOperand(2);
+      return b.createOrFold<tensor::DimOp>(op->getLoc(), op->getOperand(0),
+                                           idsRank + dim - 1);
+    }));
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// UnsortedSegmentSqrtNOp
+//===----------------------------------------------------------------------===//
+
+void UnsortedSegmentSqrtNOp::build(OpBuilder &, OperationState &state,
+                                   Value data, Value segmentIds,
+                                   Value numSegments) {
+  buildSegmentOp(state, "data", {data, segmentIds, numSegments});
+}
+
+LogicalResult UnsortedSegmentSqrtNOp::inferReturnTypeComponents(
+    MLIRContext *, std::optional<Location> loc, Adaptor adaptor,
+    InferredShapes &shapes) {
+  return inferSegmentShape({loc, getOperationName()}, "data",
+                           adaptor.getOperands(), shapes);
+}
+
+LogicalResult UnsortedSegmentSqrtNOp::verify() {
+  return verifyShapes(*this, inferFromOperands(*this));
+}
+
+LogicalResult UnsortedSegmentSqrtNOp::canonicalize(UnsortedSegmentSqrtNOp op,
+                                                   PatternRewriter &rewriter) {
+  return sharpenShapes(op, rewriter, inferFromOperands(op));
+}
+
+LogicalResult
+UnsortedSegmentSqrtNOp::reifyResultShapes(OpBuilder &b,
+                                          ReifiedRankedShapedTypeDims &shapes) {
+  return reifySegmentShape(b, *this, shapes);
+}
+
+//===----------------------------------------------------------------------===//
+// UnsortedSegmentJoinOp
+//===----------------------------------------------------------------------===//
+
+void UnsortedSegmentJoinOp::build(OpBuilder &b, OperationState &state,
+                                  Value inputs, Value segmentIds,
+                                  Value numSegments, StringRef separator) {
+  buildSegmentOp(state, "inputs", {inputs, segmentIds, numSegments});
+  state.getOrAddProperties<Properties>().separator = b.getStringAttr(separator);
+}
+
+LogicalResult UnsortedSegmentJoinOp::inferReturnTypeComponents(
+    MLIRContext *, std::optional<Location> loc, Adaptor adaptor,
+    InferredShapes &shapes) {
+  return inferSegmentShape({loc, getOperationName()}, "inputs",
+                           adaptor.getOperands(), shapes);
+}
+
+LogicalResult UnsortedSegmentJoinOp::verify() {
+  return verifyShapes(*this, inferFromOperands(*this));
+}
+
+LogicalResult UnsortedSegmentJoinOp::canonicalize(UnsortedSegmentJoinOp op,
+                                                  PatternRewriter &rewriter) {
+  return sharpenShapes(op, rewriter, inferFromOperands(op));
+}
+
+LogicalResult
+UnsortedSegmentJoinOp::reifyResultShapes(OpBuilder &b,
+                                         ReifiedRankedShapedTypeDims &shapes) {
+  return reifySegmentShape(b, *this, shapes);
+}

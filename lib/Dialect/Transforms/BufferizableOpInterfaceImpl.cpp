@@ -1,0 +1,98 @@
+//===- BufferizableOpInterfaceImpl.cpp - From tensors to memrefs ----------===//
+
+#include "segops/Dialect/Transforms/Passes.h"
+
+#include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
+
+using namespace mlir;
+using namespace mlir::bufferization;
+using namespace mlir::segops;
+
+static FailureOr<SmallVector<Value>>
+getBuffers(RewriterBase &rewriter, ValueRange operands,
+           const BufferizationOptions &options, BufferizationState &state) {
+  SmallVector<Value> buffers = operands;
+  for (Value &operand : buffers) {
+    if (!isa<TensorType>(operand.getType()))
+      continue;
+    FailureOr<Value> buffer = getBuffer(rewriter, operand, options, state);
+    if (failed(buffer))
+      return failure();
+    operand = *buffer;
+  }
+  return buffers;
+}
+
+namespace {
+/// What the regions capture is bufferized by the ops that read it. The analysis
+/// sees those reads, and copies the destination if one of them aliases it.
+template <typename OpTy>
+struct PrimitiveModel final
+    : DstBufferizableOpInterfaceExternalModel<PrimitiveModel<OpTy>, OpTy> {
+  bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
+                              const AnalysisState &) const {
+    if (auto reduce = dyn_cast<KeyedReduceOp>(op))
+      return !reduce.getFresh();
+    return !cast<DestinationStyleOpInterface>(op).isDpsInit(&operand);
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
+    FailureOr<SmallVector<Value>> buffers =
+        getBuffers(rewriter, op->getOperands(), options, state);
+    if (failed(buffers))
+      return failure();
+    OperationState newState(op->getLoc(), op->getName(), *buffers, TypeRange(),
+                            op->getAttrs());
+    for (Region &region : op->getRegions())
+      newState.addRegion()->takeBody(region);
+    // Inserted without the listener, which must not see the bodies as new ops.
+    Operation *onBuffers = OpBuilder(op).create(newState);
+    replaceOpWithBufferizedValues(
+        rewriter, op,
+        cast<DestinationStyleOpInterface>(onBuffers).getDpsInits());
+    return success();
+  }
+};
+
+struct PublishModel final
+    : BufferizableOpInterface::ExternalModel<PublishModel, PublishOp> {
+  bool bufferizesToMemoryRead(Operation *, OpOperand &,
+                              const AnalysisState &) const {
+    return true;
+  }
+
+  bool bufferizesToMemoryWrite(Operation *, OpOperand &,
+                               const AnalysisState &) const {
+    return false;
+  }
+
+  AliasingValueList getAliasingValues(Operation *, OpOperand &,
+                                      const AnalysisState &) const {
+    return {};
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
+    FailureOr<SmallVector<Value>> buffers =
+        getBuffers(rewriter, op->getOperands(), options, state);
+    if (failed(buffers))
+      return failure();
+    rewriter.modifyOpInPlace(op, [&] { op->setOperands(*buffers); });
+    return success();
+  }
+};
+} // namespace
+
+void segops::registerBufferizableOpInterfaceExternalModels(
+    DialectRegistry &registry) {
+  registry.addExtension(+[](MLIRContext *context, SegopsDialect *) {
+    KeyedReduceOp::attachInterface<PrimitiveModel<KeyedReduceOp>>(*context);
+    GroupByOp::attachInterface<PrimitiveModel<GroupByOp>>(*context);
+    ScanOp::attachInterface<PrimitiveModel<ScanOp>>(*context);
+    CopySpansOp::attachInterface<PrimitiveModel<CopySpansOp>>(*context);
+    PublishOp::attachInterface<PublishModel>(*context);
+  });
+}

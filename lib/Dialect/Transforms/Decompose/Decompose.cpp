@@ -1,0 +1,102 @@
+//===- Decompose.cpp - The public ops in terms of primitives --------------===//
+
+#include "Decompose.h"
+
+#include "segops/Codegen/Tensors.h"
+#include "segops/Dialect/Transforms/Passes.h"
+
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::segops {
+#define GEN_PASS_DEF_DECOMPOSEPASS
+#include "segops/Dialect/Transforms/Passes.h.inc"
+} // namespace mlir::segops
+
+using namespace mlir;
+using namespace mlir::segops;
+
+static Value emitBitcast(Emitter &e, Value tensor, Type element) {
+  auto type = cast<RankedTensorType>(tensor.getType());
+  if (type.getElementType() == element)
+    return tensor;
+  return tensor::BitcastOp::create(e, type.clone(element), tensor);
+}
+
+Value segops::emitSignless(Emitter &e, Value tensor) {
+  Type element = getElementTypeOrSelf(tensor);
+  if (!element.isUnsignedInteger())
+    return tensor;
+  return emitBitcast(e, tensor,
+                     e.getIntegerType(element.getIntOrFloatBitWidth()));
+}
+
+static void fillItem(Emitter &e, Region &region, ItemFn item) {
+  e.fillRegion(region, e.getIndexType(), [&](ValueRange arguments) {
+    return item(e.index(arguments.front()));
+  });
+}
+
+static void fillValue(Emitter &e, Region &region, Region &item, ValueFn value) {
+  // The column, an index, takes the place of the key.
+  e.fillRegion(region, getYielded(item).getTypes(), [&](ValueRange arguments) {
+    return Values{value(e.index(arguments.front()), arguments.drop_front())};
+  });
+}
+
+Value segops::emitKeyedReduce(Emitter &e, const Reduction &reduction) {
+  auto op = KeyedReduceOp::create(e, reduction.dest.getType(),
+                                  reduction.combiner, reduction.numItems,
+                                  reduction.dest, reduction.fresh);
+  fillItem(e, op.getItem(), reduction.item);
+  fillValue(e, op.getValue(), op.getItem(), reduction.value);
+  if (reduction.finish)
+    e.fillRegion(op.getFinish(), {op.getAccumulatorType(), e.getIndexType()},
+                 [&](ValueRange arguments) {
+                   return Values{
+                       reduction.finish(arguments[0], e.index(arguments[1]))};
+                 });
+  return op.getResult(0);
+}
+
+Values
+segops::emitGroupBy(Emitter &e, Index numItems, Index numKeys,
+                    ArrayRef<Value> dests, ItemFn item,
+                    function_ref<Value(size_t, Index, ValueRange)> value) {
+  Value offsets = emitEmpty(e, e.getIndexType(), numKeys + 1);
+  SmallVector<Type> types = {offsets.getType()};
+  llvm::append_range(types, ValueRange(dests).getTypes());
+  auto op = GroupByOp::create(e, types, numItems, offsets, dests, dests.size());
+  fillItem(e, op.getItem(), item);
+  for (size_t dest : llvm::seq(dests.size()))
+    fillValue(e, op.getValues()[dest], op.getItem(),
+              [&](Index column, ValueRange scalars) {
+                return value(dest, column, scalars);
+              });
+  return op.getResults();
+}
+
+template <typename OpTy>
+static void replaceWithDecomposition(OpTy op) {
+  Emitter e(op);
+  Values results = decompose(e, op);
+  for (auto [result, type] : llvm::zip_equal(results, op->getResultTypes())) {
+    auto declared = cast<RankedTensorType>(type);
+    result = emitBitcast(e, emitCast(e, result, declared.getShape()),
+                         declared.getElementType());
+  }
+  IRRewriter(e).replaceOp(op, results);
+}
+
+namespace {
+struct DecomposePass final : segops::impl::DecomposePassBase<DecomposePass> {
+  void runOnOperation() override {
+    getOperation()->walk([](Operation *op) {
+      TypeSwitch<Operation *>(op)
+          .Case<UnsortedSegmentSqrtNOp, UnsortedSegmentJoinOp, ScatterMinOp,
+                SparseBincountOp, SparseSplitOp>(
+              [](auto op) { replaceWithDecomposition(op); });
+    });
+  }
+};
+} // namespace

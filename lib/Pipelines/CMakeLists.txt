@@ -1,0 +1,4 @@
+add_segops_library(SegopsPipelines
+  Pipelines.cpp
+  Registration.cpp
+  LINK SegopsToCPU SegopsToLLVM SegopsToLoops SegopsTransforms)

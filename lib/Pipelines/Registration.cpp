@@ -1,0 +1,36 @@
+//===- Registration.cpp - What a tool needs to use segops -----------------===//
+
+#include "segops/Conversion/Passes.h"
+#include "segops/Dialect/Transforms/Passes.h"
+#include "segops/Pipelines/Pipelines.h"
+
+#include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
+#include "mlir/InitAllDialects.h"
+
+using namespace mlir;
+
+void segops::registerDialects(DialectRegistry &registry) {
+  registry.insert<SegopsDialect>();
+  registerBufferizableOpInterfaceExternalModels(registry);
+  // Upstream dialects promise interfaces that other dialects implement, and
+  // abort if one is missing, so a subset is hard to get right.
+  registerAllDialects(registry);
+  func::registerInlinerExtension(registry);
+}
+
+void segops::registerPassesAndPipelines() {
+  registerTransformsPasses();
+  registerConversionPasses();
+  PassPipelineRegistration<>(
+      "segops-to-loops",
+      "Lower segops to plain loops in upstream dialects, with no runtime",
+      buildToLoopsPipeline);
+  PassPipelineRegistration<ToLLVMOptions>(
+      "segops-to-cpu-loops",
+      "Run --segops-to-llvm only as far as its loops, to read them",
+      buildToCPULoopsPipeline);
+  PassPipelineRegistration<ToLLVMOptions>(
+      "segops-to-llvm",
+      "Lower segops, and the code around it, to the LLVM dialect for the CPU",
+      buildToLLVMPipeline);
+}

@@ -1,0 +1,151 @@
+//===- Memory.cpp - Shared buffers and their allocator --------------------===//
+
+#include "segops/Runtime/Memory.h"
+
+#include "segops/Runtime/ABI.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+#include <mutex>
+#include <vector>
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+using namespace mlir::segops;
+using namespace mlir::segops::runtime;
+
+namespace {
+constexpr int64_t kHugePage = int64_t{2} << 20;
+
+struct Block {
+  std::byte *data = nullptr;
+  int64_t capacity = 0;
+};
+
+/// Freed large blocks, oldest first. Faulting in fresh pages can cost more than
+/// the kernel that fills them.
+class BlockCache {
+public:
+  /// `malloc` reuses smaller blocks well; larger ones go back to the system.
+  static constexpr int64_t kMinBlock = int64_t{64} << 10;
+
+  /// Never destroyed, so that buffers may outlive static destructors.
+  static BlockCache &get() {
+    static auto *cache = new BlockCache();
+    return *cache;
+  }
+
+  /// The newest block that holds `size` bytes and wastes at most a quarter.
+  Block take(int64_t size) {
+    std::scoped_lock lock(mutex);
+    auto fit = std::find_if(blocks.rbegin(), blocks.rend(), [&](Block block) {
+      return block.capacity >= size && block.capacity - size <= size / 4;
+    });
+    if (fit == blocks.rend())
+      return {};
+    Block block = *fit;
+    blocks.erase(std::next(fit).base());
+    bytes -= block.capacity;
+    return block;
+  }
+
+  void give(Block block) {
+    if (block.capacity < kMinBlock || block.capacity > kMaxBytes)
+      return std::free(block.data);
+    std::scoped_lock lock(mutex);
+    while (blocks.size() == kMaxBlocks || bytes + block.capacity > kMaxBytes)
+      dropOldest();
+    blocks.push_back(block);
+    bytes += block.capacity;
+  }
+
+  void clear() {
+    std::scoped_lock lock(mutex);
+    while (!blocks.empty())
+      dropOldest();
+  }
+
+private:
+  /// Enough for the scratch and results of a call on some ten million items.
+  static constexpr int64_t kMaxBytes = int64_t{512} << 20;
+  static constexpr size_t kMaxBlocks = 256;
+
+  BlockCache() {
+    blocks.reserve(kMaxBlocks);
+    auto unlock = [] { get().mutex.unlock(); };
+    pthread_atfork([] { get().mutex.lock(); }, unlock, unlock);
+  }
+
+  void dropOldest() {
+    std::free(blocks.front().data);
+    bytes -= blocks.front().capacity;
+    blocks.erase(blocks.begin());
+  }
+
+  std::mutex mutex;
+  std::vector<Block> blocks;
+  int64_t bytes = 0;
+};
+} // namespace
+
+static Block allocateFresh(int64_t capacity, int64_t alignment) {
+  void *data = std::aligned_alloc(alignment, capacity);
+#ifdef MADV_HUGEPAGE
+  // Only a hint: the block is just as usable if this fails.
+  if (data && alignment == kHugePage)
+    madvise(data, capacity, MADV_HUGEPAGE);
+#endif
+  return {static_cast<std::byte *>(data), capacity};
+}
+
+Buffer runtime::allocate(int64_t size) {
+  if (size < 0 || size > std::numeric_limits<int64_t>::max() - kHugePage)
+    return {};
+  int64_t alignment = size >= kHugePage ? kHugePage : kAlignment;
+  int64_t capacity =
+      (std::max<int64_t>(size, 1) + alignment - 1) / alignment * alignment;
+  BlockCache &cache = BlockCache::get();
+  Block block =
+      capacity >= BlockCache::kMinBlock ? cache.take(capacity) : Block();
+  if (!block.data)
+    block = allocateFresh(capacity, alignment);
+  if (!block.data) {
+    cache.clear();
+    block = allocateFresh(capacity, alignment);
+  }
+  if (!block.data)
+    return {};
+  return {{block.data, [block](std::byte *) { BlockCache::get().give(block); }},
+          size};
+}
+
+std::optional<int64_t> runtime::getByteSize(int64_t elementSize,
+                                            std::span<const int64_t> sizes) {
+  int64_t bytes = elementSize;
+  for (int64_t size : sizes)
+    if (size < 0 || (size > 0 && __builtin_mul_overflow(bytes, size, &bytes)))
+      return std::nullopt;
+  return std::ranges::count(sizes, 0) > 0 ? 0 : bytes;
+}
+
+/// Returns the end of what it wrote.
+static std::byte *packRows(std::byte *dest, const std::byte *source,
+                           int64_t elementSize, std::span<const int64_t> sizes,
+                           std::span<const int64_t> strides) {
+  if (sizes.empty() || (sizes.size() == 1 && strides[0] == 1))
+    return std::copy_n(source, elementSize * (sizes.empty() ? 1 : sizes[0]),
+                       dest);
+  for (int64_t i = 0; i < sizes[0]; ++i)
+    dest = packRows(dest, source + i * strides[0] * elementSize, elementSize,
+                    sizes.subspan(1), strides.subspan(1));
+  return dest;
+}
+
+void runtime::pack(std::byte *dest, const std::byte *source,
+                   int64_t elementSize, std::span<const int64_t> sizes,
+                   std::span<const int64_t> strides) {
+  if (std::ranges::count(sizes, 0) == 0)
+    packRows(dest, source, elementSize, sizes, strides);
+}

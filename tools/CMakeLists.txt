@@ -1,0 +1,2 @@
+add_subdirectory(segops-opt)
+add_subdirectory(segops-run)

@@ -1,0 +1,3 @@
+add_executable(segops-opt segops-opt.cpp)
+target_link_libraries(segops-opt PRIVATE SegopsPipelines)
+segops_use_mlir(segops-opt)

@@ -1,0 +1,32 @@
+//===- segops-opt.cpp - mlir-opt with the segops dialect and passes -------===//
+
+#include "segops/Pipelines/Pipelines.h"
+#include "segops/Version.h"
+
+#include "mlir/IR/DialectRegistry.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/InitAllPasses.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Config/llvm-config.h"
+
+using namespace mlir;
+
+int main(int argc, char **argv) {
+  registerAllPasses();
+  segops::registerPassesAndPipelines();
+  DialectRegistry registry;
+  segops::registerDialects(registry);
+  registerAllExtensions(registry);
+
+  llvm::cl::SetVersionPrinter([](raw_ostream &os) {
+    os << "segops-opt " << segops::kVersion << " (LLVM " LLVM_VERSION_STRING
+       << ")\n";
+  });
+  return asMainReturnCode(MlirOptMain(
+      argc, argv,
+      "mlir-opt with the segops dialect. Its pipelines:\n\n"
+      "  --segops-to-loops      plain loops in upstream dialects\n"
+      "  --segops-to-cpu-loops  the tuned CPU loops, for reading\n"
+      "  --segops-to-llvm       the LLVM dialect, by the tuned CPU path\n",
+      registry));
+}

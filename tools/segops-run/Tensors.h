@@ -1,0 +1,53 @@
+//===- Tensors.h - Making the runner's tensors ------------------*- C++ -*-===//
+
+#ifndef SEGOPS_TOOLS_SEGOPS_RUN_TENSORS_H
+#define SEGOPS_TOOLS_SEGOPS_RUN_TENSORS_H
+
+#include "segops/Runtime/Function.h"
+
+#include "mlir/Support/LLVM.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::segops::runner {
+
+using llvm::Error;
+using llvm::Expected;
+using runtime::ElementType;
+using runtime::Kind;
+using runtime::Parameter;
+using runtime::Tensor;
+
+template <typename... Args>
+Error makeError(const char *format, Args &&...args) {
+  return llvm::createStringError(
+      llvm::formatv(format, std::forward<Args>(args)...).str());
+}
+
+/// `error`, with `context` and a colon before its message.
+inline Error addContext(const Twine &context, Error error) {
+  return llvm::createStringError(context + ": " + toString(std::move(error)));
+}
+
+/// An uninitialised tensor of numbers.
+Expected<Tensor> makeTensor(const ElementType &element,
+                            std::vector<int64_t> sizes);
+
+/// Collects strings for a tensor.
+class StringsBuilder {
+public:
+  void add(StringRef string) {
+    bytes += string;
+    offsets.push_back(std::ssize(bytes));
+  }
+  int64_t size() const { return std::ssize(offsets) - 1; }
+  Expected<Tensor> build(std::vector<int64_t> sizes) const;
+
+private:
+  std::string bytes;
+  std::vector<int64_t> offsets = {0};
+};
+
+} // namespace mlir::segops::runner
+
+#endif // SEGOPS_TOOLS_SEGOPS_RUN_TENSORS_H
