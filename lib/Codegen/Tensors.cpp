@@ -66,7 +66,12 @@ Value segops::emitCast(Emitter &e, Value tensor, ArrayRef<int64_t> shape) {
 
 Value segops::emitRows(Emitter &e, Value tensor, Index first, Index count) {
   SmallVector<Index> sizes = e.dims(tensor);
+  // Upstream refuses a constant offset at the end, even for an empty slice.
+  if (sizes.front().getConstant() == 0)
+    return tensor;
   sizes.front() = count;
+  if (count.getConstant() == 0)
+    return emitEmpty(e, getTensorType(tensor).getElementType(), sizes);
   SmallVector<OpFoldResult> offsets(sizes.size(), e.getIndexAttr(0));
   offsets.front() = getAsOpFoldResult(first.value);
   SmallVector<OpFoldResult> strides(sizes.size(), e.getIndexAttr(1));

@@ -107,6 +107,7 @@ void segops::buildToLLVMPipeline(OpPassManager &pm,
                                  const ToLLVMOptions &options) {
   buildToCPULoopsPipeline(pm, options);
   pm.addPass(createOutlineTasksPass());
+  pm.addPass(createLowerExpandShapePass());
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
   addScalarExpansion(pm);

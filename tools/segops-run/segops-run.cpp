@@ -241,6 +241,9 @@ LogicalResult Runner::run() {
 
 int main(int argc, char **argv) {
   llvm::InitLLVM llvm(argc, argv);
+  // libLLVM has an option of this name, which a second one would collide with.
+  if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))
+    taken->removeArgument();
   Options options;
   cl::HideUnrelatedOptions(options.category);
   cl::SetVersionPrinter([](raw_ostream &os) {

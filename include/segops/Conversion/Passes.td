@@ -104,6 +104,15 @@ def OutlineTasksPass : Pass<"segops-outline-tasks", "ModuleOp"> {
   ];
 }
 
+def LowerExpandShapePass : Pass<"segops-lower-expand-shape"> {
+  let summary = "(internal) Lower memref.expand_shape to a reinterpret_cast";
+  let description = [{
+    In MLIR 22, `--expand-strided-metadata` ignores the op's `output_shape`, and
+    crashes if a dimension expands into two dynamic ones.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 def ExpandBF16Pass : Pass<"segops-expand-bf16", "ModuleOp"> {
   let summary = "(internal) Hold bf16 values as i16";
   let description = [{

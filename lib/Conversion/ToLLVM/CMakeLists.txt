@@ -4,6 +4,7 @@ add_segops_library(SegopsToLLVM
   EntryPoints.cpp
   ExpandBF16.cpp
   LowerErrors.cpp
+  LowerExpandShape.cpp
   OutlineTasks.cpp
   RuntimeCalls.cpp
   RuntimePatterns.cpp

@@ -16,8 +16,38 @@ using namespace mlir::segops;
 /// Rebuilding views also leaves one captured memref per buffer, which
 /// `kDisjointAttrName` relies on.
 static bool isRebuiltInTask(Operation *op) {
-  return op->hasTrait<OpTrait::ConstantLike>() ||
-         isa<ViewLikeOpInterface, memref::GetGlobalOp>(op);
+  return op && isMemoryEffectFree(op) &&
+         (op->hasTrait<OpTrait::ConstantLike>() ||
+          isa<ViewLikeOpInterface, memref::GetGlobalOp>(op));
+}
+
+/// Makes `body` take what it uses from outside as further arguments, and
+/// returns those values. (`makeRegionIsolatedFromAbove` misses uses in nested
+/// regions.)
+static SmallVector<Value> isolate(Region &body) {
+  auto b = OpBuilder::atBlockBegin(&body.front());
+  SmallVector<Value> captures;
+  IRMapping inside;
+  auto import = [&](auto &self, Value value) -> void {
+    if (inside.contains(value))
+      return;
+    Operation *op = value.getDefiningOp();
+    if (!isRebuiltInTask(op)) {
+      captures.push_back(value);
+      inside.map(value, body.addArgument(value.getType(), value.getLoc()));
+      return;
+    }
+    for (Value operand : op->getOperands())
+      self(self, operand);
+    b.clone(*op, inside);
+  };
+  SetVector<Value> used;
+  getUsedValuesDefinedAbove(body, used);
+  for (Value value : used) {
+    import(import, value);
+    replaceAllUsesInRegionWith(value, inside.lookup(value), body);
+  }
+  return captures;
 }
 
 static LogicalResult outline(scf::ForallOp loop, SymbolTable &symbols) {
@@ -31,8 +61,7 @@ static LogicalResult outline(scf::ForallOp loop, SymbolTable &symbols) {
   rewriter.setInsertionPoint(loop.getTerminator());
   rewriter.replaceOpWithNewOp<func::ReturnOp>(loop.getTerminator());
   Region &body = loop.getRegion();
-  SmallVector<Value> captures =
-      makeRegionIsolatedFromAbove(rewriter, body, isRebuiltInTask);
+  SmallVector<Value> captures = isolate(body);
 
   auto parent = loop->getParentOfType<func::FuncOp>();
   auto task = func::FuncOp::create(
