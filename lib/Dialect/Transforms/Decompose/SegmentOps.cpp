@@ -50,7 +50,8 @@ Segments::Segments(Emitter &e, Operation *op, StringRef dataName) : e(e) {
   SmallVector<Index> resultSizes = {numSegments};
   llvm::append_range(resultSizes, rowSizes);
   checks.requireShape(op->getResult(0), resultSizes);
-  checks.require(numSegments.canMultiply(width),
+  // Half the range, so that there is room to count one past the last row.
+  checks.require(numSegments.canMultiply(width * 2),
                  "a result of {0} rows of {1} elements is too large",
                  {numSegments, width});
   checks.guard({&numIds, &numSegments, &width});

@@ -1,0 +1,184 @@
+"""Every tuned strategy against the portable lowering, on seeded random input."""
+
+import re
+
+import numpy as np
+import pytest
+
+import inputs
+from harness import Call, Staged, deviation
+
+# Sums differ by their order, and by one rounding to the result's type.
+TOLERANCE = {"V2": 2**-7, "f2": 2**-10, "f4": 1e-4, "c8": 1e-4, "f8": 1e-12, "c16": 1e-12}
+
+WHOLE = r": \d+ buckets, 0 of them in pieces"
+HOT = r": \d+ buckets, [1-9]\d* of them in pieces"
+
+# Name: the trace that two threads give, then items, keys, row and order of keys.
+STRATEGIES = {
+    "small": (r"small: .* 1 tasks", 300, 200, (5,), "uniform"),
+    "few-keys": ("few keys" + HOT, 300_001, 97, (), "uniform"),
+    "few-keys-wide": ("few keys" + HOT, 30_001, 37, (3, 7), "zipf"),
+    "sorted": ("sorted" + WHOLE, 100_003, 200_003, (), "sorted"),
+    "sorted-wide": ("sorted" + WHOLE, 20_011, 30_011, (33,), "sorted"),
+    "sorted-hot": ("sorted" + HOT, 60_013, 20_011, (33,), "hot-sorted"),
+    "wide-rows": ("wide rows" + WHOLE, 20_011, 30_011, (33,), "uniform"),
+    "wide-rows-hot": ("wide rows" + HOT, 60_013, 20_011, (33,), "hot"),
+    "many-keys": ("many keys" + WHOLE, 100_003, 200_003, (2,), "uniform"),
+    "many-keys-hot": ("many keys" + HOT, 400_009, 300_007, (), "hot"),
+}
+
+
+@pytest.fixture
+def compare(runner, tmp_path):
+    def compare(call, trace=None, exact=False):
+        staged = Staged(runner, call, tmp_path)
+        portable = staged.run("--lowering=portable")
+        assert portable.status == 0, portable.stderr
+        runs = [staged.run("--trace", f"--threads={count}") for count in (2, 1, 7)]
+        for run in runs:
+            assert run.status == 0, run.stderr
+            assert " 0 blocks not released" in run.stderr
+            assert [r.tobytes() for r in run.results] == [r.tobytes() for r in runs[0].results]
+        assert trace is None or re.search(trace, runs[0].stderr), runs[0].stderr
+        for found, expected in zip(runs[0].results, portable.results, strict=True):
+            assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+            tolerance = None if exact else TOLERANCE.get(expected.dtype.str[1:])
+            if tolerance:
+                assert deviation(found, expected) <= tolerance
+            else:
+                assert found.tobytes() == expected.tobytes()
+        return runs[0]
+
+    return compare
+
+
+@pytest.mark.parametrize("name", STRATEGIES)
+def test_sqrt_n(compare, rng, name):
+    trace, count, bound, row, order = STRATEGIES[name]
+    call = inputs.sqrt_n(rng, count, bound, row, order, "f4")
+    data, ids, _ = call.operands
+    dropped = rng.random(count) < 0.05
+    ids[dropped], data[dropped] = -3, np.nan
+    compare(call, trace)
+
+
+@pytest.mark.parametrize("name", STRATEGIES)
+def test_scatter_min(compare, rng, name):
+    trace, count, bound, row, order = STRATEGIES[name]
+    call = inputs.scatter_min(rng, count, bound, row, order, "f4")
+    # With no negative values, zeros of both signs decide many of the minima.
+    for array in call.operands[::2]:
+        np.abs(array, out=array)
+        for special in (np.nan, np.inf, 0.0, -0.0, 1e-42):
+            array[rng.random(array.shape) < 0.02] = special
+    compare(call, trace, exact=True)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "V2", "f8", "c8", "c16"])
+@pytest.mark.parametrize("name", ["few-keys", "wide-rows-hot", "many-keys"])
+def test_sqrt_n_types(compare, rng, name, dtype):
+    compare(inputs.sqrt_n(rng, *STRATEGIES[name][1:], dtype), STRATEGIES[name][0])
+
+
+@pytest.mark.parametrize("dtype", ["f2", "V2", "f8", "i1", "u2", "i8", "u8"])
+@pytest.mark.parametrize("name", ["few-keys", "wide-rows-hot"])
+def test_scatter_min_types(compare, rng, name, dtype):
+    compare(inputs.scatter_min(rng, *STRATEGIES[name][1:], dtype), exact=True)
+
+
+@pytest.mark.parametrize("make", [inputs.sqrt_n, inputs.scatter_min])
+@pytest.mark.parametrize("width", [1, 9, 1000])
+def test_dynamic_width(compare, rng, make, width):
+    count = 600_000 // (width + 4)
+    call = make(rng, count, count * 2, (width,), "zipf", "f4")
+    call.static_width = False
+    compare(call, "wide rows")
+
+
+def test_few_updates_do_not_copy_ref(compare, rng):
+    call = inputs.scatter_min(rng, 5000, 300_000, (3, 4), "uniform", "f4")
+    run = compare(call, "wide rows", exact=True)
+    assert run.figure(r"peak memory (\d+)") < call.operands[0].nbytes / 100
+
+
+def test_scalar_update(compare, rng):
+    ref, indices, _ = inputs.scatter_min(rng, 50_000, 80_000, (4,), "uniform", "i4").operands
+    compare(Call("scatter_min", (ref, indices, np.array(7, np.int32))), "many keys")
+
+
+@pytest.mark.parametrize("mode", ["counts", "weights", "binary"])
+@pytest.mark.parametrize(
+    ("trace", "bound", "batches", "dtype"),
+    [("few keys", 300, 0, "f4"), ("many keys", 900_001, 0, "i4"), ("sorted", 1000, 700, "f8")],
+)
+def test_bincount(compare, rng, trace, bound, batches, dtype, mode):
+    call = inputs.bincount(rng, 200_003, bound, batches, "zipf", dtype, mode != "counts")
+    values = call.operands[1]
+    values[::17], values[::19] = -1, bound
+    call.attributes["binary_output"] = str(mode == "binary").lower()
+    call.static_width = mode != "weights"
+    compare(call, trace, exact=mode != "weights")
+
+
+@pytest.mark.parametrize(
+    ("shape", "dim", "ways", "dtype"),
+    [
+        ([1003, 77], 0, 8, "f4"),
+        ([1003, 77], 1, 77, "?"),
+        ([5, 2**62 + 11, 3], 1, 7, "c16"),
+        ([50] * 9, 8, 3, "u1"),
+        ([10**6], 0, 3, "S"),
+    ],
+)
+def test_split(compare, rng, shape, dim, ways, dtype):
+    call = inputs.split(rng, 100_003, shape, dim, ways, dtype)
+    results = compare(call, exact=True).results
+    # Both lowerings share the search for a coordinate's slice, so NumPy checks that.
+    _, indices, values, _ = call.operands
+    start = 0
+    for way in range(ways):
+        width = shape[dim] // ways + (way < shape[dim] % ways)
+        inside = (indices[:, dim] >= start) & (indices[:, dim] < start + width)
+        expected = indices[inside]
+        expected[:, dim] -= start
+        assert np.array_equal(results[way], expected)
+        assert np.array_equal(results[ways + way], values[inside])
+        assert results[2 * ways + way][dim] == width
+        start += width
+
+
+@pytest.mark.parametrize(
+    ("count", "bound", "row", "order", "longest", "separator"),
+    [
+        (100_003, 5003, (), "uniform", 12, " "),
+        (100_003, 5003, (), "sorted", 40, ""),
+        (100_003, 7, (), "hot", 3, ", and then, at some length, "),
+        (50_021, 400_009, (), "uniform", 17, "--"),
+        (20_011, 1009, (2, 3), "uniform", 20, ":"),
+    ],
+)
+def test_join(compare, rng, count, bound, row, order, longest, separator):
+    words, ids = inputs.words(rng, (count, *row), 0, longest), inputs.keys(rng, count, bound, order)
+    call = Call("unsorted_segment_join", (words, ids, bound), {"separator": f'"{separator}"'})
+    (joined,) = compare(call).results
+    # Both lowerings share the order of the pieces, so Python checks that.
+    for segment in (0, ids[0], ids[-1], bound - 1):
+        columns = words[ids == segment].reshape(-1, joined[0].size).T
+        expected = [separator.encode().join(column) for column in columns]
+        assert joined[segment : segment + 1].ravel().tolist() == expected
+
+
+@pytest.mark.parametrize("make", [inputs.sqrt_n, inputs.scatter_min])
+@pytest.mark.parametrize("name", ["few-keys", "sorted", "wide-rows"])
+def test_the_first_bad_item_gives_the_error(runner, tmp_path, rng, make, name):
+    _, count, bound, row, order = STRATEGIES[name]
+    call = make(rng, count, bound, row, order, "f4")
+    first = count // 2 - 1
+    call.operands[1][first:] = bound + np.arange(count - first) + 1000
+    staged = Staged(runner, call, tmp_path)
+    for flag in ("--lowering=portable", "--threads=1", "--threads=7"):
+        run = staged.run(flag)
+        assert run.status == 1
+        assert re.search(rf"call.mlir:2:\d+: error: .* {bound + 1000} is not", run.stderr)
+    assert not staged.outputs[0].exists()

@@ -1,0 +1,18 @@
+# ruff: noqa: F821  (lit provides `config`)
+import os
+
+import lit.formats
+
+config.name = "segops"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir"]
+config.test_source_root = os.path.dirname(__file__)
+config.environment["PATH"] = os.pathsep.join(
+    [config.segops_tools_dir, config.llvm_tools_dir, os.environ["PATH"]]
+)
+config.environment["FILECHECK_OPTS"] = "--enable-var-scope"
+
+# `%run ARGS` prints what segops-run does on the file, with its exit status and
+# messages, and fails unless both lowerings print the same.
+both = os.path.join(config.test_source_root, "run-both.sh")
+config.substitutions.append(("%run", f'"{both}" "%s"'))
