@@ -10,6 +10,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Transforms/Passes.h"
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 
@@ -22,7 +23,7 @@ static std::string getSymbolName(StringRef function) {
   return ("segops." + function).str();
 }
 
-/// Leaves `name` the only public function, and renames them all.
+/// Leaves `name`, as the only public function, and what it calls.
 static LogicalResult selectFunction(ModuleOp module, StringRef name) {
   auto funcs = llvm::to_vector(module.getOps<func::FuncOp>());
   SymbolTable symbols(module);
@@ -36,16 +37,25 @@ static LogicalResult selectFunction(ModuleOp module, StringRef name) {
         error << std::exchange(separator, ", @") << func.getName();
     return error;
   }
-  for (func::FuncOp func : funcs) {
-    if (func.isDeclaration() && !func.symbolKnownUseEmpty(module))
+  for (func::FuncOp func : funcs)
+    func.setVisibility(func == chosen ? SymbolTable::Visibility::Public
+                                      : SymbolTable::Visibility::Private);
+  PassManager pm(module.getContext());
+  pm.addPass(createSymbolDCEPass());
+  return pm.run(module);
+}
+
+/// Fails if a function that is left has no body.
+static LogicalResult renameFunctions(ModuleOp module) {
+  SymbolTable symbols(module);
+  for (func::FuncOp func : module.getOps<func::FuncOp>()) {
+    if (func.isDeclaration())
       return func.emitError() << "@" << func.getName()
                               << " is called, but has no body to compile";
     std::string symbol = getSymbolName(func.getName());
     if (symbols.lookup(symbol) || failed(symbols.rename(func, symbol)))
       return func.emitError("names that start with \"segops.\" are reserved");
-    func.setPrivate();
   }
-  chosen.setPublic();
   return success();
 }
 
@@ -112,7 +122,7 @@ generateCode(ModuleOp module, const std::string &symbol, raw_ostream *llvmIR) {
 
 FailureOr<JitFunction> segops::compileFunction(ModuleOp module, StringRef name,
                                                const JitOptions &options) {
-  if (failed(selectFunction(module, name)))
+  if (failed(selectFunction(module, name)) || failed(renameFunctions(module)))
     return failure();
   MLIRContext *context = module.getContext();
   registerBuiltinDialectTranslation(*context);

@@ -207,7 +207,30 @@ LogicalResult SparseSplitOp::inferReturnTypeComponents(
 }
 
 LogicalResult SparseSplitOp::verify() {
-  return verifyShapes(*this, inferFromOperands(*this));
+  if (failed(verifyShapes(*this, inferFromOperands(*this))))
+    return failure();
+  auto countEntries = [](Value value) {
+    return getTensorType(value).getDimSize(0);
+  };
+  int64_t left = sharper(countEntries(getIndices()), countEntries(getValues()));
+  unsigned numSplit = getNumResults() / 3;
+  for (unsigned slice : llvm::seq(numSplit)) {
+    int64_t rows = countEntries(getResult(slice));
+    int64_t values = countEntries(getResult(numSplit + slice));
+    if (!canMatch(rows, values))
+      return emitOpError() << "expected result #" << numSplit + slice
+                           << " to have as many entries as result #" << slice
+                           << ", " << rows << ", but found " << values;
+    int64_t count = sharper(rows, values);
+    if (ShapedType::isDynamic(left) || ShapedType::isDynamic(count))
+      continue;
+    if (count > left)
+      return emitOpError() << "expected result #" << slice
+                           << " to have at most " << left
+                           << " entries, but found " << count;
+    left -= count;
+  }
+  return success();
 }
 
 LogicalResult SparseSplitOp::canonicalize(SparseSplitOp op,

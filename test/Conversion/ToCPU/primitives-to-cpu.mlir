@@ -1,0 +1,76 @@
+// RUN: segops-opt %s --segops-primitives-to-cpu --canonicalize --split-input-file --verify-diagnostics | FileCheck %s
+
+// The values are compared in test/Random; this is the outline of the kernels.
+
+// CHECK-LABEL: @any_size
+// The survey, then the two passes of the sort around its scan.
+// CHECK: scf.forall
+// CHECK:   arith.minui
+// CHECK-COUNT-4: scf.forall
+// CHECK: segops.trace "small:
+// CHECK: segops.trace "few keys:
+// CHECK: segops.trace "wide rows:
+// CHECK: segops.trace "sorted:
+// The tasks, then the merges.
+// CHECK: scf.forall
+// CHECK:   memref.prefetch %arg1
+// CHECK:   arith.addf
+// CHECK: } {segops.disjoint_buffers}
+// CHECK: scf.forall
+// CHECK:   arith.addf
+// CHECK: memref.dealloc
+func.func @any_size(%keys: memref<?xindex>, %data: memref<?x64xf32>, %dest: memref<?x64xf32>, %n: index) {
+  segops.keyed_reduce add items(%n) outs(%dest : memref<?x64xf32>) fresh item {
+  ^bb0(%i: index):
+    %key = memref.load %keys[%i] : memref<?xindex>
+    segops.yield %key, %i : index, index
+  } value {
+  ^bb0(%j: index, %i: index):
+    %x = memref.load %data[%i, %j] : memref<?x64xf32>
+    segops.yield %x : f32
+  }
+  return
+}
+
+// Static shapes leave only the strategy that they allow.
+// CHECK-LABEL: @small
+// CHECK-NOT: {{memref.prefetch|arith.minui|segops.num_threads}}
+// CHECK: segops.trace "small:
+// CHECK-NOT: {{memref.prefetch|segops.trace}}
+// CHECK: return
+func.func @small(%keys: memref<9xindex>, %dest: memref<4x2xf32>, %x: f32) {
+  %n = arith.constant 9 : index
+  segops.keyed_reduce add items(%n) outs(%dest : memref<4x2xf32>) fresh item {
+  ^bb0(%i: index):
+    %key = memref.load %keys[%i] : memref<9xindex>
+    segops.yield %key : index
+  } value {
+  ^bb0(%j: index):
+    segops.yield %x : f32
+  }
+  return
+}
+
+// CHECK-LABEL: @spans
+// CHECK: scf.forall
+// CHECK:   vector.load %arg0{{.*}} vector<16xi8>
+// CHECK:   vector.store %{{.*}}, %arg2{{.*}} vector<16xi8>
+// CHECK:   vector.store %{{.*}}, %arg2{{.*}} vector<2xi8>
+func.func @spans(%source: memref<?xi8>, %starts: memref<?xindex>, %dest: memref<?xi8>, %n: index) {
+  segops.copy_spans items(%n) from(%source : memref<?xi8>) at(%starts : memref<?xindex>) outs(%dest : memref<?xi8>) item {
+  ^bb0(%i: index):
+    segops.yield %i, %i : index, index
+  } {separator = ", "}
+  return
+}
+
+// -----
+
+func.func @on_tensors(%dest: tensor<?xindex>, %n: index) {
+  // expected-error @+1 {{must be bufferized for the CPU lowering}}
+  %0 = segops.scan items(%n) outs(%dest : tensor<?xindex>) item {
+  ^bb0(%i: index):
+    segops.yield %i : index
+  } -> tensor<?xindex>
+  return
+}

@@ -1,0 +1,221 @@
+//===- CallTest.cpp - What a caller of compiled code sees -----------------===//
+
+#include "segops/Compiler/Jit.h"
+#include "segops/Pipelines/Pipelines.h"
+
+#include "mlir/Parser/Parser.h"
+
+#include <gtest/gtest.h>
+
+#include <numeric>
+#include <thread>
+
+using namespace mlir;
+using namespace mlir::segops;
+using runtime::Buffer;
+using runtime::Tensor;
+using Numbers = std::vector<int32_t>;
+
+static constexpr const char *kProgram = R"(
+!v = tensor<?xi32>
+!s = tensor<?x!segops.string>
+func.func @scatter(%ref: !v, %at: !v, %updates: !v) -> !v {
+  %0 = segops.scatter_min %ref[%at], %updates : !v, !v, !v -> !v
+  return %0 : !v
+}
+func.func @decrement(%ref: !v, %at: !v, %ones: !v) -> !v {
+  %less = arith.subi %ref, %ones : !v
+  %0 = segops.scatter_min %ref[%at], %less {use_locking = true} : !v, !v, !v -> !v
+  return %0 : !v
+}
+func.func @pool(%data: !v, %ids: !v) -> tensor<?xf32> {
+  %n = arith.constant 300000 : index
+  %reals = arith.sitofp %data : !v to tensor<?xf32>
+  %0 = segops.unsorted_segment_sqrt_n %reals, %ids, %n : tensor<?xf32>, !v -> tensor<?xf32>
+  return %0 : tensor<?xf32>
+}
+func.func @join(%words: !s, %ids: !v) -> (!s, !s) {
+  %n = arith.constant 1 : index
+  %0 = segops.unsorted_segment_join %words, %ids, %n : !s, !v -> !s
+  return %0, %words : !s, !s
+})";
+
+template <typename T>
+static Buffer makeBuffer(const std::vector<T> &values) {
+  Buffer buffer = runtime::allocate(std::ssize(values) * sizeof(T));
+  llvm::copy(values, buffer.as<T>().begin());
+  return buffer;
+}
+
+static Tensor makeVector(const Numbers &values) {
+  return {runtime::getElementType("i32"),
+          {std::ssize(values)},
+          makeBuffer(values),
+          {}};
+}
+
+static Tensor makeStrings(const std::vector<int64_t> &offsets) {
+  return {runtime::getElementType("!segops.string"),
+          {std::ssize(offsets) - 1},
+          makeBuffer<char>({'a', 'b', 'c'}),
+          makeBuffer(offsets)};
+}
+
+/// `count` keys below `bound`, in no order.
+static Numbers makeKeys(int64_t count, int64_t bound) {
+  Numbers keys;
+  for (int64_t i : llvm::seq(count))
+    keys.push_back(static_cast<int32_t>(i * 7919 % bound));
+  return keys;
+}
+
+static Numbers getNumbers(const Tensor &tensor) {
+  std::span<int32_t> values = tensor.data.as<int32_t>();
+  return {values.begin(), values.end()};
+}
+
+namespace {
+/// Takes whether to use the portable lowering.
+class Calls : public testing::TestWithParam<bool> {
+protected:
+  void compile(StringRef name) {
+    DialectRegistry registry;
+    registerDialects(registry);
+    MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+    auto module = parseSourceString<ModuleOp>(kProgram, &context);
+    ASSERT_TRUE(module);
+    FailureOr<JitFunction> compiled =
+        compileFunction(*module, name, {GetParam()});
+    ASSERT_TRUE(succeeded(compiled));
+    function = *compiled;
+  }
+
+  /// The error, or nothing.
+  std::string call(const std::vector<Tensor> &arguments) {
+    auto error = function.call(environment, arguments, results);
+    return error ? error->text : "";
+  }
+
+  /// Fails each allocation of a call in turn, until the call needs no more.
+  void failEachAllocation(const std::vector<Tensor> &arguments,
+                          function_ref<void()> afterFailure) {
+    for (size_t allowed = 0;; ++allowed) {
+      size_t requests = 0;
+      std::vector<std::weak_ptr<std::byte>> given;
+      environment.allocate = [&](int64_t size) {
+        Buffer buffer =
+            requests++ == allowed ? Buffer() : runtime::allocate(size);
+        given.push_back(buffer.pointer);
+        return buffer;
+      };
+      std::string error = call(arguments);
+      if (requests <= allowed) {
+        EXPECT_EQ(error, "");
+        return;
+      }
+      ASSERT_TRUE(StringRef(error).contains("out of memory")) << error;
+      ASSERT_TRUE(
+          llvm::all_of(given, [](auto &each) { return each.expired(); }));
+      afterFailure();
+    }
+  }
+
+  runtime::ThreadPool pool{3};
+  runtime::Environment environment{pool};
+  JitFunction function;
+  std::vector<Tensor> results;
+};
+} // namespace
+
+INSTANTIATE_TEST_SUITE_P(Lowerings, Calls, testing::Bool());
+
+/// Items and rows that lead to the small, few-keys and many-keys strategies.
+static constexpr std::array<std::pair<int64_t, int64_t>, 3> kSizes = {
+    {{5, 50}, {200000, 50}, {200000, 300000}}};
+
+TEST_P(Calls, ScatterUpdatesTheCallersBuffer) {
+  compile("scatter");
+  Tensor ref = makeVector({5, 5, 5});
+  ASSERT_EQ(call({ref, makeVector({2, 0}), makeVector({1, 9})}), "");
+  EXPECT_EQ(getNumbers(ref), (Numbers{5, 5, 1}));
+  EXPECT_EQ(results[0].data.data(), ref.data.data());
+}
+
+TEST_P(Calls, ABadLastIndexLeavesRefAsItWas) {
+  compile("scatter");
+  for (auto [count, rows] : kSizes) {
+    Numbers old(rows, 9), keys = makeKeys(count, rows);
+    keys.back() = -7;
+    Tensor ref = makeVector(old);
+    EXPECT_EQ(call({ref, makeVector(keys), makeVector(Numbers(count, 1))}),
+              "index -7 is not in [0, " + std::to_string(rows) + ")");
+    EXPECT_TRUE(getNumbers(ref) == old);
+  }
+}
+
+TEST_P(Calls, AFailedAllocationLeavesRefAsItWas) {
+  compile("scatter");
+  for (auto [count, rows] : kSizes) {
+    Numbers old(rows, 9);
+    Tensor ref = makeVector(old);
+    failEachAllocation(
+        {ref, makeVector(makeKeys(count, rows)), makeVector(Numbers(count, 1))},
+        [&] { ASSERT_TRUE(getNumbers(ref) == old); });
+    EXPECT_EQ(getNumbers(ref)[0], 1);
+  }
+}
+
+TEST_P(Calls, AFailedAllocationLeaksNothing) {
+  int failures = 0;
+  compile("pool");
+  failEachAllocation(
+      {makeVector(Numbers(100000, 2)), makeVector(makeKeys(100000, 300000))},
+      [&] { ++failures; });
+  EXPECT_EQ(results[0].data.as<float>()[7919], 2.0F);
+  compile("join");
+  failEachAllocation({makeStrings({0, 1, 3}), makeVector({0, 0})},
+                     [&] { ++failures; });
+  EXPECT_EQ(results[0].getString(0), "abc");
+  EXPECT_EQ(results[1].getString(1), "bc");
+  EXPECT_GT(failures, 8);
+}
+
+TEST_P(Calls, AnInputThatOverlapsRefIsReadAsItWas) {
+  compile("scatter");
+  Tensor ref = makeVector({1, 5, 9});
+  ASSERT_EQ(call({ref, makeVector({1, 2, 0}), ref}), "");
+  EXPECT_EQ(getNumbers(ref), (Numbers{1, 1, 5}));
+}
+
+TEST_P(Calls, BadArgumentsAreRefused) {
+  compile("join");
+  Tensor ids = makeVector({0, 0});
+  EXPECT_EQ(call({makeStrings({0, 2, 1}), ids}),
+            "argument #0: a string runs from byte 2 to byte 1 of 3");
+  EXPECT_EQ(call({makeStrings({0, 2, 4}), ids}),
+            "argument #0: a string runs from byte 2 to byte 4 of 3");
+  EXPECT_EQ(call({ids}), "expected 2 arguments, but found 1");
+  ids.sizes = {3};
+  EXPECT_EQ(
+      call({makeStrings({0, 1, 2}), ids}),
+      "argument #1: its buffer does not have the size of a tensor<3xi32>");
+}
+
+TEST_P(Calls, LockedCallsLoseNoUpdate) {
+  compile("decrement");
+  constexpr int kRows = 20000, kCalls = 300;
+  std::vector<Tensor> arguments = {makeVector(Numbers(kRows, 0)),
+                                   makeVector(Numbers(kRows)),
+                                   makeVector(Numbers(kRows, 1))};
+  std::span<int32_t> at = arguments[1].data.as<int32_t>();
+  std::iota(at.begin(), at.end(), 0);
+  auto work = [&] {
+    std::vector<Tensor> own;
+    for (int i = 0; i < kCalls; ++i)
+      ASSERT_FALSE(function.call(environment, arguments, own));
+  };
+  std::thread other(work);
+  work();
+  other.join();
+  EXPECT_TRUE(getNumbers(arguments[0]) == Numbers(kRows, -2 * kCalls));
+}

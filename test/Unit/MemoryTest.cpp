@@ -1,0 +1,56 @@
+//===- MemoryTest.cpp - Tests of the allocator ----------------------------===//
+
+#include "segops/Runtime/Memory.h"
+#include "segops/Runtime/ABI.h"
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <limits>
+
+using namespace mlir::segops::runtime;
+using Sizes = std::vector<int64_t>;
+
+TEST(Memory, IsAlignedAndNeverNullOnSuccess) {
+  for (int64_t size : {0, 1, 1000, 5 << 20}) {
+    Buffer buffer = allocate(size);
+    ASSERT_TRUE(buffer);
+    EXPECT_EQ(buffer.size, size);
+    EXPECT_EQ(reinterpret_cast<uintptr_t>(buffer.data()) % kAlignment, 0U);
+  }
+}
+
+TEST(Memory, RefusesWhatCannotFit) {
+  EXPECT_FALSE(allocate(-1));
+  EXPECT_FALSE(allocate(int64_t{1} << 60));
+  EXPECT_FALSE(allocate(std::numeric_limits<int64_t>::max()));
+}
+
+TEST(Memory, ReusesALargeBlockOnlyOnceItIsFree) {
+  constexpr int64_t kSize = 40 << 20;
+  Buffer first = allocate(kSize);
+  std::byte *address = first.data();
+  address[kSize / 2] = std::byte{42};
+  Buffer sharer = first;
+  first = {};
+  Buffer second = allocate(kSize);
+  EXPECT_NE(second.data(), address);
+  sharer = {};
+  EXPECT_EQ(allocate(kSize).data()[kSize / 2], std::byte{42});
+}
+
+TEST(Memory, ByteSizeSeesOverflowBehindAZero) {
+  constexpr int64_t kHuge = int64_t{1} << 40;
+  EXPECT_EQ(getByteSize(4, Sizes{}), 4);
+  EXPECT_EQ(getByteSize(4, Sizes{kHuge, 0}), 0);
+  EXPECT_EQ(getByteSize(4, Sizes{0, kHuge, kHuge}), std::nullopt);
+  EXPECT_EQ(getByteSize(4, Sizes{0, -1}), std::nullopt);
+}
+
+TEST(Memory, PacksStrides) {
+  std::array<int16_t, 6> source = {0, 1, 2, 3, 4, 5}, dest = {};
+  pack(reinterpret_cast<std::byte *>(dest.data()),
+       reinterpret_cast<std::byte *>(source.data()), 2, Sizes{3, 2},
+       Sizes{1, 3});
+  EXPECT_EQ(dest, (std::array<int16_t, 6>{0, 3, 1, 4, 2, 5}));
+}
