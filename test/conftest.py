@@ -18,4 +18,6 @@ def runner(root):
 @pytest.fixture
 def rng(request):
     """Seeded by the test's name and by SEGOPS_SEED, which is 0 unless set."""
-    return np.random.default_rng([int(os.environ.get("SEGOPS_SEED", 0)), *request.node.name.encode()])
+    return np.random.default_rng(
+        [int(os.environ.get("SEGOPS_SEED", 0)), *request.node.name.encode()]
+    )

@@ -2,7 +2,7 @@
 # Runs segops-run with each lowering. Prints its output and exit status, and
 # fails if the lowerings disagree or if a successful call leaves memory behind.
 run() {
-  segops-run "$@" --trace 2>&1 | sed -E '/remark: .*(tasks|, 0 blocks not released)$/d'
+  timeout 120 segops-run "$@" --trace 2>&1 | sed -E '/remark: .*(tasks|, 0 blocks not released)$/d'
   echo "exit ${PIPESTATUS[0]}"
 }
 tuned=$(run "$@" --lowering=tuned)

@@ -62,3 +62,13 @@ Packed segops::emitPack(Emitter &e, Index count, Value bytes,
   });
   return {emitCast(e, offsets, ShapedType::kDynamic), copy.getResult(0)};
 }
+
+Packed segops::emitPack(Emitter &e, Spans spans) {
+  Value begins = emitFlatten(e, spans.begin);
+  Value ends = emitFlatten(e, spans.end);
+  return emitPack(
+      e, e.dim(begins, 0), spans.bytes, "", [&](Index i) -> SpanToPack {
+        Index begin = e.loadIndex(begins, {i});
+        return {begin, e.loadIndex(ends, {i}) - begin, e.boolean(false)};
+      });
+}

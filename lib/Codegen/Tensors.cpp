@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -23,10 +24,18 @@ static SmallVector<OpFoldResult> getMixedSizes(Emitter &e,
   return getMixedValues(shape, dynamicSizes, e);
 }
 
+/// Upstream mistypes a reshape that merges a static 0 with a dynamic size.
+/// There are no elements to keep, so such a tensor is made anew.
+static bool isStaticallyEmpty(Value tensor) {
+  return llvm::is_contained(getTensorType(tensor).getShape(), 0);
+}
+
 static Value expand(Emitter &e, Value tensor,
                     ArrayRef<ReassociationIndices> groups,
                     ArrayRef<Index> sizes) {
   RankedTensorType type = getTensorType(tensor).clone(splitSizes(sizes).first);
+  if (llvm::is_contained(type.getShape(), 0))
+    return emitEmpty(e, type.getElementType(), sizes);
   // The op wants its source exactly as static as its result.
   tensor = emitCast(
       e, tensor,
@@ -64,6 +73,21 @@ Value segops::emitCast(Emitter &e, Value tensor, ArrayRef<int64_t> shape) {
   return tensor::CastOp::create(e, type, tensor);
 }
 
+Value segops::emitBitcast(Emitter &e, Value tensor, Type element) {
+  auto type = cast<RankedTensorType>(tensor.getType());
+  if (type.getElementType() == element)
+    return tensor;
+  return tensor::BitcastOp::create(e, type.clone(element), tensor);
+}
+
+Value segops::emitSignless(Emitter &e, Value tensor) {
+  Type element = getElementTypeOrSelf(tensor);
+  if (!element.isUnsignedInteger())
+    return tensor;
+  return emitBitcast(e, tensor,
+                     e.getIntegerType(element.getIntOrFloatBitWidth()));
+}
+
 Value segops::emitRows(Emitter &e, Value tensor, Index first, Index count) {
   SmallVector<Index> sizes = e.dims(tensor);
   // Upstream refuses a constant offset at the end, even for an empty slice.
@@ -85,6 +109,8 @@ Value segops::emitFlatten(Emitter &e, Value tensor) {
     return expand(e, tensor, {}, e.index(1));
   if (rank == 1)
     return tensor;
+  if (isStaticallyEmpty(tensor))
+    return emitEmpty(e, getTensorType(tensor).getElementType(), e.index(0));
   return tensor::CollapseShapeOp::create(e, tensor,
                                          ArrayRef{getGroup(0, rank)});
 }
@@ -106,6 +132,12 @@ Value segops::emitToMatrix(Emitter &e, Value tensor, int64_t rowRank) {
   }
   if (rank == 2)
     return tensor;
+  if (isStaticallyEmpty(tensor)) {
+    SmallVector<Index> sizes = e.dims(tensor);
+    return emitEmpty(e, getTensorType(tensor).getElementType(),
+                     {e.product(ArrayRef(sizes).take_front(rowRank)),
+                      e.product(ArrayRef(sizes).drop_front(rowRank))});
+  }
   return tensor::CollapseShapeOp::create(
       e, tensor, ArrayRef{getGroup(0, rowRank), getGroup(rowRank, rank)});
 }

@@ -67,6 +67,7 @@ getRuntimeSymbols(llvm::orc::MangleAndInterner mangle) {
                              llvm::JITSymbolFlags::Exported};
   };
   add("segopsAllocate", runtime::segopsAllocate);
+  add("segopsCheckStack", runtime::segopsCheckStack);
   add("segopsFail", runtime::segopsFail);
   add("segopsNumThreads", runtime::segopsNumThreads);
   add("segopsParallelFor", runtime::segopsParallelFor);

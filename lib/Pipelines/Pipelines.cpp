@@ -81,6 +81,7 @@ void segops::buildToCPULoopsPipeline(OpPassManager &pm,
                                      const ToLLVMOptions &options) {
   pm.addPass(createExpandStringConstantsPass());
   pm.addPass(createConvertElementwiseToLinalgPass());
+  pm.addPass(createExpandUpstreamOpsPass());
   if (options.guardUpstreamOps)
     pm.addPass(createGuardUpstreamOpsPass());
   pm.addPass(createAssertsToChecksPass());

@@ -6,6 +6,8 @@
 
 #include <cstdarg>
 
+#include <pthread.h>
+
 using namespace mlir::segops;
 using namespace mlir::segops::runtime;
 
@@ -129,6 +131,28 @@ void runtime::segopsPublish(Context *context, const char *where, int64_t slot,
   if (!result.buffer)
     return failToAllocate(frame, where, elementSize, sizes);
   pack(result.buffer.data(), source, elementSize, sizes, strides);
+}
+
+/// The lowest address of this thread's stack, or 0 if it is unknown.
+static uintptr_t findStackEnd() {
+  void *end = nullptr;
+#ifdef __linux__
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    size_t size = 0;
+    pthread_attr_getstack(&attributes, &end, &size);
+    pthread_attr_destroy(&attributes);
+  }
+#endif
+  return reinterpret_cast<uintptr_t>(end);
+}
+
+void runtime::segopsCheckStack(Context *context, const char *where) {
+  // For the callee's frame and the runtime's own.
+  constexpr uintptr_t kReserve = 128 << 10;
+  static thread_local const uintptr_t end = findStackEnd();
+  if (reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - end < kReserve)
+    getFrame(context).fail({where, "calls nest too deeply for the stack"});
 }
 
 int64_t runtime::segopsNumThreads(Context *context) {

@@ -140,3 +140,23 @@ func.func @tiles(%t: tensor<2x2xf32>, %ids: tensor<2xi32>) -> tensor<2x2xf32> {
   }
   return %0 : tensor<2x2xf32>
 }
+
+// Ops that upstream leaves to its users to expand.
+// RUN: %run --function=expanded --input='[1e-9,1e-9]' | FileCheck %s --check-prefix=EXPANDED
+// EXPANDED:      tensor<2xf32> [0.5, 0.5]
+// EXPANDED-NEXT: tensor<2xf32> [1e-09, 1e-09]
+// EXPANDED-NEXT: tensor<2xui32> [1056964608, 1056964608]
+// EXPANDED-NEXT: tensor<2xf32> [0.5, 0.5]
+// EXPANDED-NEXT: tensor<1x2xf32> {{\[}}[0.5, 0.5]]
+// EXPANDED-NEXT: tensor<2xf32> [0.5, 0.5]
+func.func @expanded(%x: tensor<2xf32>) -> (tensor<2xf32>, tensor<2xf32>, tensor<2xui32>, tensor<2xf32>, tensor<1x2xf32>, tensor<2xf32>) {
+  %half = linalg.softmax dimension(0) ins(%x : tensor<2xf32>) outs(%x : tensor<2xf32>) -> tensor<2xf32>
+  %tiny = math.expm1 %x : tensor<2xf32>
+  %bits = tensor.bitcast %half : tensor<2xf32> to tensor<2xui32>
+  %clamped = math.clampf %x to [%half, %half] : tensor<2xf32>
+  %empty = tensor.empty() : tensor<1x2xf32>
+  %packed = linalg.pack %half inner_dims_pos = [0] inner_tiles = [2] into %empty : tensor<2xf32> -> tensor<1x2xf32>
+  %unpacked = linalg.unpack %packed inner_dims_pos = [0] inner_tiles = [2] into %x : tensor<1x2xf32> -> tensor<2xf32>
+  return %half, %tiny, %bits, %clamped, %packed, %unpacked
+      : tensor<2xf32>, tensor<2xf32>, tensor<2xui32>, tensor<2xf32>, tensor<1x2xf32>, tensor<2xf32>
+}

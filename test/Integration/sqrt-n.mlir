@@ -38,3 +38,11 @@ func.func @one_row(%data: tensor<?x?xf64>, %id: tensor<i16>) -> tensor<2x?x?xf64
   %0 = segops.unsorted_segment_sqrt_n %data, %id, %n : tensor<?x?xf64>, tensor<i16> -> tensor<2x?x?xf64>
   return %0 : tensor<2x?x?xf64>
 }
+
+// RUN: %run --function=static_zero --input='[[],[]]' --input='[0,1]' | FileCheck %s --check-prefix=ZERO
+// ZERO: tensor<2x0x0xf32> []
+func.func @static_zero(%data: tensor<?x0x?xf32>, %ids: tensor<?xi32>) -> tensor<?x?x?xf32> {
+  %n = arith.constant 2 : index
+  %0 = segops.unsorted_segment_sqrt_n %data, %ids, %n : tensor<?x0x?xf32>, tensor<?xi32> -> tensor<?x?x?xf32>
+  return %0 : tensor<?x?x?xf32>
+}

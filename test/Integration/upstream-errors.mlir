@@ -80,4 +80,21 @@ func.func @recurse(%n: i32) -> i32 {
   return %0 : i32
 }
 
+// RUN: %run --function=deep --input=1000000000 | FileCheck %s --check-prefixes=STACK,EXIT
+func.func @deep(%n: i32) -> f32 {
+  %c1 = arith.constant 1 : i32
+  %more = arith.cmpi sgt, %n, %c1 : i32
+  %0 = scf.if %more -> f32 {
+    %m = arith.subi %n, %c1 : i32
+    // STACK: :[[#@LINE+1]]:13: error: calls nest too deeply for the stack
+    %rest = func.call @deep(%m) : (i32) -> f32
+    %sine = math.sin %rest : f32
+    scf.yield %sine : f32
+  } else {
+    %one = arith.constant 1.0 : f32
+    scf.yield %one : f32
+  }
+  return %0 : f32
+}
+
 // EXIT-NEXT: exit 1

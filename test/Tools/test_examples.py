@@ -59,4 +59,6 @@ def test_the_readme_example(root, runner):
 
 def test_benchmark_script(script):
     done = script("benchmarks/run.py", "sqrt_n/small")
-    assert re.search(r"^\| sqrt_n/small( \| [\d.x]+){6} \|$", done.stdout, re.MULTILINE), done.stderr
+    assert re.search(r"^\| sqrt_n/small( \| [\d.x]+){6} \|$", done.stdout, re.MULTILINE), (
+        done.stderr
+    )

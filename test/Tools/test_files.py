@@ -25,7 +25,23 @@ def echo(runner, tmp_path):
 
 
 def test_every_type_survives_a_round_trip(echo, tmp_path, rng):
-    kinds = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "V2", "f4", "f8", "c8", "c16"]
+    kinds = [
+        "?",
+        "i1",
+        "i2",
+        "i4",
+        "i8",
+        "u1",
+        "u2",
+        "u4",
+        "u8",
+        "f2",
+        "V2",
+        "f4",
+        "f8",
+        "c8",
+        "c16",
+    ]
     arrays = [rng.integers(0, 2 if k == "?" else 256, 96, np.uint8).view(k) for k in kinds]
     flags = []
     for i, array in enumerate(arrays):
@@ -53,7 +69,11 @@ PRINTED = "[[1, 2, 3], [4, 5, -6]]"
         ("tensor<?xi32>", np.array([]), "[]"),
         ("tensor<?xi1>", np.array([0, 2], np.uint8).view(bool), "[false, true]"),
         ("index", np.array(-7), "-7"),
-        ("tensor<?x!segops.string>", np.array(["é😀", "", "a\0b"], ">U4"), r'["é😀", "", "a\x00b"]'),
+        (
+            "tensor<?x!segops.string>",
+            np.array(["é😀", "", "a\0b"], ">U4"),
+            r'["é😀", "", "a\x00b"]',
+        ),
         ("tensor<?x!segops.string>", np.array([b"\xff\x1b", b'"']), r'["\xFF\x1B", "\""]'),
     ],
 )

@@ -39,6 +39,9 @@ struct SpanToPack {
 Packed emitPack(Emitter &e, Index count, Value bytes, StringRef separator,
                 function_ref<SpanToPack(Index)> getSpan);
 
+/// Likewise for a whole tensor of strings, with no separator.
+Packed emitPack(Emitter &e, Spans spans);
+
 } // namespace mlir::segops
 
 #endif // SEGOPS_CODEGEN_STRINGS_H

@@ -24,6 +24,12 @@ Value emitGenerate(Emitter &e, Value dest,
 /// `tensor` with the static sizes of `shape`, which it must have at run time.
 Value emitCast(Emitter &e, Value tensor, ArrayRef<int64_t> shape);
 
+/// `tensor` with its bits read as elements of type `element`.
+Value emitBitcast(Emitter &e, Value tensor, Type element);
+
+/// `tensor` with signless elements, if they are unsigned.
+Value emitSignless(Emitter &e, Value tensor);
+
 /// `count` rows of `tensor` from row `first`.
 Value emitRows(Emitter &e, Value tensor, Index first, Index count);
 

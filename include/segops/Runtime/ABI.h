@@ -50,6 +50,8 @@ void segopsRelease(Context *, void *allocation);
 /// many strides, in elements. Can fail.
 void segopsPublish(Context *, const char *where, int64_t slot, void *data,
                    int64_t elementSize, int64_t rank, ...);
+/// Fails if the thread's stack has little room left for another call.
+void segopsCheckStack(Context *, const char *where);
 int64_t segopsNumThreads(Context *);
 /// Runs tasks 0 to `numTasks - 1`, and fails as the lowest that fails does.
 void segopsParallelFor(Context *, int64_t numTasks, TaskFn, void *closure);

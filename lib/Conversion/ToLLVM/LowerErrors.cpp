@@ -98,13 +98,19 @@ struct LowerErrorsPass final
       if (isa<func::ConstantOp, func::CallIndirectOp>(op))
         return op->emitOpError("is not supported: call the function by name");
       auto call = dyn_cast<func::CallOp>(op);
-      if (call && defined.contains(call.getCallee()))
-        call->insertOperands(0, func.getArgument(0));
-      else if (!isa<CheckOp, LaunchOp, PublishOp, memref::AllocOp>(op))
+      bool isInternalCall = call && defined.contains(call.getCallee());
+      if (!isInternalCall &&
+          !isa<CheckOp, LaunchOp, PublishOp, memref::AllocOp>(op))
         return success();
       if (op->getParentOp() != func)
         return op->emitOpError("can fail, so it cannot be inside ")
                << op->getParentOp()->getName();
+      if (isInternalCall) {
+        call->insertOperands(0, func.getArgument(0));
+        // What the inliner has left is mostly recursion.
+        ImplicitLocOpBuilder b(op->getLoc(), op);
+        fallible.push_back(runtime.checkStack(b));
+      }
       fallible.push_back(op);
       return success();
     });

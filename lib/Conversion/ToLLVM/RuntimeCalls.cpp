@@ -89,6 +89,10 @@ void RuntimeCalls::publish(ImplicitLocOpBuilder &b, int64_t slot, Value data,
        layout);
 }
 
+Operation *RuntimeCalls::checkStack(ImplicitLocOpBuilder &b) {
+  return call(b, "segopsCheckStack", {}, getWhere(b));
+}
+
 Value RuntimeCalls::numThreads(ImplicitLocOpBuilder &b) {
   return call(b, "segopsNumThreads", b.getI64Type(), {}).getResult();
 }

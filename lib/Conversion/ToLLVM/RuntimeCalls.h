@@ -29,6 +29,7 @@ public:
   void release(ImplicitLocOpBuilder &b, Value allocation);
   void publish(ImplicitLocOpBuilder &b, int64_t slot, Value data,
                Value elementSize, ValueRange sizes, ValueRange strides);
+  Operation *checkStack(ImplicitLocOpBuilder &b);
   Value numThreads(ImplicitLocOpBuilder &b);
   void parallelFor(ImplicitLocOpBuilder &b, Value numTasks, Value task,
                    Value closure);

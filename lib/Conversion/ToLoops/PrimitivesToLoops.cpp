@@ -5,6 +5,7 @@
 #include "segops/Codegen/Tensors.h"
 #include "segops/Conversion/Passes.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::segops {
@@ -168,10 +169,29 @@ static Values lower(Emitter &e, CopySpansOp op) {
       })};
 }
 
+/// Upstream's own lowering crashes on a dimension that expands into two dynamic
+/// ones, and the portable form must not need ours.
+static void avoidAmbiguousExpansion(tensor::ExpandShapeOp op) {
+  RankedTensorType type = op.getResultType();
+  auto isAmbiguous = [&](ArrayRef<int64_t> group) {
+    return llvm::count_if(
+               group, [&](int64_t dim) { return type.isDynamicDim(dim); }) > 1;
+  };
+  if (llvm::none_of(op.getReassociationIndices(), isAmbiguous))
+    return;
+  Emitter e(op);
+  Value shape = tensor::FromElementsOp::create(
+      e,
+      getValueOrCreateConstantIndexOp(e, e.getLoc(), op.getMixedOutputShape()));
+  IRRewriter(e).replaceOpWithNewOp<tensor::ReshapeOp>(op, type, op.getSrc(),
+                                                      shape);
+}
+
 namespace {
 struct PrimitivesToLoopsPass final
     : segops::impl::PrimitivesToLoopsPassBase<PrimitivesToLoopsPass> {
   void runOnOperation() override {
+    getOperation()->walk(avoidAmbiguousExpansion);
     getOperation()->walk([&](Operation *op) {
       TypeSwitch<Operation *>(op)
           .Case<KeyedReduceOp, GroupByOp, ScanOp, CopySpansOp>([&](auto op) {

@@ -9,6 +9,7 @@ add_segops_library(SegopsTransforms
   DefineEntryPoints.cpp
   EraseSigns.cpp
   ExpandStringConstants.cpp
+  ExpandUpstreamOps.cpp
   GuardUpstreamOps.cpp
   RearrangeSpans.cpp
   Ties.cpp

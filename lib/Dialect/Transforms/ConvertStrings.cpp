@@ -17,14 +17,6 @@ namespace mlir::segops {
 using namespace mlir;
 using namespace mlir::segops;
 
-static Spans getSpans(ValueRange parts) {
-  return {parts[0], parts[1], parts[2]};
-}
-
-static Values getParts(Spans spans) {
-  return {spans.begin, spans.end, spans.bytes};
-}
-
 namespace {
 struct ConvertToSpans final : OpConversionPattern<ToSpansOp> {
   using Base::Base;
@@ -55,14 +47,8 @@ struct ConvertToOffsets final : OpConversionPattern<ToOffsetsOp> {
   matchAndRewrite(ToOffsetsOp op, OneToNOpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
     Emitter e(op, rewriter);
-    Spans spans = getSpans(adaptor.getStrings());
-    Value begins = emitFlatten(e, spans.begin);
-    Value ends = emitFlatten(e, spans.end);
-    Packed packed = emitPack(
-        e, e.dim(begins, 0), spans.bytes, "", [&](Index i) -> SpanToPack {
-          Index begin = e.loadIndex(begins, {i});
-          return {begin, e.loadIndex(ends, {i}) - begin, e.boolean(false)};
-        });
+    ValueRange parts = adaptor.getStrings();
+    Packed packed = emitPack(e, {parts[0], parts[1], parts[2]});
     rewriter.replaceOp(op, {packed.offsets, packed.bytes});
     return success();
   }
@@ -85,7 +71,7 @@ struct ConvertFromOffsets final : OpConversionPattern<FromOffsetsOp> {
                       op.getType().getShape());
     };
     rewriter.replaceOpWithMultiple(
-        op, {getParts({view(0), view(1), adaptor.getBytes()})});
+        op, {Values{view(0), view(1), adaptor.getBytes()}});
     return success();
   }
 };

@@ -15,6 +15,8 @@ func.func @check(%ok: i1, %i: index) -> index {
 }
 
 // CHECK-LABEL: @calls(
+// CHECK:      llvm.call @segopsCheckStack(%arg0,
+// CHECK:      cf.cond_br
 // CHECK:      call @check(%arg0, %arg1, %arg2)
 // CHECK-NEXT: llvm.load %arg0
 // CHECK:      cf.cond_br

@@ -22,6 +22,22 @@ def ExpandStringConstantsPass : Pass<"segops-expand-string-constants"> {
   let dependentDialects = EmittedDialects;
 }
 
+def ExpandUpstreamOpsPass : Pass<"segops-expand-upstream-ops", "ModuleOp"> {
+  let summary = "(internal) Expand upstream ops that later passes cannot take";
+  let description = [{
+    Rewrites `linalg.softmax`, `linalg.pack`, `linalg.unpack`, `math.clampf`
+    and a `tensor.bitcast` of floats into simpler ops, and `math.expm1` into a
+    call to the C library. Expects `math` ops to be on scalars.
+  }];
+  let dependentDialects = EmittedDialects # [
+    "::mlir::affine::AffineDialect",
+    "::mlir::func::FuncDialect",
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::math::MathDialect",
+    "::mlir::vector::VectorDialect"
+  ];
+}
+
 def GuardUpstreamOpsPass : Pass<"segops-guard-upstream-ops"> {
   let summary = "(internal) Check the shapes and indices of upstream ops";
   let description = [{

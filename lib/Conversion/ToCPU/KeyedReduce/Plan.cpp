@@ -27,8 +27,8 @@ static constexpr int64_t kCachedTableBytes = 8 << 20;
 /// The work of reaching a row that is in no cache, even with prefetching.
 static constexpr int64_t kCacheMissWork = 16;
 
-/// Moving half a cache line in order costs less than fetching one out of order.
-static constexpr int64_t kNarrowRowBytes = 32;
+/// Moving a cache line in order costs less than fetching it out of order.
+static constexpr int64_t kNarrowRowBytes = kCacheLine;
 
 /// With this many entries per row, clearing and merging a slot is negligible.
 static constexpr int64_t kAmpleEntriesPerRow = 16;
@@ -96,6 +96,10 @@ Plan::Plan(Emitter &e, KeyedReduceOp op)
   Index ampleLength = bucketRows * kAmpleEntriesPerRow;
   pieceLength = numItems.ceilDiv(threads).min(ampleLength).max(leastLength);
   pieceLength = pieceLength.max(numItems.ceilDiv(maxPieces.min(maxTasks)));
+  // Where buckets alone are plenty of tasks, only a hot one is worth merging.
+  Index hotLength = numItems * 2 / numBuckets;
+  hotLength = e.select(numBuckets >= threads * kTasksPerThread, hotLength, 0);
+  pieceLength = pieceLength.max(hotLength);
   if (isSmall.getConstant() == true)
     pieceLength = numItems.max(1);
 }

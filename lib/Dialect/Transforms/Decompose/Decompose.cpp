@@ -5,7 +5,6 @@
 #include "segops/Codegen/Tensors.h"
 #include "segops/Dialect/Transforms/Passes.h"
 
-#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::segops {
@@ -15,21 +14,6 @@ namespace mlir::segops {
 
 using namespace mlir;
 using namespace mlir::segops;
-
-static Value emitBitcast(Emitter &e, Value tensor, Type element) {
-  auto type = cast<RankedTensorType>(tensor.getType());
-  if (type.getElementType() == element)
-    return tensor;
-  return tensor::BitcastOp::create(e, type.clone(element), tensor);
-}
-
-Value segops::emitSignless(Emitter &e, Value tensor) {
-  Type element = getElementTypeOrSelf(tensor);
-  if (!element.isUnsignedInteger())
-    return tensor;
-  return emitBitcast(e, tensor,
-                     e.getIntegerType(element.getIntOrFloatBitWidth()));
-}
 
 static void fillItem(Emitter &e, Region &region, ItemFn item) {
   e.fillRegion(region, e.getIndexType(), [&](ValueRange arguments) {

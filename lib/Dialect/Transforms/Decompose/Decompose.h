@@ -16,9 +16,6 @@ Values decompose(Emitter &e, ScatterMinOp op);
 Values decompose(Emitter &e, SparseBincountOp op);
 Values decompose(Emitter &e, SparseSplitOp op);
 
-/// `tensor` with signless elements, if they are unsigned.
-Value emitSignless(Emitter &e, Value tensor);
-
 /// Maps an item's number to its key and further scalars.
 using ItemFn = function_ref<Values(Index item)>;
 /// Maps a column and those scalars to an element.

@@ -28,13 +28,15 @@ public:
   Index rank;
 
 private:
-  /// Up to this static rank, the checks of an entry are unrolled.
+  /// Up to this static rank, all the checks of an entry are unrolled. Otherwise
+  /// two are, so that matrices skip the loop.
   static constexpr int64_t kMaxUnrolledRank = 8;
 
   Emitter &e;
   Value shape;
-  /// The dense sizes, if the checks are unrolled.
-  SmallVector<Index> sizes;
+  /// The first dimensions, with their dense sizes.
+  SmallVector<std::pair<Index, Index>> unrolled;
+  bool isFullyUnrolled;
 };
 } // namespace
 
@@ -56,21 +58,25 @@ SparseTensor::SparseTensor(Emitter &e, Preconditions &checks, Value indices,
   std::string message =
       ("size {0} in dimension {1} of " + shapeName + " is negative").str();
   std::optional<int64_t> staticRank = rank.getConstant();
-  if (!staticRank || *staticRank > kMaxUnrolledRank) {
-    e.forRange(0, rank, [&](Index dim) {
-      Index size = e.loadIndex(shape, {dim});
-      e.check(size >= 0, message, {size, dim});
-    });
+  isFullyUnrolled = staticRank && *staticRank <= kMaxUnrolledRank;
+  for (int64_t number : llvm::seq(isFullyUnrolled ? *staticRank : 2)) {
+    // At rank 1, the only dimension is checked twice.
+    Index dim = (rank - 1).min(number);
+    Index size = checks.read(shape, dim);
+    checks.require(size >= 0, message, {size, dim});
+    unrolled.emplace_back(dim, size);
+  }
+  if (isFullyUnrolled) {
+    this->indices = emitCast(
+        e, indices,
+        {cast<ShapedType>(indices.getType()).getDimSize(0), *staticRank});
     return;
   }
-  for (int64_t dim : llvm::seq(*staticRank))
-    sizes.push_back(checks.read(shape, e.index(dim)));
-  for (auto [dim, size] : llvm::enumerate(sizes))
-    checks.require(size >= 0, message,
-                   {size, e.index(static_cast<int64_t>(dim))});
-  this->indices = emitCast(
-      e, indices,
-      {cast<ShapedType>(indices.getType()).getDimSize(0), *staticRank});
+  checks.guard({});
+  e.forRange(std::ssize(unrolled), rank, [&](Index dim) {
+    Index size = e.loadIndex(shape, {dim});
+    e.check(size >= 0, message, {size, dim});
+  });
 }
 
 Index SparseTensor::checkEntry(Index entry, Index key) const {
@@ -81,14 +87,12 @@ Index SparseTensor::checkEntry(Index entry, Index key) const {
                    "of dimension {3}",
                    {coordinate, entry, size, dim}, forwarded);
   };
-  if (sizes.empty()) {
-    e.forRange(0, rank, [&](Index dim) {
+  for (auto [dim, size] : unrolled)
+    key = checkCoordinate(dim, size, key)[0];
+  if (!isFullyUnrolled)
+    e.forRange(std::ssize(unrolled), rank, [&](Index dim) {
       checkCoordinate(dim, e.loadIndex(shape, {dim}), {});
     });
-    return key;
-  }
-  for (auto [dim, size] : llvm::enumerate(sizes))
-    key = checkCoordinate(e.index(static_cast<int64_t>(dim)), size, key)[0];
   return key;
 }
 
@@ -265,6 +269,10 @@ Values segops::decompose(Emitter &e, SparseSplitOp op) {
   for (auto [payload, moved] :
        llvm::zip_equal(payloads, llvm::drop_begin(grouped, 2)))
     payload = emitFlatten(e, moved);
+  // Strings are packed once for all slices, which keeps the code small.
+  std::optional<Packed> packed;
+  if (spans)
+    packed = emitPack(e, {payloads[0], payloads[1], spans->bytes});
 
   Value shapes = emitFlatten(
       e, emitGenerate(
@@ -281,11 +289,14 @@ Values segops::decompose(Emitter &e, SparseSplitOp op) {
   for (int64_t slice : llvm::seq(numSplit)) {
     Index next = e.loadIndex(grouped[0], {e.index(slice + 1)});
     Index count = next - first;
-    auto take = [&](Value all) { return emitRows(e, all, first, count); };
-    results[slice] = take(grouped[1]);
-    Values parts = llvm::map_to_vector(payloads, take);
-    results[numSplit + slice] =
-        spans ? emitFromSpans(e, {parts[0], parts[1], spans->bytes}) : parts[0];
+    results[slice] = emitRows(e, grouped[1], first, count);
+    if (packed) {
+      Value offsets = emitRows(e, packed->offsets, first, count + 1);
+      results[numSplit + slice] =
+          emitFromOffsets(e, {offsets, packed->bytes}, count);
+    } else {
+      results[numSplit + slice] = emitRows(e, payloads[0], first, count);
+    }
     results[2 * numSplit + slice] =
         emitRows(e, shapes, sparse.rank * slice, sparse.rank);
 

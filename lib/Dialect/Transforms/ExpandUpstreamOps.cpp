@@ -1,0 +1,75 @@
+//===- ExpandUpstreamOps.cpp - Upstream ops with no lowering of their own -===//
+
+#include "segops/Codegen/Tensors.h"
+#include "segops/Dialect/Transforms/Passes.h"
+
+#include "mlir/Conversion/MathToLibm/MathToLibm.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::segops {
+#define GEN_PASS_DEF_EXPANDUPSTREAMOPSPASS
+#include "segops/Dialect/Transforms/Passes.h.inc"
+} // namespace mlir::segops
+
+using namespace mlir;
+using namespace mlir::segops;
+
+/// Leaves only the bitcasts that change a sign, which cost nothing.
+static void expandBitcast(RewriterBase &rewriter, tensor::BitcastOp op) {
+  Type from = getElementTypeOrSelf(op.getSource());
+  Type to = getElementTypeOrSelf(op.getType());
+  if ((from.isInteger() && to.isInteger()) || !op.getType().hasRank() ||
+      !op.getSource().getType().hasRank())
+    return;
+  Emitter e(op);
+  Value source = emitSignless(e, op.getSource());
+  Type element =
+      to.isInteger() ? e.getIntegerType(to.getIntOrFloatBitWidth()) : to;
+  Value bits = emitGenerate(e, emitEmpty(e, element, e.dims(source)),
+                            [&](ArrayRef<Index> at) {
+                              return arith::BitcastOp::create(
+                                  e, element, e.load(source, getValues(at)));
+                            });
+  rewriter.replaceOp(
+      op, emitBitcast(e, emitCast(e, bits, op.getType().getShape()), to));
+}
+
+namespace {
+struct ExpandUpstreamOpsPass final
+    : segops::impl::ExpandUpstreamOpsPassBase<ExpandUpstreamOpsPass> {
+  void runOnOperation() override {
+    // What cannot be expanded stays, and a later pass names it in an error.
+    SmallVector<Operation *> mathOps;
+    getOperation().walk([&](Operation *op) {
+      IRRewriter rewriter(op);
+      TypeSwitch<Operation *>(op)
+          .Case([&](linalg::SoftmaxOp op) {
+            if (auto results = op.decomposeOperation(rewriter);
+                succeeded(results))
+              rewriter.replaceOp(op, *results);
+          })
+          .Case(
+              [&](linalg::PackOp op) { (void)linalg::lowerPack(rewriter, op); })
+          .Case([&](linalg::UnPackOp op) {
+            (void)linalg::lowerUnPack(rewriter, op);
+          })
+          .Case([&](tensor::BitcastOp op) { expandBitcast(rewriter, op); })
+          .Case<math::ClampFOp, math::ExpM1Op>(
+              [&](auto op) { mathOps.push_back(op); });
+    });
+
+    RewritePatternSet patterns(&getContext());
+    math::populateExpansionPatterns(patterns, {"clampf"});
+    // On the way to LLVM it would become `exp(x) - 1`, which is 0 for small x.
+    populateMathToLibmConversionPatterns(patterns);
+    auto config = GreedyRewriteConfig().setStrictness(
+        GreedyRewriteStrictness::ExistingAndNewOps);
+    if (failed(applyOpPatternsGreedily(mathOps, std::move(patterns), config)))
+      signalPassFailure();
+  }
+};
+} // namespace
