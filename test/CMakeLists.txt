@@ -17,3 +17,9 @@ add_test(NAME pytest
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(pytest PROPERTIES
   ENVIRONMENT SEGOPS_RUN=$<TARGET_FILE:segops-run>)
+
+list(GET MLIR_INCLUDE_DIRS 0 mlir_include)
+set(generate_docs ${SEGOPS_PYTHON} ${PROJECT_SOURCE_DIR}/utils/generate_docs.py
+  --tblgen ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen --include ${mlir_include})
+add_custom_target(segops-docs COMMAND ${generate_docs})
+add_test(NAME docs COMMAND ${generate_docs} --check)

@@ -51,3 +51,25 @@ func.func @into_constant(%indices: tensor<?xi32>, %updates: tensor<?xi32>) -> (t
   %0 = segops.scatter_min %ref[%indices], %updates : tensor<2xi32>, tensor<?xi32>, tensor<?xi32> -> tensor<2xi32>
   return %0, %ref : tensor<2xi32>, tensor<2xi32>
 }
+
+// Reading ref between the updates of a loop does not cost a copy of it.
+// RUN: %run --function=chase --input='[2,0,7,1]' --input=3 | FileCheck %s --check-prefix=CHASE
+// CHASE: tensor<4xi64> [0, 0, 0, 1]
+// RUN: segops-opt %s --segops-to-cpu-loops | FileCheck %s --check-prefix=IN-PLACE
+// IN-PLACE-LABEL: func.func @chase
+// IN-PLACE-NOT: memref.alloc(%dim{{.*}}) {{.*}}xi64>
+// IN-PLACE: segops.publish %arg0 to 0
+func.func @chase(%ref: tensor<?xi64>, %times: index) -> tensor<?xi64> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant dense<0> : tensor<i64>
+  %0 = scf.for %i = %c0 to %times step %c1 iter_args(%x = %ref) -> tensor<?xi64> {
+    %first = tensor.extract %x[%c0] : tensor<?xi64>
+    %next = arith.index_cast %i : index to i64
+    %at = arith.minsi %first, %next : i64
+    %both = tensor.from_elements %at, %next : tensor<2xi64>
+    %y = segops.scatter_min %x[%both], %zero : tensor<?xi64>, tensor<2xi64>, tensor<i64> -> tensor<?xi64>
+    scf.yield %y : tensor<?xi64>
+  }
+  return %0 : tensor<?xi64>
+}

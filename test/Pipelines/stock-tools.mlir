@@ -1,6 +1,7 @@
 // The output of --segops-to-loops runs with nothing but upstream's tools.
 
-// DEFINE: %{lower} = mlir-opt --one-shot-bufferize='bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map' \
+// DEFINE: %{lower} = mlir-opt --convert-elementwise-to-linalg \
+// DEFINE:   --one-shot-bufferize='bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map' \
 // DEFINE:   --convert-linalg-to-loops --memref-expand --expand-strided-metadata --lower-affine \
 // DEFINE:   --convert-scf-to-cf --convert-to-llvm --reconcile-unrealized-casts
 // RUN: segops-opt %s --segops-to-loops | %{lower} | mlir-runner --entry-point-result=f32 | FileCheck %s

@@ -28,6 +28,12 @@ func.func @decrement(%ref: !v, %at: !v, %ones: !v) -> !v {
   %0 = segops.scatter_min %ref[%at], %less {use_locking = true} : !v, !v, !v -> !v
   return %0 : !v
 }
+func.func @twice(%ref: !v, %first: !v, %second: !v, %updates: !v) -> (!v, !v) {
+  %0 = segops.scatter_min %ref[%first], %updates : !v, !v, !v -> !v
+  %gain = arith.subi %ref, %0 : !v
+  %1 = segops.scatter_min %0[%second], %updates : !v, !v, !v -> !v
+  return %1, %gain : !v, !v
+}
 func.func @pool(%data: !v, %ids: !v) -> tensor<?xf32> {
   %n = arith.constant 300000 : index
   %reals = arith.sitofp %data : !v to tensor<?xf32>
@@ -151,6 +157,21 @@ TEST_P(Calls, ABadLastIndexLeavesRefAsItWas) {
               "index -7 is not in [0, " + std::to_string(rows) + ")");
     EXPECT_TRUE(getNumbers(ref) == old);
   }
+}
+
+TEST_P(Calls, NoOtherOpBorrowsTheCallersBuffer) {
+  compile("twice");
+  Tensor ref = makeVector({5, 5}), first = makeVector({0}),
+         updates = makeVector({2});
+  EXPECT_EQ(call({ref, first, makeVector({9}), updates}),
+            "index 9 is not in [0, 2)");
+  Numbers left = getNumbers(ref);
+  EXPECT_TRUE(left == (Numbers{5, 5}) || left == (Numbers{2, 5})) << left[0];
+
+  ref = makeVector({5, 5});
+  ASSERT_EQ(call({ref, first, makeVector({1}), updates}), "");
+  EXPECT_EQ(getNumbers(ref), (Numbers{2, 2}));
+  EXPECT_EQ(getNumbers(results[1]), (Numbers{3, 0}));
 }
 
 TEST_P(Calls, AFailedAllocationLeavesRefAsItWas) {

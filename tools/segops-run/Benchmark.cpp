@@ -39,15 +39,18 @@ Expected<Timing> runner::measure(const runtime::Function &function,
     for (auto &[original, copy] : toRestore)
       std::copy_n(original.data(), original.size, copy.data());
     std::vector<Tensor> results;
+    // Reading the CPU clock is slow, so it is outside the time of the call.
+    Clock::time_point outerStart = Clock::now();
     std::clock_t cpuStart = std::clock();
     Clock::time_point start = Clock::now();
     if (auto error = function.call(environment, copies, results))
       return makeError("{0}", error->text);
     if (!warm)
       continue;
-    elapsed += times.emplace_back(Clock::now() - start);
+    times.emplace_back(Clock::now() - start);
     cpuTime += std::chrono::duration<double, std::ratio<1, CLOCKS_PER_SEC>>(
         std::clock() - cpuStart);
+    elapsed += Clock::now() - outerStart;
   }
   llvm::sort(times);
   return Timing{times[times.size() / 2], times.front(), times.size(),

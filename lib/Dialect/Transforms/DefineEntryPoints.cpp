@@ -48,8 +48,9 @@ static LogicalResult describe(func::FuncOp func, StringRef role,
   return success();
 }
 
-static FailureOr<runtime::Signature> getSignature(func::FuncOp func,
-                                                  func::ReturnOp exit) {
+/// Also protects the arguments that it ties.
+static FailureOr<runtime::Signature> decideSignature(func::FuncOp func,
+                                                     func::ReturnOp exit) {
   runtime::Signature signature;
   if (failed(describe(func, "argument", func.getArgumentTypes(),
                       signature.arguments)) ||
@@ -64,6 +65,7 @@ static FailureOr<runtime::Signature> getSignature(func::FuncOp func,
     signature.arguments[tie->argument].tiedTo = result.getOperandNumber();
     signature.arguments[tie->argument].locked = tie->locked;
     signature.results[result.getOperandNumber()].tiedTo = tie->argument;
+    protectTie(*tie);
   }
   return signature;
 }
@@ -185,7 +187,7 @@ static LogicalResult defineEntryPoint(func::FuncOp func, SymbolTable &symbols) {
       return func.emitError("cannot find every use of this function");
   }
 
-  FailureOr<runtime::Signature> signature = getSignature(func, exit);
+  FailureOr<runtime::Signature> signature = decideSignature(func, exit);
   if (failed(signature))
     return failure();
   rewriteResults(exit, *signature);

@@ -2,16 +2,22 @@
 
 #include "Ties.h"
 
+#include "segops/Codegen/Tensors.h"
 #include "segops/Dialect/IR/Segops.h"
 
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
 using namespace mlir::segops;
 
-/// The values that control flow can pass to `value`, if it is an input of a
-/// region or a result of an op that has some.
-static SmallVector<Value> getPredecessors(Value value) {
+/// The uses through which `value` continues an earlier tensor.
+static SmallVector<OpOperand *> getLinks(Value value) {
+  if (auto scatter = value.getDefiningOp<ScatterMinOp>())
+    return {&scatter.getRefMutable()};
+  if (auto cast = value.getDefiningOp<tensor::CastOp>())
+    return {&cast.getSourceMutable()};
   Operation *owner = value.getDefiningOp();
   auto branch = dyn_cast<RegionBranchOpInterface>(
       owner ? owner : value.getParentBlock()->getParentOp());
@@ -19,35 +25,72 @@ static SmallVector<Value> getPredecessors(Value value) {
     return {};
   RegionBranchInverseSuccessorMapping sources;
   branch.getSuccessorInputOperandMapping(sources);
-  return llvm::map_to_vector(sources.lookup(value),
-                             [](OpOperand *source) { return source->get(); });
+  return sources.lookup(value);
 }
 
 std::optional<Tie> segops::findTie(func::FuncOp func, Value result) {
-  std::optional<unsigned> argument;
-  bool scattered = false, locked = false;
-  SetVector<Value> worklist;
-  worklist.insert(result);
-  for (size_t next = 0; next < worklist.size(); ++next) {
-    Value value = worklist[next];
+  Tie tie{};
+  int numArguments = 0;
+  bool scattered = false;
+  tie.versions.insert(result);
+  for (size_t next = 0; next < tie.versions.size(); ++next) {
+    Value value = tie.versions[next];
+    if (llvm::is_contained(func.getArguments(), value)) {
+      tie.argument = cast<BlockArgument>(value).getArgNumber();
+      ++numArguments;
+      continue;
+    }
     if (auto scatter = value.getDefiningOp<ScatterMinOp>()) {
       scattered = true;
-      locked |= scatter.getUseLocking();
-      worklist.insert(scatter.getRef());
-    } else if (auto cast = value.getDefiningOp<tensor::CastOp>()) {
-      worklist.insert(cast.getSource());
-    } else if (llvm::is_contained(func.getArguments(), value)) {
-      if (argument)
-        return std::nullopt;
-      argument = llvm::cast<BlockArgument>(value).getArgNumber();
-    } else {
-      SmallVector<Value> predecessors = getPredecessors(value);
-      if (predecessors.empty())
-        return std::nullopt;
-      worklist.insert_range(predecessors);
+      tie.locked |= scatter.getUseLocking();
+    }
+    SmallVector<OpOperand *> links = getLinks(value);
+    if (links.empty())
+      return std::nullopt;
+    for (OpOperand *link : links) {
+      tie.links.insert(link);
+      tie.versions.insert(link->get());
     }
   }
-  if (!argument || !scattered)
+  if (numArguments != 1 || !scattered)
     return std::nullopt;
-  return Tie{*argument, locked};
+  return tie;
+}
+
+/// Whether `use`, or a use of a view that it makes, may write in place.
+static bool mayWrite(OpOperand &use,
+                     const bufferization::AnalysisState &state) {
+  Operation *op = use.getOwner();
+  if (auto scatter = dyn_cast<ScatterMinOp>(op))
+    return &use == &scatter.getRefMutable();
+  if (isa_and_present<SegopsDialect>(op->getDialect()) ||
+      isa<func::ReturnOp>(op))
+    return false;
+  auto isWrittenThrough = [&](bufferization::AliasingValue view) {
+    return llvm::any_of(view.value.getUses(),
+                        [&](OpOperand &next) { return mayWrite(next, state); });
+  };
+  return op->hasTrait<OpTrait::IsTerminator>() ||
+         state.bufferizesToMemoryWrite(use) ||
+         llvm::any_of(state.getAliasingValues(use), isWrittenThrough);
+}
+
+void segops::protectTie(const Tie &tie) {
+  bufferization::BufferizationOptions options;
+  bufferization::AnalysisState state(options);
+  for (Value version : tie.versions) {
+    for (OpOperand &use : llvm::make_early_inc_range(version.getUses())) {
+      if (tie.links.contains(&use) || !mayWrite(use, state))
+        continue;
+      Emitter e(use.getOwner());
+      auto type = cast<RankedTensorType>(version.getType());
+      auto linalgOp = dyn_cast<linalg::LinalgOp>(use.getOwner());
+      if (linalgOp && !linalgOp.payloadUsesValueFromOperand(&use) &&
+          linalgOp.getMatchingIndexingMap(&use).isPermutation())
+        use.set(emitEmpty(e, type.getElementType(), e.dims(version)));
+      else
+        use.set(bufferization::AllocTensorOp::create(e, type, ValueRange(),
+                                                     version));
+    }
+  }
 }

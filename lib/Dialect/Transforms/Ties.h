@@ -11,11 +11,20 @@ struct Tie {
   unsigned argument;
   /// Whether a scatter on the way has `use_locking`.
   bool locked;
+  /// The argument, the result, and every value in between.
+  SetVector<Value> versions;
+  /// The uses that pass one version on to the next.
+  DenseSet<OpOperand *> links;
 };
 
 /// The argument of `func` that `result` comes from, on every path, through the
 /// destinations of scatters, of which there is at least one.
 std::optional<Tie> findTie(func::FuncOp func, Value result);
+
+/// Gives a copy to every other op that might write to a version of `tie`.
+/// Bufferization would lend it the caller's buffer once that version is dead,
+/// and an error would then leave neither the old value nor a new one there.
+void protectTie(const Tie &tie);
 
 } // namespace mlir::segops
 
