@@ -7,6 +7,10 @@
 using namespace mlir::segops::runtime;
 
 std::byte *Call::allocate(int64_t size) {
+  // Kernels ask for nothing on behalf of each strategy that they do not take.
+  alignas(kAlignment) static std::byte nothing;
+  if (size == 0)
+    return &nothing;
   std::scoped_lock lock(mutex);
   Buffer buffer = environment.allocate(size);
   if (!buffer)

@@ -16,7 +16,7 @@ static_assert(std::endian::native == std::endian::little,
               "an element's bytes are taken for the low end of a word");
 
 /// The type of a float, or of each part of a complex number.
-static const ElementType &getRealType(const ElementType &element) {
+static ElementType getRealType(const ElementType &element) {
   if (element.kind != Kind::Complex)
     return element;
   return runtime::getElementType(element.size == 8 ? "f32" : "f64");
@@ -45,7 +45,7 @@ static std::complex<double> toComplex(Number number) {
 }
 
 Number runner::loadElement(const Tensor &tensor, int64_t i) {
-  const ElementType &real = getRealType(tensor.element);
+  ElementType real = getRealType(tensor.element);
   auto load = [&](int64_t position) {
     uint64_t bits = 0;
     std::memcpy(&bits, tensor.data.data() + position * real.size, real.size);
@@ -79,7 +79,7 @@ static std::optional<uint64_t> encodeInteger(Number number,
 }
 
 Error runner::storeElement(Tensor &tensor, int64_t i, Number number) {
-  const ElementType &real = getRealType(tensor.element);
+  ElementType real = getRealType(tensor.element);
   auto store = [&](int64_t position, uint64_t bits) {
     std::memcpy(tensor.data.data() + position * real.size, &bits, real.size);
   };
@@ -130,7 +130,7 @@ static std::string formatReal(double value, const ElementType &real) {
 }
 
 std::string runner::formatNumber(Number number, const ElementType &element) {
-  const ElementType &real = getRealType(element);
+  ElementType real = getRealType(element);
   if (auto *value = std::get_if<std::complex<double>>(&number))
     return "[" + formatReal(value->real(), real) + ", " +
            formatReal(value->imag(), real) + "]";

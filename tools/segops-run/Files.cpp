@@ -10,6 +10,8 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
 
+#include <cstdio>
+
 using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::runner;
@@ -81,7 +83,7 @@ class StagedFiles {
 public:
   ~StagedFiles() {
     for (auto &[temporary, target] : files)
-      (void)fs::remove(temporary);
+      std::remove(temporary.c_str());
   }
 
   Error stage(StringRef path, const Tensor &tensor) {
@@ -108,8 +110,10 @@ public:
     files.emplace_back(temporary, target);
     llvm::sys::RemoveFileOnSignal(temporary);
     llvm::raw_fd_ostream os(descriptor, /*shouldClose=*/true);
+    // Some file systems have no permissions to set.
     if (exists)
-      (void)fs::setPermissions(descriptor, status.permissions());
+      llvm::consumeError(llvm::errorCodeToError(
+          fs::setPermissions(descriptor, status.permissions())));
     return write(os, path, tensor);
   }
 

@@ -89,7 +89,7 @@ private:
   Values scalars;
 };
 
-/// Emits `prefetch` for the start of a row: enough columns of `element` to hand
+/// Calls `prefetch` for the start of a row: enough columns of `element` to hand
 /// over to the hardware's prefetcher.
 void forEachLineOfRow(Emitter &e, Index width, Type element,
                       function_ref<void(Index column)> prefetch);
