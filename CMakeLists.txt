@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(segops VERSION 0.1.0 LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -39,5 +39,6 @@ add_subdirectory(include/segops)
 add_subdirectory(lib)
 add_subdirectory(tools)
 if(SEGOPS_BUILD_TESTS)
+  enable_testing()
   add_subdirectory(test)
 endif()

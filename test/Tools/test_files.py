@@ -120,11 +120,11 @@ def test_bad_npy(echo, tmp_path, array, damage, message):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_text(echo, tmp_path, encoding):
-    (tmp_path / "in.txt").write_bytes("é\r\n\nlast".encode(encoding))
+    (tmp_path / "in.txt").write_bytes("é\r\n\na\rlast".encode(encoding))
     flags = ["--input=@in.txt", "--output=@out.txt"]
     done = echo(["tensor<?x!segops.string>"], *flags, encoding=encoding)
     assert done.returncode == 0, done.stderr
-    assert (tmp_path / "out.txt").read_bytes() == "é\n\nlast\n".encode()
+    assert (tmp_path / "out.txt").read_bytes() == "é\n\na\nlast\n".encode()
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,11 @@ using namespace mlir::segops::runner;
 Expected<Tensor> runner::readLines(StringRef text) {
   StringsBuilder lines;
   while (!text.empty()) {
-    auto [line, rest] = text.split('\n');
-    line.consume_back("\r");
+    StringRef line = text.take_front(text.find_first_of("\r\n"));
     lines.add(line);
-    text = rest;
+    text = text.drop_front(line.size());
+    text.consume_front("\r");
+    text.consume_front("\n");
   }
   return lines.build({lines.size()});
 }
@@ -23,7 +24,7 @@ Error runner::writeLines(raw_ostream &os, const Tensor &tensor) {
                      runtime::formatType(tensor.element, tensor.sizes));
   for (int64_t i : llvm::seq(tensor.getNumElements())) {
     StringRef line = tensor.getString(i);
-    if (line.contains('\n') || line.ends_with("\r"))
+    if (line.find_first_of("\r\n") != StringRef::npos)
       return makeError("string {0} holds a line break, which .txt would lose",
                        i);
     os << line << '\n';

@@ -23,6 +23,26 @@ namespace mlir::segops {
 using namespace mlir;
 using namespace mlir::segops;
 
+/// Whether every call to the runtime will find a context to pass.
+static LogicalResult verifyContexts(ModuleOp module) {
+  WalkResult walk = module.walk<WalkOrder::PreOrder>([&](Operation *op)
+                                                         -> WalkResult {
+    if (op != module && isa<ModuleOp>(op))
+      return op->emitOpError(
+          "cannot be nested: put all functions in one module");
+    if (!isa<memref::AllocOp, memref::DeallocOp>(op) &&
+        !isa_and_present<SegopsDialect>(op->getDialect()))
+      return success();
+    auto func = dyn_cast<func::FuncOp>(op->getParentOp());
+    if (func && func.getNumArguments() > 0 &&
+        isa<LLVM::LLVMPointerType>(func.getArgumentTypes().front()))
+      return success();
+    return op->emitOpError(
+        "must be directly inside a function that takes the runtime's context");
+  });
+  return failure(walk.wasInterrupted());
+}
+
 /// Tells LLVM what upstream's conversion of functions does not.
 static void annotate(LLVM::LLVMFuncOp func) {
   if (func.isExternal())
@@ -43,7 +63,7 @@ struct ConvertToLLVMPass final
     : segops::impl::ConvertToLLVMPassBase<ConvertToLLVMPass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    if (failed(wrapEntryPoints(module)))
+    if (failed(verifyContexts(module)) || failed(wrapEntryPoints(module)))
       return signalPassFailure();
 
     LLVMTypeConverter converter(&getContext());

@@ -5,7 +5,9 @@ add_segops_library(SegopsTransforms
   Decompose/Preconditions.cpp
   Decompose/ScatterOps.cpp
   Decompose/SegmentOps.cpp
-  Decompose/SparseOps.cpp
+  Decompose/SparseBincount.cpp
+  Decompose/SparseSplit.cpp
+  Decompose/SparseTensor.cpp
   DefineEntryPoints.cpp
   EraseSigns.cpp
   ExpandStringConstants.cpp

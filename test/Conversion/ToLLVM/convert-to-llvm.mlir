@@ -1,4 +1,4 @@
-// RUN: segops-opt %s --segops-convert-to-llvm | FileCheck %s
+// RUN: segops-opt %s --segops-convert-to-llvm --split-input-file --verify-diagnostics | FileCheck %s
 
 // CHECK-LABEL: llvm.func internal @task(%arg0: !llvm.ptr, %arg1: i64, %arg2: !llvm.ptr {llvm.noalias}, %arg3: !llvm.ptr {llvm.noalias}
 func.func private @task(%context: !llvm.ptr, %task: index, %m: memref<?xf32>) attributes {segops.disjoint_buffers} {
@@ -27,4 +27,20 @@ func.func @main(%context: !llvm.ptr, %input: memref<?x2xf32>) attributes {segops
   segops.publish %m to 0 : memref<?xf32>
   memref.dealloc %m : memref<?xf32>
   return
+}
+
+// -----
+
+func.func @no_context() {
+  // expected-error @+1 {{must be directly inside a function that takes the runtime's context}}
+  %m = memref.alloc() : memref<4xf32>
+  return
+}
+
+// -----
+
+module {
+  // expected-error @+1 {{cannot be nested}}
+  module {
+  }
 }
