@@ -99,14 +99,14 @@ def show_likeness(job: Job, lines: list[str]) -> None:
     """Words have random vectors, so lines are alike as far as they share words."""
     pooled = job.load("pooled")
     pooled /= np.linalg.norm(pooled, axis=1, keepdims=True).clip(min=1e-30)
-    chosen = next((i for i, line in enumerate(lines) if len(line.split()) >= 5), None)
-    if chosen is None or len(lines) < 2:
+    early = [i for i, line in enumerate(lines) if len(line.split()) >= 5][:10]
+    if not early or len(lines) < 2:
         return
-    cosines = pooled @ pooled[chosen]
-    cosines[chosen] = -np.inf
-    nearest = int(cosines.argmax())
-    print(f"\nA line and its nearest, cosine {cosines[nearest]:.2f} (unsorted_segment_sqrt_n):")
-    for line in (chosen, nearest):
+    cosines = pooled[early] @ pooled.T
+    cosines[range(len(early)), early] = -np.inf
+    row, nearest = divmod(int(cosines.argmax()), len(lines))
+    print(f"\nTwo similar lines, cosine {cosines.max():.2f} (unsorted_segment_sqrt_n):")
+    for line in (early[row], nearest):
         print(f"  {line + 1:>6}: {printable(lines[line].strip())}")
 
 

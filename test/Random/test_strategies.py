@@ -97,7 +97,7 @@ def test_dynamic_width(compare, rng, make, width):
 
 
 def test_few_updates_do_not_copy_ref(compare, rng):
-    call = inputs.scatter_min(rng, 5000, 300_000, (3, 4), "uniform", "f4")
+    call = inputs.scatter_min(rng, 5000, 300_000, (3, 7), "uniform", "f4")
     run = compare(call, "wide rows", exact=True)
     assert run.figure(r"peak memory (\d+)") < call.operands[0].nbytes / 100
 
