@@ -2,16 +2,14 @@
 
 #include "segops/Codegen/Tensors.h"
 
+#include "segops/Dialect/IR/Segops.h"
+
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::segops;
-
-static RankedTensorType getTensorType(Value tensor) {
-  return cast<RankedTensorType>(tensor.getType());
-}
 
 static ReassociationIndices getGroup(int64_t begin, int64_t end) {
   return llvm::to_vector<2>(llvm::seq(begin, end));
@@ -26,15 +24,28 @@ static SmallVector<OpFoldResult> getMixedSizes(Emitter &e,
 
 /// Upstream mistypes a reshape that merges a static 0 with a dynamic size.
 /// There are no elements to keep, so such a tensor is made anew.
-static bool isStaticallyEmpty(Value tensor) {
-  return llvm::is_contained(getTensorType(tensor).getShape(), 0);
+static bool isStaticallyEmpty(RankedTensorType type) {
+  return llvm::is_contained(type.getShape(), 0);
+}
+
+static Value collapse(Emitter &e, Value tensor,
+                      ArrayRef<ReassociationIndices> groups) {
+  RankedTensorType type = getTensorType(tensor);
+  if (!isStaticallyEmpty(type))
+    return tensor::CollapseShapeOp::create(e, tensor, groups);
+  SmallVector<Index> sizes = e.dims(tensor);
+  auto merge = [&](ArrayRef<int64_t> group) {
+    return e.product(ArrayRef(sizes).slice(group.front(), group.size()));
+  };
+  return emitEmpty(e, type.getElementType(),
+                   llvm::map_to_vector(groups, merge));
 }
 
 static Value expand(Emitter &e, Value tensor,
                     ArrayRef<ReassociationIndices> groups,
                     ArrayRef<Index> sizes) {
   RankedTensorType type = getTensorType(tensor).clone(splitSizes(sizes).first);
-  if (llvm::is_contained(type.getShape(), 0))
+  if (isStaticallyEmpty(type))
     return emitEmpty(e, type.getElementType(), sizes);
   // The op wants its source exactly as static as its result.
   tensor = emitCast(
@@ -74,7 +85,7 @@ Value segops::emitCast(Emitter &e, Value tensor, ArrayRef<int64_t> shape) {
 }
 
 Value segops::emitBitcast(Emitter &e, Value tensor, Type element) {
-  auto type = cast<RankedTensorType>(tensor.getType());
+  RankedTensorType type = getTensorType(tensor);
   if (type.getElementType() == element)
     return tensor;
   return tensor::BitcastOp::create(e, type.clone(element), tensor);
@@ -109,10 +120,7 @@ Value segops::emitFlatten(Emitter &e, Value tensor) {
     return expand(e, tensor, {}, e.index(1));
   if (rank == 1)
     return tensor;
-  if (isStaticallyEmpty(tensor))
-    return emitEmpty(e, getTensorType(tensor).getElementType(), e.index(0));
-  return tensor::CollapseShapeOp::create(e, tensor,
-                                         ArrayRef{getGroup(0, rank)});
+  return collapse(e, tensor, getGroup(0, rank));
 }
 
 Value segops::emitUnflatten(Emitter &e, Value vector, ArrayRef<Index> sizes) {
@@ -132,14 +140,7 @@ Value segops::emitToMatrix(Emitter &e, Value tensor, int64_t rowRank) {
   }
   if (rank == 2)
     return tensor;
-  if (isStaticallyEmpty(tensor)) {
-    SmallVector<Index> sizes = e.dims(tensor);
-    return emitEmpty(e, getTensorType(tensor).getElementType(),
-                     {e.product(ArrayRef(sizes).take_front(rowRank)),
-                      e.product(ArrayRef(sizes).drop_front(rowRank))});
-  }
-  return tensor::CollapseShapeOp::create(
-      e, tensor, ArrayRef{getGroup(0, rowRank), getGroup(rowRank, rank)});
+  return collapse(e, tensor, {getGroup(0, rowRank), getGroup(rowRank, rank)});
 }
 
 Value segops::emitFromMatrix(Emitter &e, Value matrix,

@@ -26,10 +26,6 @@ struct ShapeErrors {
   }
 };
 
-inline RankedTensorType getTensorType(Value value) {
-  return cast<RankedTensorType>(value.getType());
-}
-
 /// `[2, ?]`, for diagnostics.
 std::string formatShape(ArrayRef<int64_t> shape);
 

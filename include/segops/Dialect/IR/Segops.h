@@ -59,6 +59,10 @@ void getPrimitiveSuccessors(Operation *op,
 
 namespace mlir::segops {
 
+inline RankedTensorType getTensorType(Value value) {
+  return cast<RankedTensorType>(value.getType());
+}
+
 /// Whether `type` is a string or a tensor of strings.
 inline bool holdsStrings(Type type) {
   auto shaped = dyn_cast<ShapedType>(type);
