@@ -7,8 +7,8 @@
 using namespace mlir;
 using namespace mlir::segops;
 
-/// The upstream reduction that has the same identity.
-static arith::AtomicRMWKind getReductionKind(CombinerKind kind, bool isFloat) {
+arith::AtomicRMWKind Combiner::getReductionKind() const {
+  bool isFloat = isa<FloatType>(type);
   using Kind = arith::AtomicRMWKind;
   switch (kind) {
   case CombinerKind::Add:
@@ -26,23 +26,30 @@ static arith::AtomicRMWKind getReductionKind(CombinerKind kind, bool isFloat) {
 Value Combiner::emitIdentity(Emitter &e) const {
   if (kind == CombinerKind::Add)
     return e.constant(type, 0);
-  return arith::getIdentityValue(getReductionKind(kind, isa<FloatType>(type)),
-                                 type, e, e.getLoc());
+  return arith::getIdentityValue(getReductionKind(), type, e, e.getLoc());
+}
+
+Bool Combiner::emitImproves(Emitter &e, Value accumulator, Value value) const {
+  if (kind == CombinerKind::Max)
+    std::swap(accumulator, value);
+  if (isa<FloatType>(type))
+    return {&e, arith::CmpFOp::create(e, arith::CmpFPredicate::OLT, value,
+                                      accumulator)};
+  return {&e, arith::CmpIOp::create(e,
+                                    kind == CombinerKind::UnsignedMin
+                                        ? arith::CmpIPredicate::ult
+                                        : arith::CmpIPredicate::slt,
+                                    value, accumulator)};
 }
 
 Value Combiner::emitCombine(Emitter &e, Value accumulator, Value value) const {
   if (isa<ComplexType>(type))
     return complex::AddOp::create(e, accumulator, value);
-  bool isFloat = isa<FloatType>(type);
-  if (!isFloat || kind == CombinerKind::Add)
-    return arith::getReductionOp(getReductionKind(kind, isFloat), e, e.getLoc(),
-                                 accumulator, value);
+  if (!isa<FloatType>(type) || kind == CombinerKind::Add)
+    return arith::getReductionOp(getReductionKind(), e, e.getLoc(), accumulator,
+                                 value);
   // A NaN value is skipped and a NaN accumulator stays, which neither
   // `minimumf` nor `minnumf` does.
-  Value better = arith::CmpFOp::create(e,
-                                       kind == CombinerKind::Max
-                                           ? arith::CmpFPredicate::OGT
-                                           : arith::CmpFPredicate::OLT,
-                                       value, accumulator);
-  return arith::SelectOp::create(e, better, value, accumulator);
+  return arith::SelectOp::create(e, emitImproves(e, accumulator, value), value,
+                                 accumulator);
 }

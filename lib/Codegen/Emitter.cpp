@@ -5,6 +5,7 @@
 #include "segops/Dialect/IR/Segops.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -51,6 +52,12 @@ Bool Index::is(Predicate predicate, IndexOperand rhs) const {
 Bool Index::canMultiply(IndexOperand rhs) const {
   Index limit = e->index(std::numeric_limits<int64_t>::max());
   return is(Predicate::ule, limit / rhs.get(*e).max(1));
+}
+
+Index Index::getBitWidth() const {
+  Value bits = e->integer(e->getI64Type(), *this);
+  Index zeros = e->index(e->createOrFold<math::CountLeadingZerosOp>(bits));
+  return e->index(64) - zeros;
 }
 
 Index Emitter::index(int64_t number) {
@@ -158,11 +165,17 @@ void Emitter::release(ArrayRef<Value> memrefs) {
 Values Emitter::fold(IndexOperand begin, IndexOperand end,
                      ArrayRef<Value> initial,
                      function_ref<Values(Index, ValueRange)> body) {
+  return fold(begin, end, 1, initial, body);
+}
+
+Values Emitter::fold(IndexOperand begin, IndexOperand end, IndexOperand step,
+                     ArrayRef<Value> initial,
+                     function_ref<Values(Index, ValueRange)> body) {
   Value lower = begin.get(*this);
   Value upper = end.get(*this);
   // An empty body builder leaves the block without a terminator.
   auto loop =
-      scf::ForOp::create(*this, lower, upper, index(1).value, initial,
+      scf::ForOp::create(*this, lower, upper, step.get(*this).value, initial,
                          [](OpBuilder &, Location, Value, ValueRange) {});
   InsertionGuard guard(*this);
   setInsertionPointToStart(loop.getBody());
@@ -173,7 +186,12 @@ Values Emitter::fold(IndexOperand begin, IndexOperand end,
 
 void Emitter::forRange(IndexOperand begin, IndexOperand end,
                        function_ref<void(Index)> body) {
-  fold(begin, end, {}, [&](Index i, ValueRange) {
+  forRange(begin, end, 1, body);
+}
+
+void Emitter::forRange(IndexOperand begin, IndexOperand end, IndexOperand step,
+                       function_ref<void(Index)> body) {
+  fold(begin, end, step, {}, [&](Index i, ValueRange) {
     body(i);
     return Values();
   });
@@ -186,6 +204,20 @@ Index Emitter::foldIndex(IndexOperand begin, IndexOperand end,
       fold(begin, end, {initial.get(*this)}, [&](Index i, ValueRange carried) {
         return Values{body(i, index(carried.front()))};
       }).front());
+}
+
+Values Emitter::repeat(ArrayRef<Value> initial,
+                       function_ref<Bool(ValueRange)> condition,
+                       function_ref<Values(ValueRange)> body) {
+  auto loop = scf::WhileOp::create(*this, ValueRange(initial).getTypes(),
+                                   initial, nullptr, nullptr);
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(loop.getBeforeBody());
+  scf::ConditionOp::create(*this, condition(loop.getBeforeArguments()),
+                           loop.getBeforeArguments());
+  setInsertionPointToStart(loop.getAfterBody());
+  scf::YieldOp::create(*this, body(loop.getAfterArguments()));
+  return loop.getResults();
 }
 
 Values Emitter::choose(Bool condition, function_ref<Values()> then,

@@ -51,6 +51,11 @@ Value segops::inlineValue(Emitter &e, Region &value, Index column,
   return inlineRegion(e, value, arguments).front();
 }
 
+bool segops::hasChecks(Region &region) {
+  return region.walk([](CheckOp) { return WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
 bool segops::canDeferChecks(Region &region) {
   return !region
               .walk([&](CheckOp check) {
@@ -65,12 +70,12 @@ bool segops::canDeferChecks(Region &region) {
               .wasInterrupted();
 }
 
-std::pair<Index, Bool>
-segops::inlineWithDeferredChecks(Emitter &e, Region &item, Index number) {
+std::pair<Item, Bool> segops::inlineWithDeferredChecks(Emitter &e, Region &item,
+                                                       Index number) {
   Bool ok = e.boolean(true);
   Values yielded = cloneBlock(e, item, number.value, [&](CheckOp check) {
     ok = ok & Bool{&e, check.getCondition()};
     return true;
   });
-  return {e.index(yielded.front()), ok};
+  return {{e.index(yielded.front()), Values(llvm::drop_begin(yielded))}, ok};
 }

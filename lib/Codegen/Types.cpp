@@ -1,4 +1,4 @@
-//===- Types.cpp - Swapping an element type throughout some IR ------------===//
+//===- Types.cpp - Measuring and swapping element types -------------------===//
 
 #include "segops/Codegen/Types.h"
 
@@ -7,6 +7,12 @@
 #include "mlir/IR/DialectResourceBlobManager.h"
 
 using namespace mlir;
+
+int64_t segops::getElementSize(Type type) {
+  if (auto complexType = dyn_cast<ComplexType>(type))
+    return 2 * getElementSize(complexType.getElementType());
+  return type.isIndex() ? 8 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
+}
 
 void segops::replaceScalarTypes(Operation *root,
                                 function_ref<Type(Type)> replace) {

@@ -1,3 +1,4 @@
 add_segops_library(SegopsCompiler
   Jit.cpp
-  LINK SegopsPipelines SegopsRuntime)
+  Kernels.cpp
+  LINK SegopsEmulator SegopsPipelines SegopsRuntime)

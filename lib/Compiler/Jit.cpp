@@ -2,7 +2,10 @@
 
 #include "segops/Compiler/Jit.h"
 
+#include "Kernels.h"
+
 #include "segops/Pipelines/Pipelines.h"
+#include "segops/Runtime/DeviceABI.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/ExecutionEngine/ExecutionEngine.h"
@@ -74,6 +77,13 @@ getRuntimeSymbols(llvm::orc::MangleAndInterner mangle) {
   add("segopsPublish", runtime::segopsPublish);
   add("segopsRelease", runtime::segopsRelease);
   add("segopsTrace", runtime::segopsTrace);
+  add("segopsAllocateOnDevice", runtime::segopsAllocateOnDevice);
+  add("segopsLaunchKernel", runtime::segopsLaunchKernel);
+  add("segopsNumMultiprocessors", runtime::segopsNumMultiprocessors);
+  add("segopsPublishOnDevice", runtime::segopsPublishOnDevice);
+  add("segopsReadDevice", runtime::segopsReadDevice);
+  add("segopsToDevice", runtime::segopsToDevice);
+  add("segopsWriteDevice", runtime::segopsWriteDevice);
   return symbols;
 }
 
@@ -121,6 +131,15 @@ generateCode(ModuleOp module, const std::string &symbol, raw_ostream *llvmIR) {
                      std::move(*engine)};
 }
 
+static LogicalResult lowerForCPU(ModuleOp module, const JitOptions &options) {
+  ToLLVMOptions pipelineOptions;
+  pipelineOptions.portable = options.portable;
+  pipelineOptions.guardUpstreamOps = options.guardUpstreamOps;
+  PassManager pm(module.getContext());
+  buildToLLVMPipeline(pm, pipelineOptions);
+  return pm.run(module);
+}
+
 FailureOr<JitFunction> segops::compileFunction(ModuleOp module, StringRef name,
                                                const JitOptions &options) {
   if (failed(selectFunction(module, name)) || failed(renameFunctions(module)))
@@ -129,17 +148,16 @@ FailureOr<JitFunction> segops::compileFunction(ModuleOp module, StringRef name,
   registerBuiltinDialectTranslation(*context);
   registerLLVMDialectTranslation(*context);
 
-  ToLLVMOptions pipelineOptions;
-  pipelineOptions.portable = options.portable;
-  pipelineOptions.guardUpstreamOps = options.guardUpstreamOps;
-  PassManager pm(context);
-  buildToLLVMPipeline(pm, pipelineOptions);
-  if (failed(pm.run(module)))
+  std::shared_ptr<runtime::DeviceProgram> program;
+  if (failed(options.target == Target::CPU
+                 ? lowerForCPU(module, options)
+                 : lowerForDevice(module, options, program)))
     return failure();
 
   auto function = generateCode(module, getSymbolName(name), options.llvmIR);
   if (!function)
     return emitError(module.getLoc())
            << "cannot generate code: " << llvm::toString(function.takeError());
+  function->program = std::move(program);
   return std::move(*function);
 }

@@ -1,4 +1,5 @@
 add_segops_library(SegopsPipelines
   Pipelines.cpp
   Registration.cpp
-  LINK SegopsToCPU SegopsToLLVM SegopsToLoops SegopsTransforms)
+  LINK SegopsToCPU SegopsToGPU SegopsToLLVM SegopsToLoops SegopsToNVVM
+    SegopsTransforms)

@@ -55,16 +55,43 @@ static void addBufferization(OpPassManager &pm) {
       bufferization::createOptimizeAllocationLivenessPass());
 }
 
-/// Rewrites the scalar ops and types that LLVM lacks in terms of those it has.
-static void addScalarExpansion(OpPassManager &pm) {
+/// From any program to entry points made of primitives on tensors.
+static void addFrontEnd(OpPassManager &pm, bool guardUpstreamOps) {
+  pm.addPass(createExpandStringConstantsPass());
+  pm.addPass(createConvertElementwiseToLinalgPass());
+  pm.addPass(createExpandUpstreamOpsPass());
+  if (guardUpstreamOps)
+    pm.addPass(createGuardUpstreamOpsPass());
+  pm.addPass(createAssertsToChecksPass());
+  pm.addPass(createInlinerPass());
+  pm.addPass(createSymbolDCEPass());
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createDefineEntryPointsPass());
+  addDecomposition(pm);
+}
+
+/// Rewrites the views, scalar ops and types that LLVM lacks in terms of those
+/// it has.
+static void addExpansion(OpPassManager &pm) {
+  pm.addPass(createLowerExpandShapePass());
+  pm.addPass(memref::createExpandStridedMetadataPass());
+  pm.addPass(createLowerAffinePass());
   pm.addPass(createConvertComplexToStandardPass());
   pm.addPass(createConvertMathToFuncs());
   pm.addPass(math::createMathExtendToSupportedTypes());
   pm.addPass(arith::createArithEmulateUnsupportedFloats({{"bf16"}, "f32"}));
   pm.addPass(createExpandBF16Pass());
   pm.addPass(arith::createArithExpandOpsPass());
+}
+
+/// From unstructured control flow on the host to the LLVM dialect.
+static void addHostConversion(OpPassManager &pm) {
+  pm.addPass(createExpM1ToLibmPass());
   pm.addPass(createConvertMathToLLVMPass({/*approximateLog1p=*/false}));
   pm.addPass(createConvertMathToLibmPass());
+  pm.addPass(createLowerErrorsPass());
+  pm.addPass(segops::createConvertToLLVMPass());
+  pm.addPass(createReconcileUnrealizedCastsPass());
 }
 
 void segops::buildToLoopsPipeline(OpPassManager &pm) {
@@ -79,17 +106,7 @@ void segops::buildToLoopsPipeline(OpPassManager &pm) {
 
 void segops::buildToCPULoopsPipeline(OpPassManager &pm,
                                      const ToLLVMOptions &options) {
-  pm.addPass(createExpandStringConstantsPass());
-  pm.addPass(createConvertElementwiseToLinalgPass());
-  pm.addPass(createExpandUpstreamOpsPass());
-  if (options.guardUpstreamOps)
-    pm.addPass(createGuardUpstreamOpsPass());
-  pm.addPass(createAssertsToChecksPass());
-  pm.addPass(createInlinerPass());
-  pm.addPass(createSymbolDCEPass());
-  pm.addPass(createCanonicalizerPass());
-  pm.addPass(createDefineEntryPointsPass());
-  addDecomposition(pm);
+  addFrontEnd(pm, options.guardUpstreamOps);
   if (options.portable) {
     pm.addPass(createPrimitivesToLoopsPass());
     addCleanup(pm);
@@ -108,12 +125,36 @@ void segops::buildToLLVMPipeline(OpPassManager &pm,
                                  const ToLLVMOptions &options) {
   buildToCPULoopsPipeline(pm, options);
   pm.addPass(createOutlineTasksPass());
-  pm.addPass(createLowerExpandShapePass());
-  pm.addPass(memref::createExpandStridedMetadataPass());
-  pm.addPass(createLowerAffinePass());
-  addScalarExpansion(pm);
+  addExpansion(pm);
   pm.addPass(createSCFToControlFlowPass());
-  pm.addPass(createLowerErrorsPass());
-  pm.addPass(segops::createConvertToLLVMPass());
-  pm.addPass(createReconcileUnrealizedCastsPass());
+  addHostConversion(pm);
+}
+
+void segops::buildToGPULoopsPipeline(OpPassManager &pm,
+                                     const ToNVVMOptions &options) {
+  addFrontEnd(pm, options.guardUpstreamOps);
+  pm.addPass(createLinalgElementwiseOpFusionPass());
+  addBufferization(pm);
+  pm.addPass(createForallToForLoopPass());
+  // Spells out that a `memref.reshape` reads its shape, on the host.
+  pm.addPass(memref::createExpandOpsPass());
+  pm.addPass(createPrimitivesToGPUPass({options.deterministic}));
+  pm.addPass(createLinalgToGPUPass());
+  addCleanup(pm);
+  pm.addPass(createPlaceBuffersPass());
+}
+
+void segops::buildToNVVMPipeline(OpPassManager &pm,
+                                 const ToNVVMOptions &options) {
+  buildToGPULoopsPipeline(pm, options);
+  addExpansion(pm);
+  pm.addPass(createOutlineKernelsPass());
+  pm.addPass(createSCFToControlFlowPass());
+  OpPassManager &kernels = pm.nest<gpu::GPUModuleOp>();
+  kernels.addPass(createLowerKernelErrorsPass());
+  kernels.addPass(createConvertKernelsToNVVMPass({options.chip}));
+  kernels.addPass(createReconcileUnrealizedCastsPass());
+  if (options.format != "nvvm")
+    pm.addPass(createSerializeKernelsPass({options.format}));
+  addHostConversion(pm);
 }

@@ -33,4 +33,13 @@ void segops::registerPassesAndPipelines() {
       "segops-to-llvm",
       "Lower segops, and the code around it, to the LLVM dialect for the CPU",
       buildToLLVMPipeline);
+  PassPipelineRegistration<ToNVVMOptions>(
+      "segops-to-gpu-loops",
+      "Run --segops-to-nvvm only as far as its kernels' loops, to read them",
+      buildToGPULoopsPipeline);
+  PassPipelineRegistration<ToNVVMOptions>(
+      "segops-to-nvvm",
+      "Lower segops, and the code around it, to NVVM kernels and their host "
+      "code",
+      buildToNVVMPipeline);
 }

@@ -11,50 +11,6 @@
 using namespace mlir::segops;
 using namespace mlir::segops::runtime;
 
-static Frame &getFrame(Context *context) {
-  return *static_cast<Frame *>(context);
-}
-
-static std::vector<int64_t> readValues(std::va_list list, int64_t count) {
-  std::vector<int64_t> values(count);
-  for (int64_t &value : values)
-    value = va_arg(list, int64_t);
-  return values;
-}
-
-/// Replaces each `{N}` and `{N:u}` in `text`.
-static std::string fill(std::string text, std::span<const int64_t> values) {
-  auto replace = [&](const std::string &placeholder, const std::string &value) {
-    for (size_t at = text.find(placeholder); at != std::string::npos;
-         at = text.find(placeholder, at + value.size()))
-      text.replace(at, placeholder.size(), value);
-  };
-  for (size_t i = 0; i < values.size(); ++i) {
-    replace("{" + std::to_string(i) + "}", std::to_string(values[i]));
-    replace("{" + std::to_string(i) + ":u}",
-            std::to_string(static_cast<uint64_t>(values[i])));
-  }
-  return text;
-}
-
-static void failToAllocate(Frame &frame, const char *where, int64_t elementSize,
-                           std::span<const int64_t> sizes) {
-  std::string shape;
-  bool negative = false;
-  for (int64_t size : sizes) {
-    shape += (shape.empty() ? "" : ", ") + std::to_string(size);
-    negative |= size < 0;
-  }
-  std::optional<int64_t> bytes = getByteSize(elementSize, sizes);
-  std::string cause = "its size in bytes overflows 63 bits";
-  if (negative)
-    cause = "a size is negative";
-  else if (bytes)
-    cause = "out of memory (" + std::to_string(*bytes) + " bytes)";
-  frame.fail(
-      {where, "cannot allocate a buffer of shape [" + shape + "]: " + cause});
-}
-
 static bool isDense(std::span<const int64_t> sizes,
                     std::span<const int64_t> strides) {
   int64_t expected = 1;
@@ -68,13 +24,13 @@ void runtime::segopsFail(Context *context, const char *where,
                          const char *message, int64_t count, ...) {
   std::va_list list;
   va_start(list, count);
-  getFrame(context).fail({where, fill(message, readValues(list, count))});
+  Frame::get(context).fail({where, fill(message, readValues(list, count))});
   va_end(list);
 }
 
 void runtime::segopsTrace(Context *context, const char *where,
                           const char *message, int64_t count, ...) {
-  Call &call = getFrame(context).call;
+  Call &call = Frame::get(context).call;
   if (!call.environment.trace)
     return;
   std::va_list list;
@@ -90,16 +46,17 @@ void *runtime::segopsAllocate(Context *context, const char *where,
   std::vector<int64_t> sizes = readValues(list, rank);
   va_end(list);
 
-  Frame &frame = getFrame(context);
+  Frame &frame = Frame::get(context);
   std::optional<int64_t> bytes = getByteSize(elementSize, sizes);
-  std::byte *data = bytes ? frame.call.allocate(*bytes) : nullptr;
+  std::byte *data =
+      bytes ? frame.call.allocate(*bytes, /*onDevice=*/false) : nullptr;
   if (!data)
-    failToAllocate(frame, where, elementSize, sizes);
+    frame.failToAllocate(where, elementSize, sizes);
   return data;
 }
 
 void runtime::segopsRelease(Context *context, void *allocation) {
-  getFrame(context).call.release(allocation);
+  Frame::get(context).call.release(allocation);
 }
 
 void runtime::segopsPublish(Context *context, const char *where, int64_t slot,
@@ -112,24 +69,24 @@ void runtime::segopsPublish(Context *context, const char *where, int64_t slot,
   auto sizes = std::span(values).first(rank);
   auto strides = std::span(values).last(rank);
 
-  Frame &frame = getFrame(context);
+  Frame &frame = Frame::get(context);
   Slot &result = frame.call.slots[slot];
   result.sizes.assign(sizes.begin(), sizes.end());
   std::optional<int64_t> bytes = getByteSize(elementSize, sizes);
   if (!bytes)
-    return failToAllocate(frame, where, elementSize, sizes);
+    return frame.failToAllocate(where, elementSize, sizes);
 
   auto *source = static_cast<std::byte *>(data);
   bool dense = isDense(sizes, strides);
   if (!result.buffer && dense)
-    result.buffer = frame.call.share(source, *bytes);
+    result.buffer = frame.call.share(source, *bytes, /*onDevice=*/false);
   if (result.buffer && result.buffer.data() == source && dense)
     return;
   // An argument, a constant, a strided view, or an update made out of place.
   if (!result.buffer)
     result.buffer = frame.call.environment.allocate(*bytes);
   if (!result.buffer)
-    return failToAllocate(frame, where, elementSize, sizes);
+    return frame.failToAllocate(where, elementSize, sizes);
   pack(result.buffer.data(), source, elementSize, sizes, strides);
 }
 
@@ -152,11 +109,11 @@ void runtime::segopsCheckStack(Context *context, const char *where) {
   constexpr uintptr_t kReserve = 128 << 10;
   static thread_local const uintptr_t end = findStackEnd();
   if (reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - end < kReserve)
-    getFrame(context).fail({where, "calls nest too deeply for the stack"});
+    Frame::get(context).fail({where, "calls nest too deeply for the stack"});
 }
 
 int64_t runtime::segopsNumThreads(Context *context) {
-  return getFrame(context).call.environment.pool.getNumThreads();
+  return Frame::get(context).call.environment.pool.getNumThreads();
 }
 
 void runtime::segopsParallelFor(Context *context, int64_t numTasks, TaskFn body,
@@ -164,7 +121,7 @@ void runtime::segopsParallelFor(Context *context, int64_t numTasks, TaskFn body,
   if (numTasks == 1)
     return body(context, 0, closure);
 
-  Frame &parent = getFrame(context);
+  Frame &parent = Frame::get(context);
   std::mutex mutex;
   std::atomic<int64_t> firstFailed = numTasks;
   parent.call.environment.pool.run(numTasks, [&](int64_t task) {

@@ -1,9 +1,16 @@
 # The runtime goes wherever compiled code does, so it uses nothing of LLVM.
 add_library(SegopsRuntime STATIC
   ABI.cpp
+  ArgumentList.cpp
   Call.cpp
+  CUDA/Device.cpp
+  CUDA/DeviceABI.cpp
+  CUDA/DeviceCall.cpp
+  CUDA/DeviceProgram.cpp
+  CUDA/Driver.cpp
+  CUDA/Stream.cpp
   Function.cpp
   Memory.cpp
   ThreadPool.cpp
   UpdateLock.cpp)
-target_link_libraries(SegopsRuntime PUBLIC Threads::Threads)
+target_link_libraries(SegopsRuntime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})

@@ -2,17 +2,21 @@
 
 #include "Call.h"
 
+#include "CUDA/DeviceCall.h"
+
 #include <algorithm>
 
+using namespace mlir::segops;
 using namespace mlir::segops::runtime;
 
-std::byte *Call::allocate(int64_t size) {
+std::byte *Call::allocate(int64_t size, bool onDevice) {
   // Kernels ask for nothing on behalf of each strategy that they do not take.
   alignas(kAlignment) static std::byte nothing;
   if (size == 0)
     return &nothing;
   std::scoped_lock lock(mutex);
-  Buffer buffer = environment.allocate(size);
+  Buffer buffer =
+      onDevice ? device->stream.allocate(size) : environment.allocate(size);
   if (!buffer)
     return nullptr;
   liveBytes += size;
@@ -32,12 +36,18 @@ void Call::release(const void *allocation) {
   live.erase(std::next(found).base());
 }
 
-Buffer Call::share(std::byte *data, int64_t size) {
+Buffer Call::findOwner(const std::byte *data, int64_t size, bool onDevice) {
   std::scoped_lock lock(mutex);
   for (const Buffer &buffer : live)
-    if (buffer.data() <= data && data + size <= buffer.data() + buffer.size)
-      return {{buffer.pointer, data}, size};
+    if (buffer.onDevice == onDevice && buffer.data() <= data &&
+        data + size <= buffer.data() + buffer.size)
+      return buffer;
   return {};
+}
+
+Buffer Call::share(std::byte *data, int64_t size, bool onDevice) {
+  Buffer owner = findOwner(data, size, onDevice);
+  return owner ? Buffer{{owner.pointer, data}, size, onDevice} : Buffer();
 }
 
 void Call::trace(const Message &message) {
@@ -48,4 +58,42 @@ void Call::trace(const Message &message) {
 void Call::traceMemory() {
   trace({"", "peak memory " + std::to_string(peakBytes) + " bytes, " +
                  std::to_string(live.size()) + " blocks not released"});
+}
+
+std::vector<int64_t> runtime::readValues(std::va_list list, int64_t count) {
+  std::vector<int64_t> values(count);
+  for (int64_t &value : values)
+    value = va_arg(list, int64_t);
+  return values;
+}
+
+std::string runtime::fill(std::string text, std::span<const int64_t> values) {
+  auto replace = [&](const std::string &placeholder, const std::string &value) {
+    for (size_t at = text.find(placeholder); at != std::string::npos;
+         at = text.find(placeholder, at + value.size()))
+      text.replace(at, placeholder.size(), value);
+  };
+  for (size_t i = 0; i < values.size(); ++i) {
+    replace("{" + std::to_string(i) + "}", std::to_string(values[i]));
+    replace("{" + std::to_string(i) + ":u}",
+            std::to_string(static_cast<uint64_t>(values[i])));
+  }
+  return text;
+}
+
+void Frame::failToAllocate(const char *where, int64_t elementSize,
+                           std::span<const int64_t> sizes) {
+  std::string shape;
+  bool negative = false;
+  for (int64_t size : sizes) {
+    shape += (shape.empty() ? "" : ", ") + std::to_string(size);
+    negative |= size < 0;
+  }
+  std::optional<int64_t> bytes = getByteSize(elementSize, sizes);
+  std::string cause = "its size in bytes overflows 63 bits";
+  if (negative)
+    cause = "a size is negative";
+  else if (bytes)
+    cause = "out of memory (" + std::to_string(*bytes) + " bytes)";
+  fail({where, "cannot allocate a buffer of shape [" + shape + "]: " + cause});
 }

@@ -5,9 +5,12 @@
 
 #include "segops/Runtime/Function.h"
 
+#include <cstdarg>
 #include <mutex>
 
 namespace mlir::segops::runtime {
+
+class DeviceCall;
 
 /// One result buffer. If it is tied, `buffer` is its argument's from the start.
 struct Slot {
@@ -18,14 +21,17 @@ struct Slot {
 /// Owns every live allocation, so that a call that fails leaks nothing.
 class Call {
 public:
-  Call(const Environment &environment, std::vector<Slot> slots)
-      : environment(environment), slots(std::move(slots)) {}
+  Call(const Environment &environment, std::vector<Slot> slots,
+       DeviceCall *device)
+      : environment(environment), slots(std::move(slots)), device(device) {}
 
   /// Returns null if there is not enough memory.
-  std::byte *allocate(int64_t size);
+  std::byte *allocate(int64_t size, bool onDevice);
   void release(const void *allocation);
-  /// The given bytes, if they lie in a live allocation, or else a null buffer.
-  Buffer share(std::byte *data, int64_t size);
+  /// The live allocation that the given bytes lie in, or else a null buffer.
+  Buffer findOwner(const std::byte *data, int64_t size, bool onDevice);
+  /// Those bytes alone, likewise.
+  Buffer share(std::byte *data, int64_t size, bool onDevice);
 
   void trace(const Message &message);
   /// Traces the most memory that was live, and what still is.
@@ -33,6 +39,8 @@ public:
 
   const Environment &environment;
   std::vector<Slot> slots;
+  /// Null for a function of the CPU.
+  DeviceCall *device;
 
 private:
   std::mutex mutex;
@@ -44,15 +52,24 @@ private:
 /// What a `Context` really is.
 struct Frame : Context {
   explicit Frame(Call &call) : call(call) {}
+  static Frame &get(Context *context) { return *static_cast<Frame *>(context); }
 
   void fail(Message message) {
     failed = 1;
     error = std::move(message);
   }
 
+  void failToAllocate(const char *where, int64_t elementSize,
+                      std::span<const int64_t> sizes);
+
   Call &call;
   Message error;
 };
+
+std::vector<int64_t> readValues(std::va_list list, int64_t count);
+
+/// Replaces each `{N}` and `{N:u}` in `text`.
+std::string fill(std::string text, std::span<const int64_t> values);
 
 } // namespace mlir::segops::runtime
 

@@ -2,6 +2,8 @@
 
 #include "segops/Runtime/Function.h"
 
+#include "ArgumentList.h"
+#include "CUDA/DeviceCall.h"
 #include "Call.h"
 #include "UpdateLock.h"
 
@@ -75,87 +77,81 @@ checkArguments(const std::vector<Parameter> &parameters,
   return std::nullopt;
 }
 
-namespace {
-/// The buffers that an entry point takes.
-class ArgumentList {
-public:
-  ArgumentList(const Environment &environment, std::vector<Buffer> updated,
-               size_t numTensors)
-      : environment(environment), updated(std::move(updated)) {
-    lengths.reserve(kBuffersPerStrings * numTensors);
-  }
-
-  /// Fails if memory runs out.
-  bool add(const Tensor &tensor, bool tied) {
-    if (tied) {
-      list.push_back({tensor.data.data(), tensor.sizes.data()});
-      return true;
-    }
-    if (!holdsStrings(tensor.element))
-      return addInput(tensor.data, tensor.sizes.data());
-    list.push_back({const_cast<int64_t *>(tensor.sizes.data()),
-                    keep(std::ssize(tensor.sizes))});
-    return addInput(tensor.offsets, keep(tensor.getNumElements() + 1)) &&
-           addInput(tensor.data, keep(tensor.data.size));
-  }
-
-  const Argument *data() const { return list.data(); }
-
-private:
-  const int64_t *keep(int64_t length) { return &lengths.emplace_back(length); }
-
-  /// Generated code assumes that what it updates is not also an input.
-  bool addInput(const Buffer &buffer, const int64_t *sizes) {
-    std::byte *data = buffer.data();
-    if (std::ranges::any_of(
-            updated, [&](const Buffer &b) { return b.overlaps(buffer); })) {
-      data = copies.emplace_back(environment.allocate(buffer.size)).data();
-      if (!data)
-        return false;
-      std::copy_n(buffer.data(), buffer.size, data);
-    }
-    list.push_back({data, sizes});
-    return true;
-  }
-
-  const Environment &environment;
-  std::vector<Buffer> updated;
-  std::vector<Buffer> copies;
-  /// Reserved up front, so that pointers into it stay valid.
-  std::vector<int64_t> lengths;
-  std::vector<Argument> list;
-};
-} // namespace
-
 static std::vector<Slot> makeSlots(const std::vector<Parameter> &results,
-                                   std::span<const Tensor> arguments) {
+                                   const ArgumentList &list) {
   std::vector<Slot> slots;
   for (const Parameter &result : results) {
     slots.resize(slots.size() +
                  (holdsStrings(result.element()) ? kBuffersPerStrings : 1));
     if (result.isTied())
-      slots.back().buffer = arguments[result.tiedTo].data;
+      slots.back().buffer = list.getUpdated(result.tiedTo);
   }
   return slots;
 }
 
-static std::vector<Tensor> takeResults(const std::vector<Parameter> &results,
-                                       std::span<Slot> slots) {
+/// Fails if the sizes of strings cannot be fetched from the device.
+static std::optional<std::vector<Tensor>>
+takeResults(const std::vector<Parameter> &results, std::span<Slot> slots,
+            std::span<const Tensor> arguments, Stream *stream) {
   std::vector<Tensor> tensors;
   auto slot = slots.begin();
   for (const Parameter &result : results) {
     Tensor &tensor = tensors.emplace_back();
     tensor.element = result.element();
     if (holdsStrings(tensor.element)) {
-      std::span<int64_t> sizes = (slot++)->buffer.as<int64_t>();
-      tensor.sizes.assign(sizes.begin(), sizes.end());
+      Buffer shape = (slot++)->buffer;
+      if (shape.onDevice)
+        shape = stream->clone(shape, /*onDevice=*/false);
+      if (!shape)
+        return std::nullopt;
+      tensor.sizes.assign(shape.as<int64_t>().begin(),
+                          shape.as<int64_t>().end());
       tensor.offsets = std::move((slot++)->buffer);
     } else {
       tensor.sizes = std::move(slot->sizes);
     }
     tensor.data = std::move((slot++)->buffer);
+    if (result.isTied())
+      tensor.data = arguments[result.tiedTo].data;
   }
   return tensors;
+}
+
+/// `device` is null for a function of the CPU.
+static std::optional<Message> run(const Function &function,
+                                  const Environment &environment,
+                                  DeviceCall *device,
+                                  std::span<const Tensor> arguments,
+                                  std::vector<Tensor> &results) {
+  const Signature &signature = function.signature;
+  Stream *stream = device ? &device->stream : nullptr;
+  ArgumentList list(environment, signature, arguments, stream);
+  if (list.getError())
+    return list.getError();
+
+  Call call(environment, makeSlots(signature.results, list), device);
+  Frame frame(call);
+  function.entry(&frame, list.data());
+  // A kernel's error comes first: it was launched before the host met its own.
+  std::optional<Message> error = device ? device->finish() : std::nullopt;
+  if (frame.failed && (!error || error->text == frame.error.text))
+    return std::move(frame.error);
+  if (error)
+    return error;
+  if (environment.trace)
+    call.traceMemory();
+
+  std::optional<std::vector<Tensor>> tensors =
+      takeResults(signature.results, call.slots, arguments, stream);
+  if (device && tensors) {
+    list.writeBack();
+    error = device->finish();
+  }
+  if (!tensors)
+    return device->getFault().value_or(Message{"", "out of memory"});
+  if (!error)
+    results = std::move(*tensors);
+  return error;
 }
 
 std::optional<Message> Function::call(const Environment &environment,
@@ -164,30 +160,17 @@ std::optional<Message> Function::call(const Environment &environment,
   if (std::optional<Message> fault =
           checkArguments(signature.arguments, arguments))
     return fault;
-
-  std::vector<Buffer> updated, locked;
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    if (signature.arguments[i].isTied())
-      updated.push_back(arguments[i].data);
+  std::vector<Buffer> locked;
+  for (size_t i = 0; i < arguments.size(); ++i)
     if (signature.arguments[i].locked)
       locked.push_back(arguments[i].data);
-  }
   UpdateLock lock(std::move(locked));
+  if (!program)
+    return run(*this, environment, nullptr, arguments, results);
 
-  ArgumentList list(environment, std::move(updated), arguments.size());
-  for (size_t i = 0; i < arguments.size(); ++i)
-    if (!list.add(arguments[i], signature.arguments[i].isTied()))
-      return Message{"", "out of memory for a copy of argument #" +
-                             std::to_string(i) +
-                             ", which overlaps one that is updated in place"};
-
-  Call call(environment, makeSlots(signature.results, arguments));
-  Frame frame(call);
-  entry(&frame, list.data());
-  if (frame.failed)
-    return std::move(frame.error);
-  if (environment.trace)
-    call.traceMemory();
-  results = takeResults(signature.results, call.slots);
-  return std::nullopt;
+  std::optional<Stream> own;
+  DeviceCall device(*program, environment.stream
+                                  ? *environment.stream
+                                  : own.emplace(*program->device));
+  return run(*this, environment, &device, arguments, results);
 }

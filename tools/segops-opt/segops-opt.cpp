@@ -27,6 +27,9 @@ int main(int argc, char **argv) {
       "mlir-opt with the segops dialect. Its pipelines:\n\n"
       "  --segops-to-loops      plain loops in upstream dialects\n"
       "  --segops-to-cpu-loops  the tuned CPU loops, for reading\n"
-      "  --segops-to-llvm       the LLVM dialect, by the tuned CPU path\n",
+      "  --segops-to-llvm       the LLVM dialect, by the tuned CPU path\n"
+      "  --segops-to-gpu-loops  the GPU kernels' loops, for reading\n"
+      "  --segops-to-nvvm       NVVM kernels, and host code in the LLVM "
+      "dialect\n",
       registry));
 }

@@ -20,7 +20,7 @@ struct Timing {
 
 /// Times repeated calls, each with its checks and the allocation of its
 /// results. `arguments` do not change: every call updates a fresh copy of a
-/// tied one.
+/// tied one. For a device, they are put there first, and events time the calls.
 Expected<Timing> measure(const runtime::Function &function,
                          runtime::ThreadPool &pool, ArrayRef<Tensor> arguments);
 

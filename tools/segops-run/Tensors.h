@@ -3,6 +3,7 @@
 #ifndef SEGOPS_TOOLS_SEGOPS_RUN_TENSORS_H
 #define SEGOPS_TOOLS_SEGOPS_RUN_TENSORS_H
 
+#include "segops/Runtime/Device.h"
 #include "segops/Runtime/Function.h"
 
 #include "mlir/Support/LLVM.h"
@@ -32,6 +33,12 @@ inline Error addContext(const Twine &context, Error error) {
 /// An uninitialised tensor of numbers.
 Expected<Tensor> makeTensor(const ElementType &element,
                             std::vector<int64_t> sizes);
+
+/// Copies `buffer` into a new one, on the device or on the host.
+Error transfer(runtime::Stream &stream, runtime::Buffer &buffer, bool toDevice);
+
+/// Brings to the host what `tensors` have on `device`.
+Error fetch(runtime::Device &device, MutableArrayRef<Tensor> tensors);
 
 /// Collects strings for a tensor.
 class StringsBuilder {

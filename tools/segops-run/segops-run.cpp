@@ -6,7 +6,9 @@
 
 #include "segops/Codegen/Locations.h"
 #include "segops/Compiler/Jit.h"
+#include "segops/Emulator/Emulator.h"
 #include "segops/Pipelines/Pipelines.h"
+#include "segops/Runtime/DeviceProgram.h"
 #include "segops/Version.h"
 
 #include "mlir/Parser/Parser.h"
@@ -21,7 +23,7 @@ using namespace mlir::segops::runner;
 namespace cl = llvm::cl;
 
 static constexpr const char *kOverview =
-    R"(compiles a function of an MLIR file for this CPU and runs it
+    R"(compiles a function of an MLIR file for this machine and runs it
 
   segops-run pool.mlir --input=@data.npy --input='[0,0,1]' --input=2
   segops-run pool.mlir --input=@data.npy --input=@ids.npy --input=100 \
@@ -32,7 +34,6 @@ static constexpr const char *kOverview =
 )";
 
 namespace {
-enum class Target : uint8_t { CPU, CUDA, EmulatedCUDA };
 enum class Lowering : uint8_t { Tuned, Portable };
 
 struct Options {
@@ -55,9 +56,10 @@ struct Options {
   cl::opt<Target> target{
       "target", cl::desc("Where to run"), cl::init(Target::CPU),
       cl::values(clEnumValN(Target::CPU, "cpu", "this CPU (default)"),
-                 clEnumValN(Target::CUDA, "cuda", "not in this version"),
+                 clEnumValN(Target::CUDA, "cuda",
+                            "the first NVIDIA GPU, of sm_80 or later"),
                  clEnumValN(Target::EmulatedCUDA, "cuda-emulated",
-                            "not in this version")),
+                            "the GPU kernels on this CPU, slowly, as a test")),
       cl::cat(category)};
   cl::opt<Lowering> lowering{
       "lowering", cl::desc("How to compile"), cl::init(Lowering::Tuned),
@@ -69,6 +71,11 @@ struct Options {
   cl::opt<int> threads{"threads",
                        cl::desc("Threads to use (default, or 0: one per CPU)"),
                        cl::value_desc("N"), cl::init(0), cl::cat(category)};
+  cl::opt<bool> deterministic{
+      "deterministic",
+      cl::desc(
+          "On a GPU, give the same bits on every run, as the CPU always does"),
+      cl::cat(category)};
   cl::opt<bool> benchmark{"benchmark", cl::desc("Also time repeated calls"),
                           cl::cat(category)};
   cl::opt<bool> guardUpstreamOps{
@@ -79,6 +86,14 @@ struct Options {
   cl::opt<bool> trace{"trace",
                       cl::desc("(internal) Report strategies and peak memory"),
                       cl::cat(category)};
+  cl::opt<int> emulatedChip{
+      "emulated-chip",
+      cl::desc("(internal) The chip to emulate, as in 80 for sm_80"),
+      cl::init(emulator::Settings().computeCapability), cl::cat(category)};
+  cl::opt<unsigned> emulatedOrder{
+      "emulated-order",
+      cl::desc("(internal) A seed for the order of emulated threads"),
+      cl::cat(category)};
   cl::opt<bool> printLLVM{"print-llvm",
                           cl::desc("(internal) Print the optimised LLVM IR"),
                           cl::cat(category)};
@@ -114,9 +129,8 @@ private:
 } // namespace
 
 LogicalResult Runner::checkOptions() {
-  if (options.target != Target::CPU)
-    return fail(
-        makeError("this version has no CUDA back end; use --target=cpu"));
+  if (options.target != Target::CPU && options.lowering == Lowering::Portable)
+    return fail(makeError("--lowering=portable is for --target=cpu only"));
   if (options.threads < 0 || options.threads > pool.kMaxThreads)
     return fail(makeError("expected --threads to be in [0, {0}], but found {1}",
                           pool.kMaxThreads, options.threads.getValue()));
@@ -145,10 +159,16 @@ FailureOr<JitFunction> Runner::compile() {
   if (Operation *function = module->lookupSymbol(options.function))
     if (std::string loc = formatLocation(function->getLoc()); !loc.empty())
       where = loc;
-  return compileFunction(*module, options.function,
-                         {options.lowering == Lowering::Portable,
-                          options.guardUpstreamOps,
-                          options.printLLVM ? &llvm::outs() : nullptr});
+  if (options.target == Target::EmulatedCUDA)
+    emulator::configure({.computeCapability = options.emulatedChip,
+                         .seed = options.emulatedOrder});
+  return compileFunction(
+      *module, options.function,
+      {.target = options.target,
+       .deterministic = options.deterministic,
+       .portable = options.lowering == Lowering::Portable,
+       .guardUpstreamOps = options.guardUpstreamOps,
+       .llvmIR = options.printLLVM ? &llvm::outs() : nullptr});
 }
 
 FailureOr<std::vector<Tensor>>
@@ -228,14 +248,22 @@ LogicalResult Runner::run() {
   }
   if (!timingError.empty())
     return fail(makeError("--benchmark: {0}", timingError));
+  if (function->program)
+    if (Error error = fetch(*function->program->device, results))
+      return fail(std::move(error));
   if (failed(deliver(results)))
     return failure();
   if (timing)
     llvm::outs() << llvm::formatv(
-        "median {0:f4} ms, least {1:f4} ms, {2} runs, {3:f2} of {4} threads "
-        "busy, compiled in {5:f0} ms\n",
+        "median {0:f4} ms, least {1:f4} ms, {2} runs, {3}, compiled in {4:f0} "
+        "ms\n",
         timing->median.count(), timing->least.count(), timing->numRuns,
-        timing->busyCores, pool.getNumThreads(), compileTime.count());
+        function->program
+            ? "on " + function->program->device->name
+            : llvm::formatv("{0:f2} of {1} threads busy", timing->busyCores,
+                            pool.getNumThreads())
+                  .str(),
+        compileTime.count());
   return success();
 }
 

@@ -16,7 +16,11 @@ struct Combiner {
   explicit Combiner(KeyedReduceOp op)
       : kind(op.getCombiner()), type(op.getAccumulatorType()) {}
 
+  /// The upstream reduction that has the same identity.
+  arith::AtomicRMWKind getReductionKind() const;
   Value emitIdentity(Emitter &e) const;
+  /// For a minimum or a maximum: whether `value` would replace `accumulator`.
+  Bool emitImproves(Emitter &e, Value accumulator, Value value) const;
   Value emitCombine(Emitter &e, Value accumulator, Value value) const;
 
   /// Whether combining runs of values first, and then their results in order,

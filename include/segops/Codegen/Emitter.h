@@ -66,6 +66,8 @@ struct Index {
   Index clamp(IndexOperand low, IndexOperand high) const {
     return max(low).min(high);
   }
+  /// The number of bits up to the highest that is set.
+  Index getBitWidth() const;
   /// For a sum that does not overflow.
   Index ceilDiv(IndexOperand rhs) const { return (*this + rhs - 1) / rhs; }
 
@@ -132,9 +134,18 @@ public:
 
   void forRange(IndexOperand begin, IndexOperand end,
                 function_ref<void(Index)> body);
+  void forRange(IndexOperand begin, IndexOperand end, IndexOperand step,
+                function_ref<void(Index)> body);
   /// A loop that carries values from `initial` to its result.
   Values fold(IndexOperand begin, IndexOperand end, ArrayRef<Value> initial,
               function_ref<Values(Index, ValueRange)> body);
+  Values fold(IndexOperand begin, IndexOperand end, IndexOperand step,
+              ArrayRef<Value> initial,
+              function_ref<Values(Index, ValueRange)> body);
+  /// Likewise, for as long as `condition` holds.
+  Values repeat(ArrayRef<Value> initial,
+                function_ref<Bool(ValueRange)> condition,
+                function_ref<Values(ValueRange)> body);
   /// A loop that carries one index.
   Index foldIndex(IndexOperand begin, IndexOperand end, IndexOperand initial,
                   function_ref<Index(Index, Index)> body);

@@ -33,14 +33,16 @@ Item inlineItem(Emitter &e, Region &item, Index number,
 /// The element that a `value` region gives for an item's `scalars`.
 Value inlineValue(Emitter &e, Region &value, Index column, ValueRange scalars);
 
+bool hasChecks(Region &region);
+
 /// Whether `region` can safely run on past a check that fails: its checks are
 /// at its top level, and guard nothing that could trap.
 bool canDeferChecks(Region &region);
 
 /// Inlines such an `item` region with no branches, so that a loop over it can
-/// be vectorised. Returns its key, and whether every check holds.
-std::pair<Index, Bool> inlineWithDeferredChecks(Emitter &e, Region &item,
-                                                Index number);
+/// be vectorised. Also returns whether every check holds.
+std::pair<Item, Bool> inlineWithDeferredChecks(Emitter &e, Region &item,
+                                               Index number);
 
 } // namespace mlir::segops
 

@@ -1,4 +1,4 @@
-//===- Types.h - Swapping an element type throughout some IR ----*- C++ -*-===//
+//===- Types.h - Measuring and swapping element types -----------*- C++ -*-===//
 //
 // Internal.
 //
@@ -10,6 +10,9 @@
 #include "mlir/IR/Operation.h"
 
 namespace mlir::segops {
+
+/// The bytes that an element of `type` takes in a memref.
+int64_t getElementSize(Type type);
 
 /// Replaces each scalar type under `root` for which `replace` does not return
 /// null. Constants keep their bits, so the new type must then be an integer of

@@ -7,6 +7,7 @@
 #ifndef SEGOPS_COMPILER_JIT_H
 #define SEGOPS_COMPILER_JIT_H
 
+#include "segops/Runtime/Device.h"
 #include "segops/Runtime/Function.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -17,7 +18,14 @@ class ExecutionEngine;
 
 namespace mlir::segops {
 
+enum class Target : uint8_t { CPU, CUDA, EmulatedCUDA };
+
 struct JitOptions {
+  Target target = Target::CPU;
+  /// For a CUDA target, the device to use instead of its first.
+  std::shared_ptr<runtime::Device> device = nullptr;
+  /// As in `ToNVVMOptions`.
+  bool deterministic = false;
   /// As in `ToLLVMOptions`.
   bool portable = false;
   bool guardUpstreamOps = true;
@@ -30,7 +38,7 @@ struct JitFunction : runtime::Function {
   std::shared_ptr<ExecutionEngine> engine;
 };
 
-/// Compiles the function `name` of `module` for the host CPU, lowering the
+/// Compiles the function `name` of `module` for this machine, lowering the
 /// module in place. Failures are reported as diagnostics.
 FailureOr<JitFunction> compileFunction(ModuleOp module, StringRef name,
                                        const JitOptions &options);

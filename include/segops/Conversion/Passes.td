@@ -77,6 +77,109 @@ def LinalgToCPUPass : Pass<"segops-linalg-to-cpu"> {
 }
 
 //===----------------------------------------------------------------------===//
+// ToGPU
+//===----------------------------------------------------------------------===//
+
+defvar GPUDialects = CPUDialects # ["::mlir::gpu::GPUDialect"];
+
+def PrimitivesToGPUPass : Pass<"segops-primitives-to-gpu", "ModuleOp"> {
+  let summary = "(internal) Lower primitives on memrefs to GPU kernels";
+  let description = [{
+    Emits a `gpu.launch` of `scf` loops for each step, and the host code that
+    picks a strategy at run time. Expects buffers to have been deallocated
+    already.
+  }];
+  let options = [
+    Option<"deterministic", "deterministic", "bool", "false",
+           "Combine floats in an order that depends on the keys alone">
+  ];
+  let dependentDialects = GPUDialects # ["::mlir::NVVM::NVVMDialect"];
+}
+
+def LinalgToGPUPass : Pass<"segops-linalg-to-gpu"> {
+  let summary = "(internal) Lower linalg ops and copies on memrefs to kernels";
+  let description = [{
+    Each becomes one grid-stride kernel over its parallel dimensions; a thread
+    runs the others in order. A result that may be strided is packed by a copy.
+  }];
+  let dependentDialects = GPUDialects;
+}
+
+def PlaceBuffersPass : Pass<"segops-place-buffers", "ModuleOp"> {
+  let summary = "(internal) Put the buffers that kernels use on the device";
+  let description = [{
+    Their allocations move there, and each load or store of them by the host
+    becomes an explicit copy. So do the arguments of an entry point, as its
+    signature records, except for scalars and shapes that the host reads. Those,
+    and constants, are copied to the device if a kernel needs them too.
+  }];
+  let dependentDialects = GPUDialects;
+}
+
+//===----------------------------------------------------------------------===//
+// ToNVVM
+//===----------------------------------------------------------------------===//
+
+def OutlineKernelsPass : Pass<"segops-outline-kernels", "ModuleOp"> {
+  let summary = "(internal) Outline each gpu.launch into one gpu.module";
+  let description = [{
+    Each is replaced by a `segops.launch_kernel`. Upstream's pass makes a module
+    for every kernel, and so a run of the assembler.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::cf::ControlFlowDialect",
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::segops::SegopsDialect"
+  ];
+}
+
+def LowerKernelErrorsPass
+    : Pass<"segops-lower-kernel-errors", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "(internal) Turn the checks of kernels into reports to the host";
+  let description = [{
+    Gives every kernel the call's status record and the number of its launch,
+    and has it return at once if an earlier launch failed. A failed check leaves
+    its `segops.attempt`, and records its number and values by atomic minima.
+    The messages stay on the module, as `segops.checks`. Expects unstructured
+    control flow.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::cf::ControlFlowDialect",
+    "::mlir::LLVM::LLVMDialect"
+  ];
+}
+
+def ConvertKernelsToNVVMPass
+    : Pass<"segops-convert-kernels-to-nvvm", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "(internal) Convert kernels to the NVVM and LLVM dialects";
+  let description = [{
+    Atomics are relaxed, and vectors of `f32` are one instruction from sm_90 on.
+    Only functions with no exact instruction, such as `exp`, call libdevice.
+  }];
+  let options = [
+    Option<"chip", "chip", "std::string", "\"sm_80\"", "The GPU to compile for">
+  ];
+  let dependentDialects = [
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::NVVM::NVVMDialect"
+  ];
+}
+
+def SerializeKernelsPass : Pass<"segops-serialize-kernels", "ModuleOp"> {
+  let summary = "(internal) Compile each gpu.module to a gpu.binary";
+  let description = [{
+    Only a cubin, or a call to libdevice, needs the CUDA Toolkit. `bitcode` is
+    the optimised NVVM IR with libdevice left out, for the emulator.
+  }];
+  let options = [
+    Option<"format", "format", "std::string", "\"ptx\"", "ptx, cubin or bitcode">
+  ];
+  let dependentDialects = ["::mlir::gpu::GPUDialect"];
+}
+
+//===----------------------------------------------------------------------===//
 // ToLLVM
 //===----------------------------------------------------------------------===//
 
@@ -121,6 +224,19 @@ def ExpandBF16Pass : Pass<"segops-expand-bf16", "ModuleOp"> {
     leaves only bits. Expects arithmetic to have been widened to `f32` already.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def ExpM1ToLibmPass : Pass<"segops-expm1-to-libm", "ModuleOp"> {
+  let summary = "(internal) Lower math.expm1 to a call to the C library";
+  let description = [{
+    `--convert-math-to-llvm` would make it `exp(x) - 1`, which is 0 for small x.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::func::FuncDialect",
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::vector::VectorDialect"
+  ];
 }
 
 def LowerErrorsPass : Pass<"segops-lower-errors", "ModuleOp"> {

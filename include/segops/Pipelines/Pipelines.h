@@ -24,6 +24,25 @@ struct ToLLVMOptions : PassPipelineOptions<ToLLVMOptions> {
       llvm::cl::init(true)};
 };
 
+struct ToNVVMOptions : PassPipelineOptions<ToNVVMOptions> {
+  Option<std::string> chip{
+      *this, "chip", llvm::cl::desc("The GPU to compile for: sm_80 or later"),
+      llvm::cl::init("sm_80")};
+  Option<std::string> format{
+      *this, "format",
+      llvm::cl::desc("What the kernels end as: nvvm (the dialect), ptx, or "
+                     "cubin, which needs the CUDA Toolkit"),
+      llvm::cl::init("nvvm")};
+  Option<bool> deterministic{
+      *this, "deterministic",
+      llvm::cl::desc("Give the same bits on every run, by sorting instead of "
+                     "atomics on floats"),
+      llvm::cl::init(false)};
+  Option<bool> guardUpstreamOps{*this, "guard-upstream-ops",
+                                llvm::cl::desc("As for --segops-to-llvm"),
+                                llvm::cl::init(true)};
+};
+
 /// `--segops-to-loops`: to upstream dialects, on tensors, with no runtime. A
 /// failed check is a `cf.assert`, which upstream lowers to an abort.
 void buildToLoopsPipeline(OpPassManager &pm);
@@ -34,6 +53,14 @@ void buildToCPULoopsPipeline(OpPassManager &pm, const ToLLVMOptions &options);
 
 /// `--segops-to-llvm`: to the LLVM dialect, for the segops runtime.
 void buildToLLVMPipeline(OpPassManager &pm, const ToLLVMOptions &options);
+
+/// `--segops-to-gpu-loops`: the first part of `buildToNVVMPipeline`, up to
+/// `scf` loops in `gpu.launch` ops. Its output is for reading, and may change.
+void buildToGPULoopsPipeline(OpPassManager &pm, const ToNVVMOptions &options);
+
+/// `--segops-to-nvvm`: to host code in the LLVM dialect, for the segops
+/// runtime, and one `gpu.module` or `gpu.binary` of kernels.
+void buildToNVVMPipeline(OpPassManager &pm, const ToNVVMOptions &options);
 
 /// Adds the dialect, and the upstream dialects and interface implementations
 /// that the pipelines need.

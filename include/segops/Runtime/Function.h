@@ -16,6 +16,9 @@
 
 namespace mlir::segops::runtime {
 
+class DeviceProgram;
+class Stream;
+
 /// A dense, row-major array. String `i` is `data` from `offsets[i]` up to
 /// `offsets[i + 1]`; other element types have no offsets.
 struct Tensor {
@@ -45,15 +48,23 @@ struct Environment {
   std::function<Buffer(int64_t)> allocate = runtime::allocate;
   /// If set, hears which strategies ran and how much memory they took.
   std::function<void(const Message &)> trace = nullptr;
+  /// For a function of a device: a stream of it to use, instead of its own.
+  Stream *stream = nullptr;
 };
 
 struct Function {
   Signature signature;
   EntryFn entry;
+  /// The kernels, if the function is for a device.
+  std::shared_ptr<DeviceProgram> program = nullptr;
 
   /// Checks `arguments` against the signature and runs the function. Tied
   /// arguments are updated in place, and their results share their buffers.
   /// Returns the error if there is one, and then leaves `results` alone.
+  ///
+  /// For a device, arguments may be anywhere, and are copied where they are not
+  /// as `signature` wants them. Results stay where they were made. The call
+  /// returns once the device has finished.
   [[nodiscard]] std::optional<Message> call(const Environment &environment,
                                             std::span<const Tensor> arguments,
                                             std::vector<Tensor> &results) const;

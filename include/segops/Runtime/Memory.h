@@ -19,6 +19,16 @@ namespace mlir::segops::runtime {
 struct Buffer {
   std::shared_ptr<std::byte> pointer;
   int64_t size = 0;
+  /// If so, the host must not read or write through `pointer`.
+  bool onDevice = false;
+
+  /// Bytes that something else keeps alive.
+  static Buffer borrow(const void *data, int64_t size, bool onDevice = false) {
+    return {{std::shared_ptr<void>(),
+             static_cast<std::byte *>(const_cast<void *>(data))},
+            size,
+            onDevice};
+  }
 
   explicit operator bool() const { return pointer != nullptr; }
   std::byte *data() const { return pointer.get(); }
@@ -27,8 +37,8 @@ struct Buffer {
     return {reinterpret_cast<T *>(data()), size / sizeof(T)};
   }
   bool overlaps(const Buffer &other) const {
-    return size > 0 && other.size > 0 && data() < other.data() + other.size &&
-           other.data() < data() + size;
+    return onDevice == other.onDevice && size > 0 && other.size > 0 &&
+           data() < other.data() + other.size && other.data() < data() + size;
   }
 };
 

@@ -81,13 +81,19 @@ struct Parameter {
 };
 
 struct Signature {
-  static constexpr int64_t kVersion = 1;
+  static constexpr int64_t kVersion = 2;
 
   std::vector<Parameter> arguments;
   std::vector<Parameter> results;
+  /// Which of the entry point's buffers are on the device, in rising order.
+  std::vector<int64_t> deviceBuffers;
 
-  /// The version, then the arguments and the results. Each list is its length
-  /// and, per parameter: element code, tie, lock, rank and sizes.
+  bool wantsOnDevice(int64_t buffer) const {
+    return std::ranges::binary_search(deviceBuffers, buffer);
+  }
+
+  /// The version, then the three lists, each after its length. A parameter is
+  /// its element code, tie, lock, rank and sizes.
   std::vector<int64_t> encode() const {
     std::vector<int64_t> words = {kVersion};
     for (const std::vector<Parameter> *list : {&arguments, &results}) {
@@ -98,6 +104,8 @@ struct Signature {
         words.insert(words.end(), each.sizes.begin(), each.sizes.end());
       }
     }
+    words.push_back(std::ssize(deviceBuffers));
+    words.insert(words.end(), deviceBuffers.begin(), deviceBuffers.end());
     return words;
   }
 
@@ -118,6 +126,7 @@ struct Signature {
         words += rank;
       }
     }
+    signature.deviceBuffers.assign(words + 1, words + 1 + *words);
     return signature;
   }
 };

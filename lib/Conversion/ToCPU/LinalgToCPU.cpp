@@ -2,6 +2,7 @@
 
 #include "Tasks.h"
 
+#include "segops/Codegen/Copies.h"
 #include "segops/Conversion/Passes.h"
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -56,16 +57,7 @@ struct LinalgToCPUPass final
   using Base::Base;
 
   void runOnOperation() override {
-    // Upstream lowers a strided copy to a call into its own runtime library.
-    getOperation()->walk([](memref::CopyOp copy) {
-      if (!isa<MemRefType>(copy.getSource().getType()) ||
-          !isa<MemRefType>(copy.getTarget().getType()))
-        return;
-      IRRewriter rewriter(copy);
-      rewriter.replaceOp(copy, linalg::makeMemRefCopyOp(rewriter, copy.getLoc(),
-                                                        copy.getSource(),
-                                                        copy.getTarget()));
-    });
+    convertCopiesToLinalg(getOperation());
     SmallVector<linalg::LinalgOp> ops;
     getOperation()->walk([&](linalg::LinalgOp op) {
       if (op.hasPureBufferSemantics())

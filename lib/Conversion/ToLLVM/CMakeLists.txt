@@ -1,8 +1,10 @@
 add_segops_library(SegopsToLLVM
   AssertsToChecks.cpp
   ConvertToLLVM.cpp
+  DevicePatterns.cpp
   EntryPoints.cpp
   ExpandBF16.cpp
+  ExpM1ToLibm.cpp
   LowerErrors.cpp
   LowerExpandShape.cpp
   OutlineTasks.cpp

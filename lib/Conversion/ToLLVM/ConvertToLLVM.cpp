@@ -1,6 +1,6 @@
 //===- ConvertToLLVM.cpp - The last step, into the LLVM dialect -----------===//
 
-#include "RuntimeCalls.h"
+#include "RuntimePattern.h"
 
 #include "segops/Conversion/Passes.h"
 
@@ -30,7 +30,8 @@ static LogicalResult verifyContexts(ModuleOp module) {
     if (op != module && isa<ModuleOp>(op))
       return op->emitOpError(
           "cannot be nested: put all functions in one module");
-    if (!isa<memref::AllocOp, memref::DeallocOp>(op) &&
+    if (!isa<memref::AllocOp, memref::DeallocOp, gpu::AllocOp, gpu::DeallocOp>(
+            op) &&
         !isa_and_present<SegopsDialect>(op->getDialect()))
       return success();
     auto func = dyn_cast<func::FuncOp>(op->getParentOp());
@@ -70,6 +71,7 @@ struct ConvertToLLVMPass final
     RuntimeCalls runtime(module);
     RewritePatternSet patterns(&getContext());
     populateRuntimePatterns(converter, runtime, patterns);
+    populateDevicePatterns(converter, runtime, patterns);
     arith::populateArithToLLVMConversionPatterns(converter, patterns);
     cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
     index::populateIndexToLLVMConversionPatterns(converter, patterns);
@@ -80,7 +82,8 @@ struct ConvertToLLVMPass final
     populateVectorToLLVMConversionPatterns(converter, patterns);
 
     LLVMConversionTarget target(getContext());
-    target.addLegalOp<ModuleOp>();
+    target.addLegalOp<ModuleOp, gpu::GPUModuleOp, gpu::BinaryOp>();
+    target.markOpRecursivelyLegal<gpu::GPUModuleOp>();
     if (failed(applyFullConversion(module, target, std::move(patterns))))
       return signalPassFailure();
     llvm::for_each(module.getOps<LLVM::LLVMFuncOp>(), annotate);

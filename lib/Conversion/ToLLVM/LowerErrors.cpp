@@ -100,7 +100,8 @@ struct LowerErrorsPass final
       auto call = dyn_cast<func::CallOp>(op);
       bool isInternalCall = call && defined.contains(call.getCallee());
       if (!isInternalCall &&
-          !isa<CheckOp, LaunchOp, PublishOp, memref::AllocOp>(op))
+          !isa<CheckOp, LaunchOp, PublishOp, memref::AllocOp, gpu::AllocOp,
+               DeviceLoadOp, DeviceStoreOp, LaunchKernelOp, ToDeviceOp>(op))
         return success();
       if (op->getParentOp() != func)
         return op->emitOpError("can fail, so it cannot be inside ")

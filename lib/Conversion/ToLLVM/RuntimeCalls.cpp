@@ -24,7 +24,7 @@ LLVM::CallOp RuntimeCalls::call(ImplicitLocOpBuilder &b, StringRef name,
     OpBuilder detached(b.getContext());
     callee = LLVM::LLVMFuncOp::create(detached, b.getUnknownLoc(), name, type);
     callee.setNoUnwind(true);
-    if (isa_and_present<LLVM::LLVMPointerType>(result))
+    if (name.starts_with("segopsAllocate"))
       callee.setResultAttr(0, LLVM::LLVMDialect::getNoAliasAttrName(),
                            b.getUnitAttr());
     insert(callee);
@@ -68,8 +68,9 @@ void RuntimeCalls::trace(ImplicitLocOpBuilder &b, StringRef message,
 }
 
 Value RuntimeCalls::allocate(ImplicitLocOpBuilder &b, Value elementSize,
-                             ValueRange sizes) {
-  return call(b, "segopsAllocate", b.getType<LLVM::LLVMPointerType>(),
+                             ValueRange sizes, bool onDevice) {
+  return call(b, onDevice ? "segopsAllocateOnDevice" : "segopsAllocate",
+              b.getType<LLVM::LLVMPointerType>(),
               {getWhere(b), elementSize, emitI64(b, std::ssize(sizes))}, sizes)
       .getResult();
 }
@@ -100,4 +101,43 @@ Value RuntimeCalls::numThreads(ImplicitLocOpBuilder &b) {
 void RuntimeCalls::parallelFor(ImplicitLocOpBuilder &b, Value numTasks,
                                Value task, Value closure) {
   call(b, "segopsParallelFor", {}, {numTasks, task, closure});
+}
+
+Value RuntimeCalls::numMultiprocessors(ImplicitLocOpBuilder &b) {
+  return call(b, "segopsNumMultiprocessors", b.getI64Type(), {}).getResult();
+}
+
+void RuntimeCalls::publishOnDevice(ImplicitLocOpBuilder &b, int64_t slot,
+                                   Value data, Value elementSize,
+                                   ValueRange sizes) {
+  call(b, "segopsPublishOnDevice", {},
+       {getWhere(b), emitI64(b, slot), data, elementSize,
+        emitI64(b, std::ssize(sizes))},
+       sizes);
+}
+
+Value RuntimeCalls::toDevice(ImplicitLocOpBuilder &b, Value host, Value size,
+                             bool isConstant) {
+  return call(b, "segopsToDevice", b.getType<LLVM::LLVMPointerType>(),
+              {getWhere(b), host, size, emitI64(b, isConstant)})
+      .getResult();
+}
+
+void RuntimeCalls::readDevice(ImplicitLocOpBuilder &b, Value host, Value device,
+                              Value size) {
+  call(b, "segopsReadDevice", {}, {getWhere(b), host, device, size});
+}
+
+void RuntimeCalls::writeDevice(ImplicitLocOpBuilder &b, Value device,
+                               Value host, Value size) {
+  call(b, "segopsWriteDevice", {}, {getWhere(b), device, host, size});
+}
+
+void RuntimeCalls::launchKernel(ImplicitLocOpBuilder &b, StringRef kernel,
+                                Value blocks, Value threads, Value sharedBytes,
+                                ValueRange arguments) {
+  call(b, "segopsLaunchKernel", {},
+       {getWhere(b), getString(b, kernel), blocks, threads, sharedBytes,
+        emitI64(b, std::ssize(arguments))},
+       arguments);
 }

@@ -7,16 +7,11 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/SymbolTable.h"
 
-namespace mlir {
-class LLVMTypeConverter;
-class RewritePatternSet;
-} // namespace mlir
-
 namespace mlir::segops {
 
-/// Emits calls to the functions of segops/Runtime/ABI.h, and adds to the module
-/// the declarations and the strings that they need. The context is the first
-/// argument of the function being built; integers are i64.
+/// Emits calls to the functions of segops/Runtime/ABI.h and DeviceABI.h, and
+/// adds to the module the declarations and the strings that they need. The
+/// context is the first argument of the function being built; integers are i64.
 class RuntimeCalls {
 public:
   explicit RuntimeCalls(ModuleOp module) : symbols(module) {}
@@ -25,7 +20,8 @@ public:
 
   void fail(ImplicitLocOpBuilder &b, StringRef message, ValueRange values);
   void trace(ImplicitLocOpBuilder &b, StringRef message, ValueRange values);
-  Value allocate(ImplicitLocOpBuilder &b, Value elementSize, ValueRange sizes);
+  Value allocate(ImplicitLocOpBuilder &b, Value elementSize, ValueRange sizes,
+                 bool onDevice);
   void release(ImplicitLocOpBuilder &b, Value allocation);
   void publish(ImplicitLocOpBuilder &b, int64_t slot, Value data,
                Value elementSize, ValueRange sizes, ValueRange strides);
@@ -33,6 +29,18 @@ public:
   Value numThreads(ImplicitLocOpBuilder &b);
   void parallelFor(ImplicitLocOpBuilder &b, Value numTasks, Value task,
                    Value closure);
+
+  Value numMultiprocessors(ImplicitLocOpBuilder &b);
+  void publishOnDevice(ImplicitLocOpBuilder &b, int64_t slot, Value data,
+                       Value elementSize, ValueRange sizes);
+  Value toDevice(ImplicitLocOpBuilder &b, Value host, Value size,
+                 bool isConstant);
+  void readDevice(ImplicitLocOpBuilder &b, Value host, Value device,
+                  Value size);
+  void writeDevice(ImplicitLocOpBuilder &b, Value device, Value host,
+                   Value size);
+  void launchKernel(ImplicitLocOpBuilder &b, StringRef kernel, Value blocks,
+                    Value threads, Value sharedBytes, ValueRange arguments);
 
   /// Adds `op` to the module, renaming it if its name is taken.
   void insert(Operation *op) { symbols.insert(op); }
@@ -48,11 +56,6 @@ private:
   SymbolTable symbols;
   llvm::StringMap<LLVM::GlobalOp> strings;
 };
-
-/// Patterns for allocation, `launch`, `publish`, `num_threads` and `trace`.
-void populateRuntimePatterns(const LLVMTypeConverter &converter,
-                             RuntimeCalls &runtime,
-                             RewritePatternSet &patterns);
 
 /// Gives each entry point of `module` the form of `runtime::EntryFn`, and
 /// exports its signature.

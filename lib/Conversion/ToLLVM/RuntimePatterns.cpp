@@ -1,60 +1,54 @@
 //===- RuntimePatterns.cpp - Ops that become calls to the runtime ---------===//
 
-#include "RuntimeCalls.h"
+#include "RuntimePattern.h"
 
 #include "segops/Dialect/IR/Segops.h"
 
-#include "mlir/Conversion/LLVMCommon/Pattern.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::segops;
 
 namespace {
-/// Outranks upstream's pattern for the same op.
-template <typename OpTy>
-struct RuntimePattern : ConvertOpToLLVMPattern<OpTy> {
-  RuntimePattern(const LLVMTypeConverter &converter, RuntimeCalls &runtime)
-      : ConvertOpToLLVMPattern<OpTy>(converter, /*benefit=*/2),
-        runtime(runtime) {}
-
-  RuntimeCalls &runtime;
-};
-
 /// Unlike upstream's lowering, the runtime tests for overflow and for null.
-struct ConvertAlloc final : RuntimePattern<memref::AllocOp> {
-  using RuntimePattern::RuntimePattern;
+template <typename OpTy>
+struct ConvertAlloc final : RuntimePattern<OpTy> {
+  using RuntimePattern<OpTy>::RuntimePattern;
 
   LogicalResult
-  matchAndRewrite(memref::AllocOp op, OpAdaptor adaptor,
+  matchAndRewrite(OpTy op, typename OpTy::Adaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
     MemRefType type = op.getType();
-    if (!isConvertibleAndHasIdentityMaps(type))
+    if (!this->isConvertibleAndHasIdentityMaps(type))
       return rewriter.notifyMatchFailure(op, "not an identity layout");
     ImplicitLocOpBuilder b(op.getLoc(), rewriter);
     SmallVector<Value> sizes, strides;
     Value numElements;
-    getMemRefDescriptorSizes(b.getLoc(), type, adaptor.getDynamicSizes(),
-                             rewriter, sizes, strides, numElements,
-                             /*sizeInBytes=*/false);
-    Value data = runtime.allocate(
-        b, getSizeInBytes(b.getLoc(), type.getElementType(), rewriter), sizes);
-    rewriter.replaceOp(op, {createMemRefDescriptor(b.getLoc(), type, data, data,
-                                                   sizes, strides, rewriter)});
+    this->getMemRefDescriptorSizes(b.getLoc(), type, adaptor.getDynamicSizes(),
+                                   rewriter, sizes, strides, numElements,
+                                   /*sizeInBytes=*/false);
+    Value data = this->runtime.allocate(
+        b, this->getSizeInBytes(b.getLoc(), type.getElementType(), rewriter),
+        sizes, /*onDevice=*/std::is_same_v<OpTy, gpu::AllocOp>);
+    rewriter.replaceOp(
+        op, {this->createMemRefDescriptor(b.getLoc(), type, data, data, sizes,
+                                          strides, rewriter)});
     return success();
   }
 };
 
-struct ConvertDealloc final : RuntimePattern<memref::DeallocOp> {
-  using RuntimePattern::RuntimePattern;
+template <typename OpTy>
+struct ConvertDealloc final : RuntimePattern<OpTy> {
+  using RuntimePattern<OpTy>::RuntimePattern;
 
   LogicalResult
-  matchAndRewrite(memref::DeallocOp op, OpAdaptor adaptor,
+  matchAndRewrite(OpTy op, typename OpTy::Adaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
     if (!isa<MemRefType>(op.getMemref().getType()))
       return rewriter.notifyMatchFailure(op, "unranked");
     ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    runtime.release(
+    this->runtime.release(
         b, MemRefDescriptor(adaptor.getMemref()).allocatedPtr(b, b.getLoc()));
     rewriter.eraseOp(op);
     return success();
@@ -79,9 +73,12 @@ struct ConvertPublish final : RuntimePattern<PublishOp> {
       strides.push_back(buffer.stride(b, loc, dim));
     }
     Value data = buffer.bufferPtr(b, loc, *getTypeConverter(), type);
-    runtime.publish(b, op.getSlotAttr().getInt(), data,
-                    getSizeInBytes(loc, type.getElementType(), rewriter), sizes,
-                    strides);
+    Value elementSize = getSizeInBytes(loc, type.getElementType(), rewriter);
+    int64_t slot = op.getSlotAttr().getInt();
+    if (op.getOnDevice())
+      runtime.publishOnDevice(b, slot, data, elementSize, sizes);
+    else
+      runtime.publish(b, slot, data, elementSize, sizes, strides);
     rewriter.eraseOp(op);
     return success();
   }
@@ -125,14 +122,7 @@ struct ConvertLaunch final : RuntimePattern<LaunchOp> {
         b.getLoc(), op.getCaptures(), adaptor.getCaptures(), b);
     auto closureType = LLVM::LLVMStructType::getLiteral(
         getContext(), llvm::to_vector(ValueRange(fields).getTypes()));
-    Value closure;
-    {
-      // In the entry block, so that a launch in a loop does not grow the stack.
-      OpBuilder::InsertionGuard guard(b);
-      b.setInsertionPointToStart(&op->getParentRegion()->front());
-      closure =
-          LLVM::AllocaOp::create(b, getPtrType(), closureType, emitI64(b, 1));
-    }
+    Value closure = emitStackSlot(b, closureType);
     for (auto [number, field] : llvm::enumerate(fields))
       LLVM::StoreOp::create(b, field,
                             getField(b, closure, closureType, number));
@@ -173,6 +163,9 @@ struct ConvertLaunch final : RuntimePattern<LaunchOp> {
 void segops::populateRuntimePatterns(const LLVMTypeConverter &converter,
                                      RuntimeCalls &runtime,
                                      RewritePatternSet &patterns) {
-  patterns.add<ConvertAlloc, ConvertDealloc, ConvertLaunch, ConvertNumThreads,
-               ConvertPublish, ConvertTrace>(converter, runtime);
+  patterns
+      .add<ConvertAlloc<memref::AllocOp>, ConvertAlloc<gpu::AllocOp>,
+           ConvertDealloc<memref::DeallocOp>, ConvertDealloc<gpu::DeallocOp>,
+           ConvertLaunch, ConvertNumThreads, ConvertPublish, ConvertTrace>(
+          converter, runtime);
 }

@@ -3,7 +3,6 @@
 #include "segops/Codegen/Tensors.h"
 #include "segops/Dialect/Transforms/Passes.h"
 
-#include "mlir/Conversion/MathToLibm/MathToLibm.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -58,14 +57,11 @@ struct ExpandUpstreamOpsPass final
             (void)linalg::lowerUnPack(rewriter, op);
           })
           .Case([&](tensor::BitcastOp op) { expandBitcast(rewriter, op); })
-          .Case<math::ClampFOp, math::ExpM1Op>(
-              [&](auto op) { mathOps.push_back(op); });
+          .Case([&](math::ClampFOp op) { mathOps.push_back(op); });
     });
 
     RewritePatternSet patterns(&getContext());
     math::populateExpansionPatterns(patterns, {"clampf"});
-    // On the way to LLVM it would become `exp(x) - 1`, which is 0 for small x.
-    populateMathToLibmConversionPatterns(patterns);
     auto config = GreedyRewriteConfig().setStrictness(
         GreedyRewriteStrictness::ExistingAndNewOps);
     if (failed(applyOpPatternsGreedily(mathOps, std::move(patterns), config)))

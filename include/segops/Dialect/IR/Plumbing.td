@@ -62,12 +62,15 @@ def Segops_PublishOp : Segops_Op<"publish", [Segops_MayFail]> {
   let summary = "Hands one result buffer to the caller of an entry point";
   let description = [{
     The runtime shares the buffer if the call allocated it, and otherwise copies
-    it, so the function still frees all that it allocates.
+    it, so the function still frees all that it allocates. One that is
+    `on_device` must be dense.
   }];
   let arguments = (ins
     Arg<AnyTypeOf<[AnyRankedTensor, AnyStridedMemRef]>, "", [MemRead]>:$buffer,
-    I64Attr:$slot);
-  let assemblyFormat = "$buffer `to` $slot attr-dict `:` type($buffer)";
+    I64Attr:$slot, UnitAttr:$on_device);
+  let assemblyFormat = [{
+    $buffer `to` $slot (`on_device` $on_device^)? attr-dict `:` type($buffer)
+  }];
 }
 
 def Segops_NumThreadsOp : Segops_Op<"num_threads", [Pure]> {

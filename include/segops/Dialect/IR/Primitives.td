@@ -49,7 +49,8 @@ def Segops_KeyedReduceOp : Segops_Primitive<"keyed_reduce"> {
   let description = [{
     `dest` has one row per key. `item` maps an item's number to its key and to
     any further scalars; the key is a row of `dest`, or -1 to drop the item.
-    `value` maps a column and those scalars to the element to combine.
+    `value` maps a column and those scalars to the element to combine; it may
+    run for a dropped item too.
 
     Without `fresh`, values are combined into what `dest` holds, and `dest` is
     untouched if the op fails. With it, rows start from the combiner's identity,
@@ -156,8 +157,9 @@ def Segops_CopySpansOp : Segops_Primitive<"copy_spans"> {
 
 def Segops_YieldOp : Segops_Op<"yield", [
     Pure, Terminator, RegionBranchTerminatorOpInterface,
-    ParentOneOf<["KeyedReduceOp", "GroupByOp", "ScanOp", "CopySpansOp"]>]> {
-  let summary = "Ends a region of a primitive";
+    ParentOneOf<["KeyedReduceOp", "GroupByOp", "ScanOp", "CopySpansOp",
+                 "AttemptOp"]>]> {
+  let summary = "Ends a region of a primitive or of an attempt";
   let arguments = (ins Variadic<AnyType>:$values);
   let builders = [OpBuilder<(ins), [{ build($_builder, $_state, ValueRange()); }]>];
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";

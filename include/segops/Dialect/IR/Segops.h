@@ -8,6 +8,7 @@
 #define SEGOPS_DIALECT_IR_SEGOPS_H
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Dialect.h"
@@ -32,6 +33,10 @@ inline constexpr StringLiteral kSignatureAttrName = "segops.signature";
 /// On a parallel loop or its outlined body: what it writes through one captured
 /// buffer, it never reaches through another.
 inline constexpr StringLiteral kDisjointAttrName = "segops.disjoint_buffers";
+
+/// On a `gpu.module` or its binary: the location and the message of each check
+/// in its kernels, as pairs of strings, in the order of their numbers.
+inline constexpr StringLiteral kChecksAttrName = "segops.checks";
 
 /// The type of where `strings`, one or a tensor of them, begin or end.
 inline Type getPositionsType(Type strings) {

@@ -26,8 +26,8 @@ def ExpandUpstreamOpsPass : Pass<"segops-expand-upstream-ops", "ModuleOp"> {
   let summary = "(internal) Expand upstream ops that later passes cannot take";
   let description = [{
     Rewrites `linalg.softmax`, `linalg.pack`, `linalg.unpack`, `math.clampf`
-    and a `tensor.bitcast` of floats into simpler ops, and `math.expm1` into a
-    call to the C library. Expects `math` ops to be on scalars.
+    and a `tensor.bitcast` of floats into simpler ops. Expects `math` ops to be
+    on scalars.
   }];
   let dependentDialects = EmittedDialects # [
     "::mlir::affine::AffineDialect",

@@ -24,11 +24,9 @@
 
 #include "segops/Codegen/Combiner.h"
 #include "segops/Codegen/Regions.h"
+#include "segops/Codegen/Types.h"
 
 namespace mlir::segops::cpu {
-
-/// The bytes that an element of `type` takes in a memref.
-int64_t getElementSize(Type type);
 
 /// What follows from the sizes alone. `dest` must not be empty.
 struct Plan {

@@ -2,8 +2,6 @@
 
 #include "KeyedReduce.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
-
 using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::cpu;
@@ -43,19 +41,6 @@ static constexpr int64_t kLeastEntriesPerNarrowRow = 2;
 static constexpr int64_t kAssumedThreads = 4;
 static constexpr int64_t kAssumedMaxPieces = 16 * kTasksPerThread;
 
-int64_t cpu::getElementSize(Type type) {
-  if (auto complexType = dyn_cast<ComplexType>(type))
-    return 2 * getElementSize(complexType.getElementType());
-  return type.isIndex() ? 8 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
-}
-
-/// The number of bits up to the highest that is set.
-static Index emitBitWidth(Emitter &e, Index x) {
-  Value bits = e.integer(e.getI64Type(), x);
-  Index zeros = e.index(e.createOrFold<math::CountLeadingZerosOp>(bits));
-  return e.index(64) - zeros;
-}
-
 Plan::Plan(Emitter &e, KeyedReduceOp op)
     : numItems(e.index(op.getNumItems())), numKeys(e.dim(op.getDest(), 0)),
       width(e.dim(op.getDest(), 1)) {
@@ -82,10 +67,10 @@ Plan::Plan(Emitter &e, KeyedReduceOp op)
   hasFewKeys = affordablePieces >= threads.min(maxTasks);
   hasFewKeys = hasFewKeys & isCached;
 
-  Index cachedShift = emitBitWidth(e, e.index(kBucketBytes) / rowBytes) - 1;
+  Index cachedShift = (e.index(kBucketBytes) / rowBytes).getBitWidth() - 1;
   Index leastShift =
-      emitBitWidth(e, numKeys.ceilDiv(maxTasks.min(kMaxBuckets)) - 1);
-  Index oneBucketShift = emitBitWidth(e, numKeys - 1);
+      (numKeys.ceilDiv(maxTasks.min(kMaxBuckets)) - 1).getBitWidth();
+  Index oneBucketShift = (numKeys - 1).getBitWidth();
   shift = cachedShift.max(leastShift).min(kMaxShift);
   shift = e.select(isSmall | hasFewKeys, oneBucketShift, shift);
   bucketRows = (e.index(1) << shift).min(numKeys);

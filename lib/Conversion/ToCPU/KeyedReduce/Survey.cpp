@@ -21,9 +21,10 @@ static std::pair<Index, Index> emitKeyBounds(Emitter &e, Region &item,
   Value none = e.index(-1);
   Values found = e.fold(
       begin, end, {none, none, e.boolean(true)}, [&](Index i, ValueRange acc) {
-        auto [key, ok] =
+        auto [current, ok] =
             defers ? inlineWithDeferredChecks(e, item, i)
-                   : std::pair(inlineItem(e, item, i).key, e.boolean(true));
+                   : std::pair(inlineItem(e, item, i), e.boolean(true));
+        Index key = current.key;
         return Values{e.index(acc[0]).apply<arith::MinUIOp>(key),
                       e.index(acc[1]).max(key), Bool{&e, acc[2]} & ok};
       });

@@ -1,0 +1,33 @@
+//===- Items.h - Running `item` regions in kernels --------------*- C++ -*-===//
+
+#ifndef SEGOPS_LIB_CONVERSION_TOGPU_ITEMS_H
+#define SEGOPS_LIB_CONVERSION_TOGPU_ITEMS_H
+
+#include "segops/Codegen/Regions.h"
+
+namespace mlir::segops::simt {
+
+/// A `segops.attempt` around `body`. Returns whether its checks hold.
+Bool emitAttempt(Emitter &e, Index rank, function_ref<void()> body);
+
+/// A kernel that only checks the items, if they have checks. Later kernels may
+/// drop them, since none runs after one has failed.
+void launchChecks(Emitter &e, Region &item, Index numItems);
+
+/// The items that one thread takes together, so that their loads overlap.
+struct Batch {
+  Index first;
+  int64_t stride, size;
+  /// If set, at least 1. Items from here on stand in as the last, with key -1.
+  std::optional<Index> limit;
+};
+
+/// Returns what `body` makes of the items of `batch`, or `otherwise` if one of
+/// them fails a check.
+Values withItems(Emitter &e, Region &item, const Batch &batch, Checks checks,
+                 ArrayRef<Value> otherwise,
+                 function_ref<Values(ArrayRef<Item>)> body);
+
+} // namespace mlir::segops::simt
+
+#endif // SEGOPS_LIB_CONVERSION_TOGPU_ITEMS_H

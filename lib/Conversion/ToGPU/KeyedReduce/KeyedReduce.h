@@ -1,0 +1,94 @@
+//===- KeyedReduce.h - The GPU kernels of keyed_reduce ----------*- C++ -*-===//
+//
+// A *group* of neighbouring lanes works on one row at a time, each lane on a
+// short vector of it, so that a warp's loads are coalesced. A row too wide for
+// a warp is cut into *chunks*, which are independent of each other.
+//
+// By default, groups walk the items and combine them into a table with atomics
+// (AtomicReduce). For the same bits on every run, items are sorted first, and
+// each row is combined in a fixed order and written once (OrderedReduce).
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef SEGOPS_LIB_CONVERSION_TOGPU_KEYEDREDUCE_KEYEDREDUCE_H
+#define SEGOPS_LIB_CONVERSION_TOGPU_KEYEDREDUCE_KEYEDREDUCE_H
+
+#include "../Kernels.h"
+
+#include "segops/Codegen/Combiner.h"
+
+namespace mlir::segops::simt {
+
+/// How many items a lane loads before it uses any: at 16 bytes each, enough in
+/// flight to hide the latency of memory, in few enough registers.
+inline constexpr int64_t kBatchSize = 4;
+
+/// How lanes cover a row that is not empty. A lane's part is `Values`.
+class Rows {
+public:
+  Rows(Emitter &e, KeyedReduceOp op, int64_t vectorLength);
+
+  /// Emits `body` for the longest vectors that sizes and alignment allow, and,
+  /// if that is known only at run time, for single elements too.
+  static void choose(Emitter &e, KeyedReduceOp op,
+                     function_ref<void(const Rows &)> body);
+
+  /// The first column of a lane's vector. It may be past the end of the row.
+  Index getColumn(Index chunk, Index lane) const {
+    return ((chunk << groupShift) + getLaneInGroup(lane)) * vectorLength;
+  }
+  Index getLaneInGroup(Index lane) const {
+    return lane & ((e.index(1) << groupShift) - 1);
+  }
+
+  Values emitIdentity() const {
+    return Values(vectorLength, combiner.emitIdentity(e));
+  }
+  /// `accumulators` with `values` combined in, if `condition` holds.
+  Values emitCombine(ValueRange accumulators, ValueRange values,
+                     Bool condition) const;
+  /// What the `value` region gives for an item, by vector loads where it can.
+  Values inlineValues(Index column, ValueRange scalars) const;
+  Values load(Value matrix, Index row, Index column) const;
+  void store(ValueRange elements, Value matrix, Index row, Index column) const;
+
+  /// A kernel that runs `body` once for each vector of `count` rows.
+  void launchEach(StringRef name, Index count,
+                  function_ref<void(Index row, Index column)> body) const;
+
+  Emitter &e;
+  mutable KeyedReduceOp op;
+  Combiner combiner;
+  int64_t vectorLength;
+  Index width;
+  /// A group has `1 << groupShift` lanes.
+  Index groupShift;
+  Index numChunks;
+};
+
+/// One element as it is, and several as a vector; and the reverse.
+Value emitPacked(Emitter &e, ValueRange elements);
+Values emitUnpacked(Emitter &e, Value packed);
+
+/// Accumulators that many threads update, in global or shared memory.
+struct Table {
+  Value values;
+  /// Null unless `finish` needs them.
+  Value counts;
+
+  /// Atomically combines a lane's vector into a row.
+  void combine(const Rows &rows, Index row, Index column,
+               ValueRange elements) const;
+  void addCount(Emitter &e, Index row, Index count) const;
+};
+
+/// Combines the items into `table`, which is in global memory.
+void emitAtomicReduce(const Rows &rows, const Table &table, Checks checks);
+
+/// Does all of the op, from its items in order.
+void emitOrderedReduce(const Rows &rows, const SortedItems &sorted,
+                       Value offsets);
+
+} // namespace mlir::segops::simt
+
+#endif // SEGOPS_LIB_CONVERSION_TOGPU_KEYEDREDUCE_KEYEDREDUCE_H

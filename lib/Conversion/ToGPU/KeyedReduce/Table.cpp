@@ -1,0 +1,69 @@
+//===- Table.cpp - Each combiner as native atomics ------------------------===//
+
+#include "KeyedReduce.h"
+
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+using namespace mlir::segops::simt;
+using Kind = arith::AtomicRMWKind;
+
+/// Floats that are not negative compare as their bits do, signed; negative ones
+/// the other way round, unsigned. Either comparison also gets mixed signs
+/// right. `value` must have improved on a value that the cell held, which rules
+/// out a NaN on either side, and a zero that would replace an original zero.
+static void emitFloatExtremum(Emitter &e, bool isMax, Value value, Value matrix,
+                              ValueRange cell) {
+  Type integer = e.getIntegerType(value.getType().getIntOrFloatBitWidth());
+  Value bits = arith::BitcastOp::create(e, integer, value);
+  auto update = [&](Kind kind) {
+    return [&, kind] { AtomicOp::create(e, kind, bits, matrix, cell); };
+  };
+  e.when(e.index(bits) < 0, update(isMax ? Kind::minu : Kind::maxu),
+         update(isMax ? Kind::maxs : Kind::mins));
+}
+
+void Table::combine(const Rows &rows, Index row, Index column,
+                    ValueRange elements) const {
+  Emitter &e = rows.e;
+  const Combiner &combiner = rows.combiner;
+  Kind kind = combiner.getReductionKind();
+  Values start = {row, column};
+  if (isa<ComplexType>(combiner.type)) {
+    Values parts = {complex::ReOp::create(e, elements[0]),
+                    complex::ImOp::create(e, elements[0])};
+    AtomicOp::create(e, Kind::addf, emitPacked(e, parts), values, start);
+    return;
+  }
+  Value packed = emitPacked(e, elements);
+  bool isFloat = isa<FloatType>(combiner.type);
+  if (combiner.kind == CombinerKind::Add ||
+      (!isFloat && combiner.type.getIntOrFloatBitWidth() >= 32)) {
+    AtomicOp::create(e, kind, packed, values, start);
+    return;
+  }
+
+  // An extremum only ever improves, so a value that loses to a stale read is
+  // not needed. That spares short types most of their compare-and-swap loops.
+  Values seen =
+      emitUnpacked(e, PeekOp::create(e, packed.getType(), values, start));
+  for (auto [n, element, old] : llvm::enumerate(elements, seen)) {
+    Values cell = {row, column + static_cast<int64_t>(n)};
+    e.when(combiner.emitImproves(e, old, element), [&] {
+      if (isFloat)
+        emitFloatExtremum(e, combiner.kind == CombinerKind::Max, element,
+                          values, cell);
+      else
+        AtomicOp::create(e, kind, element, values, cell);
+    });
+  }
+}
+
+void Table::addCount(Emitter &e, Index row, Index count) const {
+  Type type = getElementTypeOrSelf(counts);
+  AtomicOp::create(e, Kind::addi,
+                   type.isIndex() ? count.value : e.integer(type, count),
+                   counts, row.value);
+}

@@ -1,0 +1,44 @@
+//===- ArgumentList.h - The buffers that an entry point takes ---*- C++ -*-===//
+
+#ifndef SEGOPS_LIB_RUNTIME_ARGUMENTLIST_H
+#define SEGOPS_LIB_RUNTIME_ARGUMENTLIST_H
+
+#include "segops/Runtime/Function.h"
+
+namespace mlir::segops::runtime {
+
+/// Copies an argument that is not where the entry point wants it, or not as
+/// aligned, or that overlaps one that is updated in place.
+class ArgumentList {
+public:
+  /// `stream` is null for a function of the CPU.
+  ArgumentList(const Environment &environment, const Signature &signature,
+               std::span<const Tensor> tensors, Stream *stream);
+
+  /// Why the list is incomplete, if it is.
+  const std::optional<Message> &getError() const { return error; }
+  const Argument *data() const { return list.data(); }
+
+  /// The buffer in which the entry point updates a tied argument.
+  const Buffer &getUpdated(size_t argument) const { return updated[argument]; }
+  /// Queues the copy of each update that was not made in its argument.
+  void writeBack() const;
+
+private:
+  const int64_t *keep(int64_t length) { return &lengths.emplace_back(length); }
+  Buffer add(const Buffer &buffer, const int64_t *sizes, size_t argument);
+
+  const Environment &environment;
+  const Signature &signature;
+  std::span<const Tensor> tensors;
+  Stream *stream;
+  std::vector<Buffer> updated, copies;
+  /// Reserved up front, so that pointers into it stay valid.
+  std::vector<int64_t> lengths;
+  std::vector<Argument> list;
+  std::optional<Message> error;
+};
+
+} // namespace mlir::segops::runtime
+
+#endif // SEGOPS_LIB_RUNTIME_ARGUMENTLIST_H

@@ -1,0 +1,122 @@
+//===- DeviceABI.cpp - What the host's GPU code calls ---------------------===//
+
+#include "segops/Runtime/DeviceABI.h"
+
+#include "../Call.h"
+#include "DeviceCall.h"
+
+#include <cstdarg>
+
+using namespace mlir::segops;
+using namespace mlir::segops::runtime;
+
+/// Returns whether there was no error.
+static bool report(Frame &frame, const char *where, DeviceCall::Outcome error) {
+  if (error)
+    frame.fail({error->where.empty() ? where : error->where, error->text});
+  return !error;
+}
+
+/// For memory that did not come: a fault if there is one, or else its size.
+static void reportNoMemory(Frame &frame, const char *where, int64_t elementSize,
+                           std::span<const int64_t> sizes) {
+  if (report(frame, where, frame.call.device->getFault()))
+    frame.failToAllocate(where, elementSize, sizes);
+}
+
+int64_t runtime::segopsNumMultiprocessors(Context *context) {
+  return Frame::get(context).call.device->stream.device.numMultiprocessors;
+}
+
+void *runtime::segopsAllocateOnDevice(Context *context, const char *where,
+                                      int64_t elementSize, int64_t rank, ...) {
+  std::va_list list;
+  va_start(list, rank);
+  std::vector<int64_t> sizes = readValues(list, rank);
+  va_end(list);
+
+  Frame &frame = Frame::get(context);
+  std::optional<int64_t> bytes = getByteSize(elementSize, sizes);
+  std::byte *data =
+      bytes ? frame.call.allocate(*bytes, /*onDevice=*/true) : nullptr;
+  if (!data)
+    reportNoMemory(frame, where, elementSize, sizes);
+  return data;
+}
+
+void runtime::segopsPublishOnDevice(Context *context, const char *where,
+                                    int64_t slot, void *data,
+                                    int64_t elementSize, int64_t rank, ...) {
+  Frame &frame = Frame::get(context);
+  Slot &result = frame.call.slots[slot];
+  std::va_list list;
+  va_start(list, rank);
+  result.sizes = readValues(list, rank);
+  va_end(list);
+  std::optional<int64_t> bytes = getByteSize(elementSize, result.sizes);
+  if (!bytes)
+    return frame.failToAllocate(where, elementSize, result.sizes);
+
+  DeviceCall &device = *frame.call.device;
+  Buffer source = Buffer::borrow(data, *bytes, /*onDevice=*/true);
+  if (!result.buffer)
+    result.buffer = frame.call.share(source.data(), *bytes, /*onDevice=*/true);
+  if (result.buffer && result.buffer.data() == source.data())
+    return;
+  // An update made out of place. A copy, unlike a kernel, would not notice that
+  // an earlier kernel has failed.
+  if (result.buffer && !report(frame, where, device.finish()))
+    return;
+  // Otherwise an argument or a constant.
+  if (!result.buffer)
+    result.buffer = device.stream.allocate(*bytes);
+  if (!result.buffer)
+    return reportNoMemory(frame, where, elementSize, result.sizes);
+  report(frame, where, device.write(result.buffer, source));
+}
+
+void *runtime::segopsToDevice(Context *context, const char *where,
+                              const void *host, int64_t size,
+                              int64_t isConstant) {
+  Frame &frame = Frame::get(context);
+  std::byte *copy =
+      frame.call.device->upload(Buffer::borrow(host, size), isConstant != 0);
+  if (!copy)
+    reportNoMemory(frame, where, 1, {&size, 1});
+  return copy;
+}
+
+void runtime::segopsReadDevice(Context *context, const char *where, void *host,
+                               void *device, int64_t size) {
+  Frame &frame = Frame::get(context);
+  auto *source = static_cast<std::byte *>(device);
+  report(frame, where,
+         frame.call.device->read(
+             {static_cast<std::byte *>(host), static_cast<size_t>(size)},
+             source, frame.call.findOwner(source, size, /*onDevice=*/true)));
+}
+
+void runtime::segopsWriteDevice(Context *context, const char *where,
+                                void *device, const void *host, int64_t size) {
+  Frame &frame = Frame::get(context);
+  report(
+      frame, where,
+      frame.call.device->write(Buffer::borrow(device, size, /*onDevice=*/true),
+                               Buffer::borrow(host, size)));
+}
+
+void runtime::segopsLaunchKernel(Context *context, const char *where,
+                                 const char *kernel, int64_t blocks,
+                                 int64_t threads, int64_t sharedBytes,
+                                 int64_t count, ...) {
+  std::vector<void *> arguments(2 + count);
+  std::va_list list;
+  va_start(list, count);
+  for (void *&argument : std::span(arguments).subspan(2))
+    argument = va_arg(list, void *);
+  va_end(list);
+  Frame &frame = Frame::get(context);
+  report(frame, where,
+         frame.call.device->launch(kernel, blocks, threads, sharedBytes,
+                                   arguments));
+}
