@@ -26,10 +26,11 @@ static runtime::Fault openDevice(Target target,
 LogicalResult
 segops::lowerForDevice(ModuleOp module, const JitOptions &options,
                        std::shared_ptr<runtime::DeviceProgram> &program) {
+  Location loc = module.getBody()->front().getLoc();
   std::shared_ptr<runtime::Device> device = options.device;
   if (!device)
     if (runtime::Fault fault = openDevice(options.target, device))
-      return emitError(module.getLoc(), fault.text);
+      return emitError(loc, fault.text);
 
   bool isEmulated = options.target == Target::EmulatedCUDA;
   ToNVVMOptions pipelineOptions;
@@ -55,6 +56,6 @@ segops::lowerForDevice(ModuleOp module, const JitOptions &options,
   if (runtime::Fault fault = runtime::DeviceProgram::load(
           device, isEmulated ? emulator::makeImage(image) : image, checks,
           program))
-    return emitError(module.getLoc(), "cannot load the kernels: " + fault.text);
+    return emitError(loc, "cannot load the kernels: " + fault.text);
   return success();
 }

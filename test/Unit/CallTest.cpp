@@ -91,7 +91,7 @@ protected:
     auto module = parseSourceString<ModuleOp>(kProgram, &context);
     ASSERT_TRUE(module);
     FailureOr<JitFunction> compiled =
-        compileFunction(*module, name, {GetParam()});
+        compileFunction(*module, name, {.portable = GetParam()});
     ASSERT_TRUE(succeeded(compiled));
     function = *compiled;
   }

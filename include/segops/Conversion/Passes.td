@@ -80,7 +80,10 @@ def LinalgToCPUPass : Pass<"segops-linalg-to-cpu"> {
 // ToGPU
 //===----------------------------------------------------------------------===//
 
-defvar GPUDialects = CPUDialects # ["::mlir::gpu::GPUDialect"];
+defvar GPUDialects = CPUDialects # [
+  "::mlir::gpu::GPUDialect",
+  "::mlir::ub::UBDialect"
+];
 
 def PrimitivesToGPUPass : Pass<"segops-primitives-to-gpu", "ModuleOp"> {
   let summary = "(internal) Lower primitives on memrefs to GPU kernels";

@@ -12,8 +12,8 @@ static constexpr int64_t kMaxPartitionedWidth = 16;
 /// With few keys, one partition moves the rows themselves.
 static void emitByPartition(Emitter &e, GroupByOp op, Index numKeys) {
   auto getKeys = [&](const Batch &batch) {
-    return withItems(e, op.getItem(), batch, Checks::Keep,
-                     Values(batch.size, e.index(-1)), [](ArrayRef<Item> items) {
+    return withItems(e, op.getItem(), batch, Values(batch.size, e.index(-1)),
+                     [](ArrayRef<Item> items) {
                        return llvm::map_to_vector(items, [](const Item &item) {
                          return item.key.value;
                        });

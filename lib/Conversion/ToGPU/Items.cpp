@@ -29,21 +29,36 @@ void simt::launchChecks(Emitter &e, Region &item, Index numItems) {
   launch(e, "check", numItems.ceilDiv(kTile), [&](const Thread &thread) {
     Batch batch = {thread.block * kTile + thread.id, kBlockSize,
                    kChecksPerThread, numItems};
-    withItems(e, item, batch, Checks::Keep, {},
-              [](ArrayRef<Item>) { return Values(); });
+    withItems(e, item, batch, {}, [](ArrayRef<Item>) { return Values(); });
   });
 }
 
-Values simt::withItems(Emitter &e, Region &item, const Batch &batch,
-                       Checks checks, ArrayRef<Value> otherwise,
-                       function_ref<Values(ArrayRef<Item>)> body) {
-  auto getNumber = [&](Index n) {
-    Index number = batch.first + n * batch.stride;
-    return batch.limit ? number.min(*batch.limit - 1) : number;
-  };
+static Index getNumber(const Batch &batch, Index n) {
+  Index number = batch.first + n * batch.stride;
+  return batch.limit ? number.min(*batch.limit - 1) : number;
+}
+
+Bool simt::checkItems(Emitter &e, Region &item, const Batch &batch) {
+  // As an `scf.while`, this is not unrolled.
+  Values last = e.repeat(
+      {e.index(0), e.boolean(true)},
+      [&](ValueRange state) {
+        return (e.index(state[0]) < batch.size) & Bool{&e, state[1]};
+      },
+      [&](ValueRange state) {
+        Index i = getNumber(batch, e.index(state[0]));
+        Bool ok = emitAttempt(e, i, [&] { inlineItem(e, item, i); });
+        return Values{e.index(state[0]) + 1, ok};
+      });
+  return {&e, last[1]};
+}
+
+Values simt::tryItems(Emitter &e, Region &item, const Batch &batch,
+                      Checks checks, function_ref<Values(ArrayRef<Item>)> body,
+                      function_ref<Values()> onFailure) {
   auto inlineAll = [&](function_ref<Item(Index)> inlineOne) {
     return llvm::map_to_vector(llvm::seq(batch.size), [&](int64_t n) {
-      Item current = inlineOne(getNumber(e.index(n)));
+      Item current = inlineOne(getNumber(batch, e.index(n)));
       if (batch.limit)
         current.key = e.select(batch.first + n * batch.stride < *batch.limit,
                                current.key, -1);
@@ -54,31 +69,26 @@ Values simt::withItems(Emitter &e, Region &item, const Batch &batch,
     return body(inlineAll(
         [&](Index i) { return inlineItem(e, item, i, Checks::Drop); }));
   };
-  auto attemptEach = [&] {
-    auto attempt = [&](Index n, ValueRange ok) {
-      Index i = getNumber(n);
-      return Values{emitAttempt(e, i, [&] { inlineItem(e, item, i); }) &
-                    Bool{&e, ok[0]}};
-    };
-    return Bool{&e, e.fold(0, batch.size, {e.boolean(true)}, attempt)[0]};
-  };
-
   if (checks == Checks::Drop || !hasChecks(item))
     return runUnchecked();
   if (!canDeferChecks(item))
-    return e.choose(attemptEach(), runUnchecked,
-                    [&] { return Values(otherwise); });
-  // No branch lies between the loads; a failure runs the items again to report.
+    return e.choose(checkItems(e, item, batch), runUnchecked, onFailure);
+  // No branch lies between the loads.
   Bool ok = e.boolean(true);
   SmallVector<Item> items = inlineAll([&](Index i) {
     auto [current, passes] = inlineWithDeferredChecks(e, item, i);
     ok = ok & passes;
     return current;
   });
-  return e.choose(
-      ok, [&] { return body(items); },
-      [&] {
-        attemptEach();
-        return Values(otherwise);
-      });
+  return e.choose(ok, [&] { return body(items); }, onFailure);
+}
+
+Values simt::withItems(Emitter &e, Region &item, const Batch &batch,
+                       ArrayRef<Value> otherwise,
+                       function_ref<Values(ArrayRef<Item>)> body) {
+  return tryItems(e, item, batch, Checks::Keep, body, [&] {
+    if (canDeferChecks(item))
+      checkItems(e, item, batch);
+    return Values(otherwise);
+  });
 }

@@ -22,9 +22,19 @@ struct Batch {
   std::optional<Index> limit;
 };
 
-/// Returns what `body` makes of the items of `batch`, or `otherwise` if one of
-/// them fails a check.
-Values withItems(Emitter &e, Region &item, const Batch &batch, Checks checks,
+/// Checks the items of `batch` one by one, so that a failure is reported.
+/// Returns whether they all pass.
+Bool checkItems(Emitter &e, Region &item, const Batch &batch);
+
+/// Returns what `body` makes of the items of `batch`, or, if one of them fails
+/// a check, what `onFailure` does. That must see to a `checkItems`: a long loop
+/// saves registers by leaving it until the end.
+Values tryItems(Emitter &e, Region &item, const Batch &batch, Checks checks,
+                function_ref<Values(ArrayRef<Item>)> body,
+                function_ref<Values()> onFailure);
+
+/// Likewise, reporting a failure at once and then giving `otherwise`.
+Values withItems(Emitter &e, Region &item, const Batch &batch,
                  ArrayRef<Value> otherwise,
                  function_ref<Values(ArrayRef<Item>)> body);
 

@@ -33,12 +33,11 @@ SortedItems::SortedItems(Emitter &e, Region &item, Index numItems,
           {numItems, numKeys});
   entries = e.allocate(e.getIndexType(), {e.index(2), numItems});
   launchEach(e, "sort_keys", numItems, [&](Index i) {
-    withItems(e, item, {i, 1, 1, std::nullopt}, Checks::Keep, {},
-              [&](ArrayRef<Item> items) {
-                Index key = items[0].key.apply<arith::MinUIOp>(numKeys);
-                e.store((key << numberBits) + i, entries, {e.index(0), i});
-                return Values();
-              });
+    withItems(e, item, {i, 1, 1, std::nullopt}, {}, [&](ArrayRef<Item> items) {
+      Index key = items[0].key.apply<arith::MinUIOp>(numKeys);
+      e.store((key << numberBits) + i, entries, {e.index(0), i});
+      return Values();
+    });
   });
 
   // Digits of equal size have the fewest values, and so the longest runs.

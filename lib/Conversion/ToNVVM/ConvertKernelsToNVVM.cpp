@@ -73,8 +73,14 @@ static LogicalResult convertToLibdevice(gpu::GPUModuleOp module,
 static void annotate(gpu::GPUModuleOp module) {
   Attribute alignment =
       Builder(module.getContext()).getI64IntegerAttr(runtime::kDeviceAlignment);
-  for (auto global : module.getOps<LLVM::GlobalOp>())
+  for (auto global : module.getOps<LLVM::GlobalOp>()) {
     global.setAlignment(runtime::kDeviceAlignment);
+    // Upstream defines dynamic shared memory as an empty array, not an external
+    // one.
+    if (auto array = dyn_cast<LLVM::LLVMArrayType>(global.getType());
+        array && array.getNumElements() == 0)
+      global.setLinkage(LLVM::Linkage::External);
+  }
   for (auto func : module.getOps<LLVM::LLVMFuncOp>()) {
     if (!func->hasAttr(NVVM::NVVMDialect::getKernelFuncAttrName()))
       continue;

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "AtomicPatterns.h"
+#include "Loops.h"
 
 #include "segops/Codegen/Emitter.h"
 #include "segops/Codegen/Locations.h"
@@ -80,7 +81,8 @@ static Block *emitReport(Emitter &e, Index rank, size_t numValues,
   }
   Index next = piece + 1;
   cf::CondBranchOp::create(e, next < Status::kNumPieces, loop, next.value,
-                           after, no);
+                           after, no)
+      ->setAttr("loop_annotation", getNoUnrolling(e.getContext()));
   return first;
 }
 

@@ -1,5 +1,7 @@
 //===- OutlineKernels.cpp - Each gpu.launch as a kernel -------------------===//
 
+#include "Loops.h"
+
 #include "segops/Conversion/Passes.h"
 
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
@@ -11,19 +13,6 @@ namespace mlir::segops {
 
 using namespace mlir;
 using namespace mlir::segops;
-
-/// Unrolling a loop whose step is not 1 would cost each thread a division for
-/// its trip count, and the kernels batch their loads already.
-static void forbidUnrolling(scf::ForOp loop) {
-  MLIRContext *context = loop.getContext();
-  if (loop.getStaticTripCount())
-    return;
-  auto unroll = LLVM::LoopUnrollAttr::get(context, BoolAttr::get(context, true),
-                                          {}, {}, {}, {}, {}, {});
-  loop->setAttr("loop_annotation", LLVM::LoopAnnotationAttr::get(
-                                       context, {}, {}, {}, unroll, {}, {}, {},
-                                       {}, {}, {}, {}, {}, {}, {}, {}));
-}
 
 namespace {
 class Outliner {
@@ -41,13 +30,18 @@ public:
           return op->hasTrait<OpTrait::ConstantLike>();
         })))
       return failure();
-    launch.walk(forbidUnrolling);
+    launch.walk([](LoopLikeOpInterface loop) {
+      if (!loop.getStaticTripCount())
+        loop->setAttr("loop_annotation", getNoUnrolling(loop.getContext()));
+    });
 
     std::string name =
         (launch.getFunction().value_or("kernel") + "_" + Twine(numKernels++))
             .str();
     SmallVector<Value> captures;
     gpu::GPUFuncOp kernel = outlineKernelFunc(launch, name, captures);
+    // It may be one that the runtime never launches, such as 0.
+    kernel.removeKnownGridSizeAttr();
     kernelSymbols.insert(kernel);
     importCallees(kernel);
 

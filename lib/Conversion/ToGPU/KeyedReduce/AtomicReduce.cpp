@@ -5,6 +5,8 @@
 
 #include "segops/Codegen/Types.h"
 
+#include "mlir/Dialect/UB/IR/UBOps.h"
+
 using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::simt;
@@ -58,6 +60,7 @@ public:
         chunk(thread.block % rows.numChunks),
         column(rows.getColumn(chunk, thread.id)) {}
 
+  /// A group takes `span` batches in a row, which is a power of two.
   void run(Index span, Sink sink);
 
   Emitter &e;
@@ -81,18 +84,26 @@ private:
         rows.emitCombine(partial.elements, other.elements, condition)};
   }
 
-  SmallVector<Partial> loadBatch(Index first) const;
+  /// If one of the items fails a check, drops them all and clears `ok`.
+  SmallVector<Partial> loadBatch(Index first, Bool &ok) const;
   Index sampleHotKey(Index first) const;
   Partial combineGroups(const Partial &partial) const;
 };
 } // namespace
 
-SmallVector<Partial> Walk::loadBatch(Index first) const {
+SmallVector<Partial> Walk::loadBatch(Index first, Bool &ok) const {
   // A lane past the end of the row keeps step, but nothing of it is kept.
   Index safeColumn = column.min(rows.width - rows.vectorLength);
-  Values dropped;
-  for (int64_t n = 0; n < kBatchSize; ++n)
-    llvm::append_range(dropped, start(-1).write());
+  auto drop = [&] {
+    Partial dropped = start(-1);
+    dropped.elements.assign(rows.vectorLength,
+                            ub::PoisonOp::create(e, rows.combiner.type));
+    Values values;
+    for (int64_t n = 0; n < kBatchSize; ++n)
+      llvm::append_range(values, dropped.write());
+    values.push_back(e.boolean(false));
+    return values;
+  };
   auto loadValues = [&](ArrayRef<Item> items) {
     Values values;
     for (const Item &item : items) {
@@ -100,16 +111,18 @@ SmallVector<Partial> Walk::loadBatch(Index first) const {
                      rows.inlineValues(safeColumn, item.scalars)};
       llvm::append_range(values, one.write());
     }
+    values.push_back(e.boolean(true));
     return values;
   };
   auto load = [&](std::optional<Index> limit) {
-    return withItems(e, rows.op.getItem(), {first, 1, kBatchSize, limit},
-                     checks, dropped, loadValues);
+    return tryItems(e, rows.op.getItem(), {first, 1, kBatchSize, limit}, checks,
+                    loadValues, drop);
   };
   // With no limit to mind, LLVM merges the loads of neighbouring items.
   Values values = e.choose(
       first + kBatchSize <= numItems, [&] { return load(std::nullopt); },
       [&] { return load(numItems); });
+  ok = {&e, values.pop_back_val()};
   size_t size = values.size() / kBatchSize;
   return llvm::map_to_vector(llvm::seq<size_t>(kBatchSize), [&](size_t n) {
     return Partial::read(e, ArrayRef(values).slice(n * size, size));
@@ -119,9 +132,10 @@ SmallVector<Partial> Walk::loadBatch(Index first) const {
 /// The commonest key among the items from `first`, one per lane.
 Index Walk::sampleHotKey(Index first) const {
   Batch sample = {first + thread.getLane(), 1, 1, numItems};
-  Values key =
-      withItems(e, rows.op.getItem(), sample, checks, {e.index(-1)},
-                [](ArrayRef<Item> items) { return Values{items[0].key}; });
+  Values key = tryItems(
+      e, rows.op.getItem(), sample, checks,
+      [](ArrayRef<Item> items) { return Values{items[0].key}; },
+      [&] { return Values{e.index(-1)}; });
   return emitCommonestKey(thread, e.index(key[0]), kNoKey);
 }
 
@@ -159,14 +173,22 @@ void Walk::run(Index span, Sink sink) {
   };
 
   Index firstOfWarp = ((inTeams - thread.getLane()) >> rows.groupShift) * span;
+  // The run, the hot key's items, the first batch to fail, and the next batch.
   Values state = start(-1).write();
   size_t size = state.size();
-  llvm::append_range(state, start(sampleHotKey(firstOfWarp)).write());
+  llvm::append_range(state,
+                     start(sampleHotKey(firstOfWarp * kBatchSize)).write());
+  state.append({e.index(-1), (inTeams >> rows.groupShift) * span});
+  auto read = [&](ValueRange values, size_t which) {
+    return Partial::read(e, values.slice(which * size, size));
+  };
 
-  auto takeBatch = [&](Index first, ValueRange values) {
-    Partial run = Partial::read(e, values.take_front(size));
-    Partial hot = Partial::read(e, values.drop_front(size));
-    for (const Partial &item : loadBatch(first)) {
+  Index gap = (numGroups - 1) * span;
+  auto takeBatch = [&](ValueRange values) {
+    Index batch = e.index(values.back());
+    Partial run = read(values, 0), hot = read(values, 1);
+    Bool ok{};
+    for (const Partial &item : loadBatch(batch * kBatchSize, ok)) {
       Bool isHot = item.key == hot.key;
       Bool joinsRun = !isHot;
       joinsRun = (item.key >= 0) & joinsRun;
@@ -181,21 +203,32 @@ void Walk::run(Index span, Sink sink) {
     }
     Values next = run.write();
     llvm::append_range(next, hot.write());
+    Index failed = e.index(values[2 * size]);
+    next.push_back(failed.apply<arith::MinUIOp>(e.select(ok, -1, batch)));
+    next.push_back(batch + 1 +
+                   e.select(((batch + 1) & (span - 1)) == 0, gap, 0));
     return next;
   };
-  auto takeSpan = [&](Index begin, ValueRange values) {
-    return e.fold(begin, (begin + span).min(numItems), kBatchSize,
-                  Values(values), takeBatch);
-  };
-  Index begin = (inTeams >> rows.groupShift) * span;
-  state = e.fold(begin, numItems, numGroups * span, state, takeSpan);
+  // As two nested loops, this would have LLVM keep two copies of each address.
+  state = e.repeat(
+      state,
+      [&](ValueRange values) {
+        return e.index(values.back()) * kBatchSize < numItems;
+      },
+      takeBatch);
 
-  flush(Partial::read(e, ArrayRef(state).take_front(size)), e.boolean(true));
-  Partial hot = Partial::read(e, ArrayRef(state).drop_front(size));
+  flush(read(state, 0), e.boolean(true));
+  Partial hot = read(state, 1);
   e.when(hot.key >= 0, [&] {
     Bool isFirstGroup = (thread.getLane() >> rows.groupShift) == 0;
     flush(combineGroups(hot), isFirstGroup);
   });
+  Index failed = e.index(state[2 * size]);
+  if (checks == Checks::Keep)
+    e.when(failed >= 0, [&] {
+      checkItems(e, rows.op.getItem(),
+                 {failed * kBatchSize, 1, kBatchSize, numItems});
+    });
 }
 
 namespace {
@@ -210,8 +243,9 @@ struct Grid {
     // A long span cuts few runs. It is kept to a batch per lane, so that a warp
     // reads memory that is close together, and to what occupies every group.
     Index batches = numItems / (teams * groups * kBatchSize);
-    span = batches.clamp(1, e.index(1) << rows.groupShift) * kBatchSize;
-    numBlocks = teams.min(numItems.ceilDiv(groups * span)) * rows.numChunks;
+    span = e.index(1) << (batches.getBitWidth() - 1).clamp(0, rows.groupShift);
+    numBlocks = teams.min(numItems.ceilDiv(groups * span * kBatchSize)) *
+                rows.numChunks;
   }
 
   Index span, numBlocks;
