@@ -10,10 +10,8 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "utils"))
 
 from harness import Call, Staged, deviation
-from workloads import WORKLOADS
+from workloads import TOLERANCE, WORKLOADS, choose
 
-# The portable lowering adds millions of f32 values in one chain, and so drifts this far.
-TOLERANCE = 2e-3
 COLUMNS = ["workload", "portable", "tuned, 1 thread", "tuned", "speed-up", "busy cores", "compile"]
 
 
@@ -39,13 +37,11 @@ def main() -> None:
     parser.add_argument("--runner", type=Path, required=True, help="the segops-run to use")
     parser.add_argument("names", nargs="*", help="only workloads whose name has one of these")
     options = parser.parse_args()
-    chosen = [name for name in WORKLOADS if any(n in name for n in options.names or [""])]
-    if not chosen:
-        parser.error(f"no workload matches; there are {', '.join(WORKLOADS)}")
+    chosen = choose(parser, options.names)
     print("Times are medians, in milliseconds.\n")
     print("|", " | ".join(COLUMNS), "|\n|---|" + "--:|" * (len(COLUMNS) - 1))
     for name in chosen:
-        row = measure(options.runner, name, WORKLOADS[name](np.random.default_rng(0)))
+        row = measure(options.runner, name, WORKLOADS[name](np.random.default_rng(0), 1))
         print("|", " | ".join(row), "|", flush=True)
 
 

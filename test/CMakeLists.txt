@@ -2,6 +2,14 @@ set(SEGOPS_PYTHON python3 CACHE STRING
   "A Python with the packages of requirements-dev.txt")
 find_program(SEGOPS_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR})
 
+add_library(SegopsStandInDriver SHARED Unit/StandInDriver.cpp)
+target_link_libraries(SegopsStandInDriver PRIVATE SegopsEmulator)
+# Its emulator is its own, apart from that of a program that loads it.
+target_link_options(SegopsStandInDriver PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(SegopsStandInDriver PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand-in)
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND ${SEGOPS_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR})
 

@@ -16,3 +16,6 @@ config.environment["FILECHECK_OPTS"] = "--enable-var-scope"
 # messages, and fails unless both lowerings print the same.
 both = os.path.join(config.test_source_root, "run-both.sh")
 config.substitutions.append(("%run", f'"{both}" "%s"'))
+
+# The folder of a libcuda.so.1 that test/Unit/StandInDriver.h describes.
+config.substitutions.append(("%stand_in", os.path.join(config.test_exec_root, "stand-in")))

@@ -27,6 +27,7 @@ gives the error. Its other regions have no effects.""",
         [
             ("Primitives", "Dialect/IR/Primitives.td", "op"),
             ("Plumbing", "Dialect/IR/Plumbing.td", "op"),
+            ("The GPU path", "Dialect/IR/Device.td", "op"),
         ],
     ),
     "passes.md": (

@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Operand = Array | int
 
+# Sums differ by their order, and by one rounding to the result's type.
+TOLERANCE = {"V2": 2**-7, "f2": 2**-10, "f4": 1e-4, "c8": 1e-4, "f8": 1e-12, "c16": 1e-12}
+
 
 def element_type(dtype: np.dtype[Any]) -> str:
     """The MLIR spelling. Two bytes of void are bfloat16, as in .npy files."""
@@ -95,8 +98,9 @@ class Staged:
         self.outputs = [folder / f"out{i}.npy" for i in range(len(call.result_types()))]
         self.command += [f"--output=@{path}" for path in self.outputs]
 
-    def run(self, *flags: str) -> Outcome:
-        done = subprocess.run([*self.command, *flags], capture_output=True, text=True, check=False)
+    def run(self, *flags: str, wrapper: Sequence[str] = ()) -> Outcome:
+        command = [*wrapper, *self.command, *flags]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
         results = [] if done.returncode else [np.load(path) for path in self.outputs]
         return Outcome(done.returncode, results, done.stdout, done.stderr)
 

@@ -123,8 +123,9 @@ generateCode(ModuleOp module, const std::string &symbol, raw_ostream *llvmIR) {
   auto words = (*engine)->lookup(symbol + runtime::kSignatureSuffix);
   if (!words)
     return words.takeError();
+  const auto *length = static_cast<const int64_t *>(*words);
   auto signature =
-      runtime::Signature::decode(static_cast<const int64_t *>(*words));
+      runtime::Signature::decode({length + 1, static_cast<size_t>(*length)});
   if (!signature)
     return llvm::createStringError("the signature is of an unknown version");
   return JitFunction{{*signature, reinterpret_cast<runtime::EntryFn>(*entry)},

@@ -6,10 +6,7 @@ import numpy as np
 import pytest
 
 import inputs
-from harness import Call, Staged, deviation
-
-# Sums differ by their order, and by one rounding to the result's type.
-TOLERANCE = {"V2": 2**-7, "f2": 2**-10, "f4": 1e-4, "c8": 1e-4, "f8": 1e-12, "c16": 1e-12}
+from harness import TOLERANCE, Call, Staged, deviation
 
 WHOLE = r": \d+ buckets, 0 of them in pieces"
 HOT = r": \d+ buckets, [1-9]\d* of them in pieces"

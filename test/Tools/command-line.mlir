@@ -47,8 +47,8 @@
 // ERRORS: error: @outside is called, but has no body to compile
 // RUN: %{fails} --threads=-1
 // ERRORS: error: expected --threads to be in [0, 1024], but found -1
-// RUN: %{fails} --target=cuda
-// ERRORS: error: this version has no CUDA back end
+// RUN: %{fails} --target=cuda --lowering=portable
+// ERRORS: error: --lowering=portable is for --target=cpu only
 // RUN: FileCheck %s --check-prefix=ERRORS < %t
 
 func.func @main(%a: tensor<?x2xui8>, %b: tensor<?xbf16>) -> (tensor<?x2xui8>, tensor<?xbf16>) {

@@ -1,13 +1,27 @@
-# Linked without LLVM, which shows that the runtime needs none.
-add_executable(segops-runtime-tests MemoryTest.cpp ThreadPoolTest.cpp)
-target_link_libraries(segops-runtime-tests PRIVATE SegopsRuntime GTest::gtest_main)
-
-add_executable(segops-compiler-tests BuilderTest.cpp CallTest.cpp)
-target_link_libraries(segops-compiler-tests PRIVATE SegopsCompiler GTest::gtest_main)
-segops_use_mlir(segops-compiler-tests)
-
-foreach(suite runtime compiler)
-  set_target_properties(segops-${suite}-tests PROPERTIES
+# add_unit_test(<name> <source>... LINK <library>...)
+function(add_unit_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "LINK")
+  add_executable(segops-${name}-tests ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(segops-${name}-tests PRIVATE ${ARG_LINK} GTest::gtest_main)
+  set_target_properties(segops-${name}-tests PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  add_test(NAME ${suite} COMMAND segops-${suite}-tests --gtest_brief=1)
-endforeach()
+  add_test(NAME ${name} COMMAND segops-${name}-tests --gtest_brief=1)
+endfunction()
+
+# Linked without LLVM, which shows that the runtime needs none.
+add_unit_test(runtime MemoryTest.cpp ThreadPoolTest.cpp LINK SegopsRuntime)
+
+add_unit_test(compiler BuilderTest.cpp CallTest.cpp DeviceTest.cpp EmulatorTest.cpp
+  LINK SegopsCompiler SegopsStandInDriver)
+segops_use_mlir(segops-compiler-tests)
+set_property(SOURCE DeviceTest.cpp PROPERTY COMPILE_DEFINITIONS
+  SEGOPS_STAND_IN="$<TARGET_FILE:SegopsStandInDriver>")
+
+find_package(CUDAToolkit QUIET)
+find_library(SEGOPS_CUDA_STUB cuda NO_DEFAULT_PATH
+  HINTS ${CUDAToolkit_LIBRARY_DIR}/stubs)
+if(CUDAToolkit_FOUND AND SEGOPS_CUDA_STUB)
+  add_unit_test(cuda-header CudaHeaderTest.cpp LINK SegopsRuntime CUDA::toolkit)
+  target_compile_definitions(segops-cuda-header-tests PRIVATE
+    SEGOPS_CUDA_STUB="${SEGOPS_CUDA_STUB}")
+endif()

@@ -1,105 +1,21 @@
 //===- CallTest.cpp - What a caller of compiled code sees -----------------===//
 
-#include "segops/Compiler/Jit.h"
-#include "segops/Pipelines/Pipelines.h"
-
-#include "mlir/Parser/Parser.h"
-
-#include <gtest/gtest.h>
+#include "Calls.h"
 
 #include <numeric>
 #include <thread>
 
 using namespace mlir;
 using namespace mlir::segops;
-using runtime::Buffer;
-using runtime::Tensor;
-using Numbers = std::vector<int32_t>;
-
-static constexpr const char *kProgram = R"(
-!v = tensor<?xi32>
-!s = tensor<?x!segops.string>
-func.func @scatter(%ref: !v, %at: !v, %updates: !v) -> !v {
-  %0 = segops.scatter_min %ref[%at], %updates : !v, !v, !v -> !v
-  return %0 : !v
-}
-func.func @decrement(%ref: !v, %at: !v, %ones: !v) -> !v {
-  %less = arith.subi %ref, %ones : !v
-  %0 = segops.scatter_min %ref[%at], %less {use_locking = true} : !v, !v, !v -> !v
-  return %0 : !v
-}
-func.func @twice(%ref: !v, %first: !v, %second: !v, %updates: !v) -> (!v, !v) {
-  %0 = segops.scatter_min %ref[%first], %updates : !v, !v, !v -> !v
-  %gain = arith.subi %ref, %0 : !v
-  %1 = segops.scatter_min %0[%second], %updates : !v, !v, !v -> !v
-  return %1, %gain : !v, !v
-}
-func.func @pool(%data: !v, %ids: !v) -> tensor<?xf32> {
-  %n = arith.constant 300000 : index
-  %reals = arith.sitofp %data : !v to tensor<?xf32>
-  %0 = segops.unsorted_segment_sqrt_n %reals, %ids, %n : tensor<?xf32>, !v -> tensor<?xf32>
-  return %0 : tensor<?xf32>
-}
-func.func @join(%words: !s, %ids: !v) -> (!s, !s) {
-  %n = arith.constant 1 : index
-  %0 = segops.unsorted_segment_join %words, %ids, %n : !s, !v -> !s
-  return %0, %words : !s, !s
-})";
-
-template <typename T>
-static Buffer makeBuffer(const std::vector<T> &values) {
-  Buffer buffer = runtime::allocate(std::ssize(values) * sizeof(T));
-  llvm::copy(values, buffer.as<T>().begin());
-  return buffer;
-}
-
-static Tensor makeVector(const Numbers &values) {
-  return {runtime::getElementType("i32"),
-          {std::ssize(values)},
-          makeBuffer(values),
-          {}};
-}
-
-static Tensor makeStrings(const std::vector<int64_t> &offsets) {
-  return {runtime::getElementType("!segops.string"),
-          {std::ssize(offsets) - 1},
-          makeBuffer<char>({'a', 'b', 'c'}),
-          makeBuffer(offsets)};
-}
-
-/// `count` keys below `bound`, in no order.
-static Numbers makeKeys(int64_t count, int64_t bound) {
-  Numbers keys;
-  for (int64_t i : llvm::seq(count))
-    keys.push_back(static_cast<int32_t>(i * 7919 % bound));
-  return keys;
-}
-
-static Numbers getNumbers(const Tensor &tensor) {
-  std::span<int32_t> values = tensor.data.as<int32_t>();
-  return {values.begin(), values.end()};
-}
+using namespace mlir::segops::test;
 
 namespace {
 /// Takes whether to use the portable lowering.
-class Calls : public testing::TestWithParam<bool> {
+class Calls : public test::CallFixture,
+              public testing::WithParamInterface<bool> {
 protected:
   void compile(StringRef name) {
-    DialectRegistry registry;
-    registerDialects(registry);
-    MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-    auto module = parseSourceString<ModuleOp>(kProgram, &context);
-    ASSERT_TRUE(module);
-    FailureOr<JitFunction> compiled =
-        compileFunction(*module, name, {.portable = GetParam()});
-    ASSERT_TRUE(succeeded(compiled));
-    function = *compiled;
-  }
-
-  /// The error, or nothing.
-  std::string call(const std::vector<Tensor> &arguments) {
-    auto error = function.call(environment, arguments, results);
-    return error ? error->text : "";
+    CallFixture::compile(name, {.portable = GetParam()});
   }
 
   /// Fails each allocation of a call in turn, until the call needs no more.
@@ -125,11 +41,6 @@ protected:
       afterFailure();
     }
   }
-
-  runtime::ThreadPool pool{3};
-  runtime::Environment environment{pool};
-  JitFunction function;
-  std::vector<Tensor> results;
 };
 } // namespace
 

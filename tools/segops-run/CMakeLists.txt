@@ -1,4 +1,4 @@
-add_executable(segops-run
+add_segops_library(SegopsRunner
   Benchmark.cpp
   Elements.cpp
   Files.cpp
@@ -8,6 +8,14 @@ add_executable(segops-run
   Print.cpp
   Tensors.cpp
   Text.cpp
-  segops-run.cpp)
-target_link_libraries(segops-run PRIVATE SegopsCompiler)
-segops_use_mlir(segops-run)
+  segops-run.cpp
+  LINK SegopsCompiler)
+
+# The library holds `main`.
+add_executable(segops-run ${SEGOPS_EMPTY_SOURCE})
+target_link_libraries(segops-run PRIVATE SegopsRunner)
+
+# For ./dev bundle.
+add_executable(segops-run-static EXCLUDE_FROM_ALL ${SEGOPS_EMPTY_SOURCE})
+target_link_libraries(segops-run-static PRIVATE SegopsRunner)
+segops_make_self_contained(segops-run-static)

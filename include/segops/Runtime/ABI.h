@@ -29,7 +29,8 @@ inline constexpr int kBuffersPerStrings = 3;
 using EntryFn = void (*)(Context *, const Argument *);
 using TaskFn = void (*)(Context *, int64_t task, void *closure);
 
-/// What follows an entry point's name in the name of its encoded `Signature`.
+/// What follows an entry point's name in the name of its encoded `Signature`,
+/// which comes after its length.
 inline constexpr const char *kSignatureSuffix = ".signature";
 
 /// The alignment of every allocation: a cache line.

@@ -12,6 +12,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -109,25 +110,35 @@ struct Signature {
     return words;
   }
 
-  /// Fails if `words` is of another version.
-  static std::optional<Signature> decode(const int64_t *words) {
-    if (*words++ != kVersion)
+  /// Fails if `words` is of another version, or is not an encoding at all.
+  static std::optional<Signature> decode(std::span<const int64_t> words) {
+    bool isSound = true;
+    auto take = [&](int64_t count) {
+      isSound &= count >= 0 && count <= std::ssize(words);
+      std::span<const int64_t> taken = words.first(isSound ? count : 0);
+      words = words.subspan(taken.size());
+      return std::vector(taken.begin(), taken.end());
+    };
+    auto next = [&] {
+      std::vector<int64_t> word = take(1);
+      return isSound ? word[0] : 0;
+    };
+    if (next() != kVersion)
       return std::nullopt;
     Signature signature;
     for (std::vector<Parameter> *list :
-         {&signature.arguments, &signature.results}) {
-      list->resize(*words++);
-      for (Parameter &each : *list) {
-        each.elementCode = *words++;
-        each.tiedTo = *words++;
-        each.locked = *words++ != 0;
-        int64_t rank = *words++;
-        each.sizes.assign(words, words + rank);
-        words += rank;
+         {&signature.arguments, &signature.results})
+      for (int64_t count = next(); count > 0 && isSound; --count) {
+        list->push_back({.elementCode = next(),
+                         .sizes = {},
+                         .tiedTo = next(),
+                         .locked = next() != 0});
+        list->back().sizes = take(next());
+        isSound &= static_cast<size_t>(list->back().elementCode) <
+                   kElementTypes.size();
       }
-    }
-    signature.deviceBuffers.assign(words + 1, words + 1 + *words);
-    return signature;
+    signature.deviceBuffers = take(next());
+    return isSound ? std::optional(signature) : std::nullopt;
   }
 };
 

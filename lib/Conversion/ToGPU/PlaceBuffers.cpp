@@ -175,8 +175,7 @@ struct PlaceBuffersPass final
                              SetVector<Value> &sources) {
     auto words = func->getAttrOfType<DenseI64ArrayAttr>(kSignatureAttrName);
     std::optional<runtime::Signature> signature =
-        words ? runtime::Signature::decode(words.asArrayRef().data())
-              : std::nullopt;
+        words ? runtime::Signature::decode(words.asArrayRef()) : std::nullopt;
     if (!signature)
       return;
     for (BlockArgument argument : func.getArguments()) {

@@ -60,7 +60,8 @@ static LogicalResult wrap(func::FuncOp func, DenseI64ArrayAttr signature,
   func->setAttr(kDisjointAttrName, b.getUnitAttr());
   symbols.insert(func);
 
-  ArrayRef<int64_t> words = signature;
+  SmallVector<int64_t> words = {signature.size()};
+  llvm::append_range(words, signature.asArrayRef());
   LLVM::GlobalOp::create(
       b, LLVM::LLVMArrayType::get(b.getI64Type(), words.size()),
       /*isConstant=*/true, LLVM::Linkage::External,

@@ -84,6 +84,10 @@ static void annotate(gpu::GPUModuleOp module) {
   for (auto func : module.getOps<LLVM::LLVMFuncOp>()) {
     if (!func->hasAttr(NVVM::NVVMDialect::getKernelFuncAttrName()))
       continue;
+    // Given only a block's size, ptxas spills a few registers to fit more
+    // blocks.
+    func->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                  Builder(module.getContext()).getI32IntegerAttr(1));
     for (BlockArgument argument : func.getArguments())
       if (isa<LLVM::LLVMPointerType>(argument.getType()))
         func.setArgAttr(argument.getArgNumber(),

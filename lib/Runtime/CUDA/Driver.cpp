@@ -9,7 +9,8 @@ using namespace mlir::segops::runtime;
 Fault cuda::Driver::load(const char *library) {
   void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
   if (!handle)
-    return {std::string("no CUDA driver is installed: ") + dlerror()};
+    return {std::string("cannot load a CUDA driver; is one installed? ") +
+            dlerror()};
   const char *missing = nullptr;
   auto find = [&](auto &entry) {
     entry.function =

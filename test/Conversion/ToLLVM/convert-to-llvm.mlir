@@ -5,7 +5,7 @@ func.func private @task(%context: !llvm.ptr, %task: index, %m: memref<?xf32>) at
   return
 }
 
-// CHECK: llvm.mlir.global external constant @main.signature(dense<[1, 0, 0]>
+// CHECK: llvm.mlir.global external constant @main.signature(dense<[4, 2, 0, 0, 0]>
 // CHECK-LABEL: llvm.func @main(%arg0: !llvm.ptr, %arg1: !llvm.ptr) {
 // CHECK: llvm.call @main.body(%arg0,
 // CHECK-LABEL: llvm.func internal @main.body
@@ -19,7 +19,7 @@ func.func private @task(%context: !llvm.ptr, %task: index, %m: memref<?xf32>) at
 // CHECK: llvm.call @segopsRelease(%arg0,
 // CHECK-LABEL: llvm.func internal @task.start(%arg0: !llvm.ptr, %arg1: i64, %arg2: !llvm.ptr)
 // CHECK: llvm.call @task(%arg0, %arg1,
-func.func @main(%context: !llvm.ptr, %input: memref<?x2xf32>) attributes {segops.signature = array<i64: 1, 0, 0>} {
+func.func @main(%context: !llvm.ptr, %input: memref<?x2xf32>) attributes {segops.signature = array<i64: 2, 0, 0, 0>} {
   %n = segops.num_threads
   %m = memref.alloc(%n) : memref<?xf32>
   segops.launch @task tasks(%n) (%m : memref<?xf32>)

@@ -4,7 +4,7 @@
 // The old value is published before the update that may overwrite it.
 // CHECK-LABEL: @tied(
 // CHECK-SAME: %arg0: tensor<?xi32> {bufferization.writable = true}, %arg1: tensor<3xi32> {bufferization.writable = false}, %arg2: tensor<index>
-// CHECK-SAME: array<i64: 1, 3, 3, 0, 1, 1, -1, 3, -1, 0, 1, 3, 5, -1, 0, 0, 2, 3, 0, 0, 1, -1, 3, -1, 0, 1, -1>
+// CHECK-SAME: array<i64: 2, 3, 3, 0, 1, 1, -1, 3, -1, 0, 1, 3, 5, -1, 0, 0, 2, 3, 0, 0, 1, -1, 3, -1, 0, 1, -1, 0>
 // CHECK: %[[NEW:.*]] = scf.for
 // CHECK: segops.publish %arg0 to 1
 // CHECK-NEXT: segops.publish %[[NEW]] to 0

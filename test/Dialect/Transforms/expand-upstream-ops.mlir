@@ -11,11 +11,10 @@ func.func @tensors(%x: tensor<?xf32>) -> tensor<?xui32> {
 }
 
 // CHECK-LABEL: @scalars
-// CHECK: call @expm1f
+// CHECK-NOT: math.clampf
 // CHECK: math.sqrt
 func.func @scalars(%x: f16, %low: f16, %high: f16) -> f16 {
   %0 = math.clampf %x to [%low, %high] : f16
-  %1 = math.expm1 %0 : f16
-  %2 = math.sqrt %1 : f16
-  return %2 : f16
+  %1 = math.sqrt %0 : f16
+  return %1 : f16
 }

@@ -1,0 +1,242 @@
+"""Every GPU strategy against the portable lowering, on inputs of many blocks."""
+
+import re
+
+import numpy as np
+import pytest
+
+import inputs
+from harness import TOLERANCE, Call, Staged, deviation
+
+# Name: the trace on a device of 2 to 150 multiprocessors, then items, keys, row and key order.
+STRATEGIES = {
+    "scalars": ("global atomics: vectors of 1", 50_021, 30_011, (), "uniform"),
+    "scalars-hot": ("global atomics: vectors of 1", 50_021, 30_011, (), "hot"),
+    "scalars-sorted": ("global atomics: vectors of 1", 50_021, 30_011, (), "hot-sorted"),
+    "rows": ("global atomics: vectors of [24]", 9001, 3001, (3, 8), "zipf"),
+    "rows-hot": ("global atomics: vectors of [24]", 9001, 3001, (64,), "hot"),
+    "rows-sorted": ("global atomics: vectors of [24]", 9001, 3001, (8,), "sorted"),
+    "rows-odd": ("global atomics: vectors of 1", 9001, 3001, (5,), "uniform"),
+    "chunks": ("global atomics: vectors of 2", 2003, 1009, (150,), "zipf"),
+    "few-keys": ("shared atomics: vectors of 1, .* ([2-9]|\\d\\d) copies", 60_013, 97, (), "zipf"),
+    "few-keys-rows": ("shared atomics: vectors of [24]", 25_013, 37, (12,), "hot"),
+    "few-keys-chunks": ("shared atomics: vectors of 1", 9001, 23, (67,), "uniform"),
+}
+FLOATS = ["f2", "V2", "f8"]
+INTEGERS = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"]
+
+
+@pytest.fixture
+def compare(runner, wrapper, on_gpu, tmp_path):
+    def compare(call, trace=None, *flags, exact=False):
+        staged = Staged(runner, call, tmp_path)
+        portable = staged.run("--lowering=portable")
+        assert portable.status == 0, portable.stderr
+        run = staged.run("--trace", *on_gpu(), *flags, wrapper=wrapper)
+        assert run.status == 0, run.stdout + run.stderr
+        assert " 0 blocks not released" in run.stderr
+        assert trace is None or re.search(trace, run.stderr), run.stderr
+        assert not re.search(r"atomics: .* 1 blocks", run.stderr), run.stderr
+        for found, expected in zip(run.results, portable.results, strict=True):
+            assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+            tolerance = None if exact else TOLERANCE.get(expected.dtype.str[1:])
+            if tolerance:
+                assert deviation(found, expected) <= tolerance
+            else:
+                assert found.tobytes() == expected.tobytes()
+        return staged, run
+
+    return compare
+
+
+def make_sqrt_n(rng, name, dtype="f4"):
+    call = inputs.sqrt_n(rng, *STRATEGIES[name][1:], dtype)
+    data, ids, _ = call.operands
+    dropped = rng.random(len(ids)) < 0.05
+    ids[dropped] = -3
+    if dtype != "V2":
+        data[dropped] = np.nan
+    return call
+
+
+def make_special_minima(rng, name, zeros):
+    call = inputs.scatter_min(rng, *STRATEGIES[name][1:], "f4")
+    ref, _, updates = call.operands
+    # In half the rows there are no negative values, so that special ones decide.
+    np.abs(ref[::2], out=ref[::2])
+    even = call.operands[1] % 2 == 0
+    updates[even] = np.abs(updates[even])
+    for array, specials in ((ref, (0.0, -0.0)), (updates, zeros)):
+        for special in (np.nan, -np.nan, np.inf, 1e-42, *specials):
+            array[rng.random(array.shape) < 0.02] = special
+    return call
+
+
+@pytest.mark.parametrize("name", STRATEGIES)
+def test_sqrt_n(compare, rng, name):
+    compare(make_sqrt_n(rng, name), STRATEGIES[name][0])
+
+
+@pytest.mark.parametrize(("name", "zero"), list(zip(STRATEGIES, [0.0, -0.0] * 6, strict=False)))
+def test_scatter_min(compare, rng, name, zero):
+    compare(make_special_minima(rng, name, [zero]), STRATEGIES[name][0], exact=True)
+
+
+@pytest.mark.parametrize("dtype", [*FLOATS, "c8", "c16"])
+@pytest.mark.parametrize("name", ["rows-hot", "few-keys-rows"])
+def test_sqrt_n_types(compare, rng, name, dtype):
+    compare(make_sqrt_n(rng, name, dtype), STRATEGIES[name][0].split(":")[0])
+
+
+@pytest.mark.parametrize("dtype", FLOATS + INTEGERS)
+@pytest.mark.parametrize("name", ["rows", "few-keys"])
+def test_scatter_min_types(compare, rng, name, dtype):
+    call = inputs.scatter_min(rng, *STRATEGIES[name][1:], dtype)
+    compare(call, STRATEGIES[name][0], exact=True)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "c8"])
+def test_without_vector_atomics(compare, rng, dtype):
+    compare(make_sqrt_n(rng, "rows", dtype), "global atomics", "--emulated-chip=80")
+
+
+def test_a_table_past_48_kib(compare, rng):
+    compare(inputs.sqrt_n(rng, 120_011, 170, (96,), "uniform", "f4"), "shared atomics.* 1 copies")
+
+
+@pytest.mark.parametrize("make", [inputs.sqrt_n, inputs.scatter_min])
+@pytest.mark.parametrize(("width", "vector"), [(1, 1), (4, 4), (9, 1), (20, 4), (1000, 4)])
+def test_dynamic_width(compare, rng, make, width, vector):
+    count = 300_000 // (width + 8)
+    call = make(rng, count, count, (width,), "zipf", "f4")
+    call.static_width = False
+    compare(call, f"global atomics: vectors of {vector}")
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    [
+        ("scalars-hot", "f4"),
+        ("few-keys", "c16"),
+        ("rows", "f2"),
+        ("rows-hot", "f4"),
+        ("chunks", "f8"),
+        ("few-keys-rows", "V2"),
+    ],
+)
+def test_deterministic_sums(compare, on_gpu, rng, name, dtype):
+    staged, first = compare(make_sqrt_n(rng, name, dtype), "ordered", "--deterministic")
+    again = staged.run("--deterministic", *on_gpu())
+    assert again.results[0].tobytes() == first.results[0].tobytes()
+
+
+def test_default_sums_depend_on_the_order_of_threads(compare, on_gpu, rng):
+    """Or else the test above would show nothing."""
+    staged, first = compare(make_sqrt_n(rng, "rows-hot"))
+    assert any(
+        staged.run(*on_gpu()).results[0].tobytes() != first.results[0].tobytes() for _ in range(5)
+    )
+
+
+@pytest.mark.parametrize("name", ["scalars-hot", "rows", "few-keys-chunks"])
+def test_deterministic_minima_keep_the_first_zero(compare, rng, name):
+    compare(make_special_minima(rng, name, [0.0, -0.0]), "ordered", "--deterministic", exact=True)
+
+
+@pytest.mark.parametrize("flag", ["--deterministic=false", "--deterministic"])
+def test_few_updates_cost_nothing_per_row_of_ref(compare, rng, flag):
+    call = inputs.scatter_min(rng, 5000, 1_000_000, (4,), "uniform", "f4")
+    _, run = compare(call, None, flag, exact=True)
+    assert run.figure(r"peak memory (\d+)") < call.operands[0].nbytes / 100
+
+
+@pytest.mark.parametrize("mode", ["counts", "weights", "binary"])
+@pytest.mark.parametrize(
+    ("trace", "bound", "batches", "dtype"),
+    [("shared", 100, 0, "f4"), ("global", 200_003, 0, "i4"), ("global", 301, 700, "f8")],
+)
+def test_bincount(compare, rng, trace, bound, batches, dtype, mode):
+    call = inputs.bincount(rng, 70_001, bound, batches, "zipf", dtype, mode != "counts")
+    values = call.operands[1]
+    values[::17], values[::19] = -1, bound
+    call.attributes["binary_output"] = str(mode == "binary").lower()
+    call.static_width = mode != "weights"
+    compare(call, trace, exact=mode != "weights")
+
+
+@pytest.mark.parametrize(
+    ("trace", "shape", "dim", "ways", "dtype", "static"),
+    [
+        ("partition", [1003, 77], 0, 8, "f4", True),
+        ("partition", [1003, 77], 1, 77, "?", False),
+        ("partition", [5, 2**62 + 11, 3], 1, 7, "c16", True),
+        ("partition", [10**6], 0, 1, "S", True),
+        ("partition", [3, 256], 1, 256, "V2", True),
+        ("radix sort", [3, 1000], 1, 257, "u1", True),
+        ("radix sort", [50] * 17, 8, 3, "S", True),
+    ],
+)
+def test_split(compare, rng, trace, shape, dim, ways, dtype, static):
+    call = inputs.split(rng, 20_011, shape, dim, ways, dtype)
+    call.static_width = static
+    compare(call, trace, exact=True)
+
+
+@pytest.mark.parametrize(
+    ("count", "bound", "row", "order", "longest", "separator"),
+    [
+        (30_011, 5003, (), "uniform", 12, " "),
+        (30_011, 256, (), "sorted", 40, ""),
+        (30_011, 7, (), "hot", 1, ", and then, at some length, "),
+        (10_007, 400_009, (), "uniform", 17, "\\FF"),
+        (5003, 1009, (2, 3), "uniform", 20, "--"),
+        (7, 2, (), "uniform", 100_000, ":"),
+    ],
+)
+def test_join(compare, rng, count, bound, row, order, longest, separator):
+    words, ids = inputs.words(rng, (count, *row), 0, longest), inputs.keys(rng, count, bound, order)
+    call = Call("unsorted_segment_join", (words, ids, bound), {"separator": f'"{separator}"'})
+    compare(call, "radix sort")
+
+
+def test_a_scan_of_several_tiles_a_block(compare, rng):
+    words, ids = inputs.words(rng, (1100, 1000), 0, 2), inputs.keys(rng, 1100, 50, "uniform")
+    compare(Call("unsorted_segment_join", (words, ids, 50)))
+
+
+def make_bad_call(rng, kind):
+    """A call in which many items are bad, each with its own message."""
+    count, first = 40_009, 17_321
+    bad = 2**31 - 1 - np.arange(count - first)
+    if kind == "join":
+        call = inputs.join(rng, count, 1000, "uniform")
+    elif kind in ("split", "bincount"):
+        call = (
+            inputs.split(rng, count, [9, 9, 9], 0, 3, "f4")
+            if kind == "split"
+            else inputs.bincount(rng, count, 50, 9, "uniform", "f4", True)
+        )
+        call.static_width = kind == "bincount"
+        call.operands[kind == "split"][first:, -1] = -(bad << 20)
+        return call
+    else:
+        make, bound, row = {
+            "global": (inputs.sqrt_n, 30_000, (8,)),
+            "shared": (inputs.sqrt_n, 50, ()),
+            "scatter": (inputs.scatter_min, 30_000, ()),
+        }[kind]
+        call = make(rng, count, bound, row, "uniform", "f4")
+    call.operands[1][first:] = bad
+    return call
+
+
+@pytest.mark.parametrize("kind", ["global", "shared", "scatter", "join", "split", "bincount"])
+def test_the_first_bad_item_gives_the_error(runner, wrapper, on_gpu, tmp_path, rng, kind):
+    staged = Staged(runner, make_bad_call(rng, kind), tmp_path)
+    expected = staged.run()
+    assert expected.status == 1
+    assert str(2**31 - 1) in expected.stderr or str((2**31 - 1) << 20) in expected.stderr
+    for flags in ([], ["--deterministic"]):
+        run = staged.run(*on_gpu(), *flags, wrapper=wrapper)
+        assert (run.status, run.stderr) == (1, expected.stderr)
+    assert not staged.outputs[0].exists()
