@@ -20,6 +20,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "utils"))
 
 from harness import Array, Call, deviation
 
+# An array of the peer's library.
+Tensor = Any
 # A form takes the operands, and returns the result; for a split, the entries in order of slice.
 Form = Callable[..., Any]
 # Peers may add up f16 in f16, and f32 in any order.
@@ -33,16 +35,16 @@ class Peer:
         self.on_gpu = on_gpu
         self.xp = importlib.import_module("cupy" if on_gpu else "numpy")
 
-    def upload(self, array: Array) -> Any:
+    def upload(self, array: Array) -> Tensor:
         return self.xp.array(array)
 
-    def download(self, array: Any) -> Array:
+    def download(self, array: Tensor) -> Array:
         return np.asarray(array.get() if self.on_gpu else array)
 
-    def copy(self, array: Any) -> Any:
+    def copy(self, array: Tensor) -> Tensor:
         return array.copy()
 
-    def time_on_device(self, run: Callable[[], Any]) -> float:
+    def time_on_device(self, run: Callable[[], Tensor]) -> float:
         start, stop = self.xp.cuda.Event(), self.xp.cuda.Event()
         self.xp.cuda.Device().synchronize()
         start.record()
@@ -51,41 +53,41 @@ class Peer:
         stop.synchronize()
         return float(self.xp.cuda.get_elapsed_time(start, stop))
 
-    def time(self, run: Callable[[], Any]) -> float:
+    def time(self, run: Callable[[], Tensor]) -> float:
         if self.on_gpu:
             return self.time_on_device(run)
         start = time.perf_counter()
         run()
         return (time.perf_counter() - start) * 1e3
 
-    def add_at(self, shape: tuple[int, ...], keys: Any, values: Any) -> Any:
+    def add_at(self, shape: tuple[int, ...], keys: Tensor, values: Tensor) -> Tensor:
         sums = self.xp.zeros(shape, values.dtype)
         self.xp.add.at(sums, keys, values)
         return sums
 
-    def adders(self) -> list[Callable[[tuple[int, ...], Any, Any], Any]]:
+    def adders(self) -> list[Form]:
         return [self.add_at]
 
     def scatter_min(self) -> list[Form]:
-        def update(ref: Any, indices: Any, updates: Any) -> Any:
+        def update(ref: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
             self.xp.minimum.at(ref, indices, updates)
             return ref
 
         return [update]
 
-    def ones(self, keys: Any) -> Any:
+    def ones(self, keys: Tensor) -> Tensor:
         return self.xp.broadcast_to(self.xp.ones((), self.xp.int32), keys.shape)
 
-    def convert(self, array: Any, like: Any) -> Any:
+    def convert(self, array: Tensor, like: Tensor) -> Tensor:
         return array.astype(like.dtype)
 
-    def bincount(self, keys: Any, weights: Any, size: int) -> Any:
+    def bincount(self, keys: Tensor, weights: Tensor, size: int) -> Tensor:
         return self.xp.bincount(keys, weights, size)
 
-    def sort(self, slices: Any) -> Any:
+    def sort(self, slices: Tensor) -> Tensor:
         return self.xp.argsort(slices.astype(self.xp.uint8), kind="stable")
 
-    def subtract(self, indices: Any, dim: int, starts: Any) -> Any:
+    def subtract(self, indices: Tensor, dim: int, starts: Tensor) -> Tensor:
         indices[:, dim] -= starts
         return indices
 
@@ -93,8 +95,8 @@ class Peer:
         return form
 
     def forms(self, call: Call) -> list[Form]:
-        def sqrt_n(add: Any) -> Form:
-            def form(data: Any, ids: Any, count: int) -> Any:
+        def sqrt_n(add: Form) -> Form:
+            def form(data: Tensor, ids: Tensor, count: int) -> Tensor:
                 sizes = add((count,), ids, self.ones(ids)).clip(1, None)
                 scale = self.convert((1.0 * sizes) ** -0.5, data)
                 sums = add((count, *data.shape[1:]), ids, data)
@@ -102,17 +104,19 @@ class Peer:
 
             return form
 
-        def bincount(count: Any) -> Form:
+        def bincount(count: Form) -> Form:
             shape = np.asarray(call.operands[2])
             rows = int(shape[0]) if len(shape) > 1 else 1
 
-            def form(indices: Any, values: Any, _: Any, size: int, weights: Any) -> Any:
+            def form(
+                indices: Tensor, values: Tensor, _: Tensor, size: int, weights: Tensor
+            ) -> Tensor:
                 keys = indices[:, 0] * size + values if rows > 1 else values
                 return count(keys, weights if len(weights) else None, rows * size)
 
             return form
 
-        def by_adding(add: Any) -> Any:
+        def by_adding(add: Form) -> Form:
             return lambda keys, weights, size: add(
                 (size,), keys, self.ones(keys) if weights is None else weights
             )
@@ -130,7 +134,7 @@ class Peer:
         narrow, wide = divmod(int(np.asarray(call.operands[3])[call.operands[0]]), ways)
         starts = self.upload(np.arange(ways + 1) * narrow + np.minimum(np.arange(ways + 1), wide))
 
-        def form(dim: int, indices: Any, values: Any, _: Any) -> Any:
+        def form(dim: int, indices: Tensor, values: Tensor, _: Tensor) -> Tensor:
             slices = self.xp.searchsorted(starts, indices[:, dim] + 0, side="right") - 1
             order = self.sort(slices)
             slices = slices[order]
@@ -145,16 +149,16 @@ class Torch(Peer):
         self.on_gpu, self.xp = on_gpu, importlib.import_module("torch")
         self.device = "cuda" if on_gpu else "cpu"
 
-    def upload(self, array: Array) -> Any:
+    def upload(self, array: Array) -> Tensor:
         return self.xp.tensor(array, device=self.device)
 
-    def download(self, array: Any) -> Array:
+    def download(self, array: Tensor) -> Array:
         return np.asarray(array.cpu())
 
-    def copy(self, array: Any) -> Any:
+    def copy(self, array: Tensor) -> Tensor:
         return array.clone()
 
-    def time_on_device(self, run: Callable[[], Any]) -> float:
+    def time_on_device(self, run: Callable[[], Tensor]) -> float:
         start, stop = (self.xp.cuda.Event(enable_timing=True) for _ in range(2))
         self.xp.cuda.synchronize()
         start.record()
@@ -163,10 +167,10 @@ class Torch(Peer):
         stop.synchronize()
         return float(start.elapsed_time(stop))
 
-    def spread(self, keys: Any, values: Any) -> Any:
+    def spread(self, keys: Tensor, values: Tensor) -> Tensor:
         return keys.long().reshape(-1, *[1] * (values.ndim - 1)).expand_as(values)
 
-    def adders(self) -> list[Callable[[tuple[int, ...], Any, Any], Any]]:
+    def adders(self) -> list[Form]:
         return [
             lambda shape, keys, x: x.new_zeros(shape).index_add_(0, keys, x),
             lambda shape, keys, x: x.new_zeros(shape).scatter_add_(0, self.spread(keys, x), x),
@@ -178,13 +182,13 @@ class Torch(Peer):
             lambda ref, keys, x: ref.scatter_reduce_(0, self.spread(keys, x), x, "amin"),
         ]
 
-    def ones(self, keys: Any) -> Any:
+    def ones(self, keys: Tensor) -> Tensor:
         return self.xp.ones((), dtype=self.xp.int32, device=self.device).expand(keys.shape)
 
-    def convert(self, array: Any, like: Any) -> Any:
+    def convert(self, array: Tensor, like: Tensor) -> Tensor:
         return array.to(like.dtype)
 
-    def sort(self, slices: Any) -> Any:
+    def sort(self, slices: Tensor) -> Tensor:
         return self.xp.argsort(slices.to(self.xp.uint8), stable=True)
 
 
@@ -196,22 +200,22 @@ class Jax(Peer):
         # Its stream is its own, so no event can be put on it: the clock is the host's.
         self.on_gpu, self.xp = False, self.jax.numpy
 
-    def copy(self, array: Any) -> Any:
+    def copy(self, array: Tensor) -> Tensor:
         return array.copy().block_until_ready()
 
-    def add_at(self, shape: tuple[int, ...], keys: Any, values: Any) -> Any:
+    def add_at(self, shape: tuple[int, ...], keys: Tensor, values: Tensor) -> Tensor:
         return self.jax.ops.segment_sum(values, keys, shape[0])
 
     def scatter_min(self) -> list[Form]:
         return [lambda ref, keys, updates: ref.at[keys].min(updates)]
 
-    def bincount(self, keys: Any, weights: Any, size: int) -> Any:
+    def bincount(self, keys: Tensor, weights: Tensor, size: int) -> Tensor:
         return self.xp.bincount(keys, weights, length=size)
 
-    def sort(self, slices: Any) -> Any:
+    def sort(self, slices: Tensor) -> Tensor:
         return self.xp.argsort(slices.astype(self.xp.uint8), stable=True)
 
-    def subtract(self, indices: Any, dim: int, starts: Any) -> Any:
+    def subtract(self, indices: Tensor, dim: int, starts: Tensor) -> Tensor:
         return indices.at[:, dim].add(-starts)
 
     def compile(self, form: Form, call: Call) -> Form:
@@ -224,7 +228,7 @@ class Jax(Peer):
 PEERS: dict[str, type[Peer]] = {"PyTorch": Torch, "JAX": Jax, "CuPy": Peer}
 
 
-def is_right(peer: Peer, call: Call, found: Any, expected: list[Array]) -> bool:
+def is_right(peer: Peer, call: Call, found: Tensor, expected: list[Array]) -> bool:
     if call.op != "sparse_split":
         result = peer.download(found).reshape(expected[0].shape).astype(expected[0].dtype)
         return deviation(result, expected[0]) <= TOLERANCE[result.itemsize]
@@ -238,7 +242,7 @@ def measure(peer: Peer, call: Call, expected: list[Array], runs: int) -> float |
     """The median milliseconds of the fastest form that is right."""
     operands = [each if isinstance(each, int) else peer.upload(each) for each in call.operands]
 
-    def prepare(form: Form) -> Callable[[], Any]:
+    def prepare(form: Form) -> Callable[[], Tensor]:
         first = peer.copy(operands[0]) if call.op == "scatter_min" else operands[0]
         return lambda: form(first, *operands[1:])
 

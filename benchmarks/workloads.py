@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Callable
-from typing import Any
 
 from numpy.random import Generator
 
@@ -15,7 +14,9 @@ MATRIX = [200_003, 1_000_003]
 TOLERANCE = 2e-3
 
 
-def workload(make: Callable[..., Call], count: int, *rest: Any) -> Callable[[Generator, float], Call]:
+def workload(
+    make: Callable[..., Call], count: int, *rest: object
+) -> Callable[[Generator, float], Call]:
     """A function of a random generator and of a factor for the number of items."""
     return lambda rng, scale: make(rng, max(int(count * scale), 1), *rest)
 

@@ -144,13 +144,15 @@ TEST_F(Devices, EachCallOfAJoinMayFail) {
 TEST_F(Devices, RunningOutOfMemoryIsAnError) {
   compile("pool");
   int numShort = 0;
-  for (int64_t allowed = 0; allowed == 0 || standInGetFailed(); ++allowed) {
-    standInFailAfter(-1, cuda::kSuccess);
+  for (int64_t allowed = 0;; ++allowed) {
     ASSERT_EQ(call({makeVector({1}), makeVector({0})}), "");
     results.clear();
     standInFailAfter(allowed, cuda::kOutOfMemory);
     std::string error = call({makeVector({1}), makeVector({0})});
     StringRef failed = standInGetFailed();
+    standInFailAfter(-1, cuda::kSuccess);
+    if (failed.empty())
+      break;
     if (failed.starts_with("cuMemAllocFromPool"))
       numShort += StringRef(error).contains("out of memory");
     lost += allowed > 0 && failed.starts_with("cuCtxPush");

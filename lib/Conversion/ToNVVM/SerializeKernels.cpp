@@ -108,9 +108,8 @@ struct SerializeKernelsPass final
                     .Case("bitcode", Format::Offload)
                     .Default(std::nullopt);
     if (!kind)
-      return emitError(module.getLoc())
-             << "format '" << StringRef(format)
-             << "' is not one of nvvm, ptx, cubin, bitcode";
+      return emitError(module.getLoc()) << "format '" << StringRef(format)
+                                        << "' is not one of nvvm, ptx, cubin";
     ArrayAttr targets = module.getTargetsAttr();
     auto target =
         targets ? dyn_cast<NVVM::NVVMTargetAttr>(targets[0]) : nullptr;

@@ -283,7 +283,8 @@ static void emitThroughShared(const Rows &rows, const Table &table,
   Index copyShift = (e.index(kCopiesBytes) / tableBytes).getBitWidth() - 1;
   copyShift = copyShift.clamp(0, e.index(kWarpShift) - rows.groupShift);
   Index numCopies = e.index(1) << copyShift;
-  Index bytes = tableBytes << copyShift;
+  // An atomic on a short type works on the whole word around it.
+  Index bytes = (tableBytes << copyShift).ceilDiv(4) * 4;
   Index fitting = (e.index(kSharedBytesPerMultiprocessor) / bytes)
                       .min(kThreadsPerMultiprocessor / kPrivateBlockSize);
   Index affordable = e.index(rows.op.getNumItems()) /

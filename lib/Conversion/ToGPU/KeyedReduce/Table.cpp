@@ -12,8 +12,8 @@ using Kind = arith::AtomicRMWKind;
 
 /// Floats that are not negative compare as their bits do, signed; negative ones
 /// the other way round, unsigned. Either comparison also gets mixed signs
-/// right. `value` must have improved on a value that the cell held, which rules
-/// out a NaN on either side, and a zero that would replace an original zero.
+/// right, but it would replace a NaN, and one zero by the other. `value` is no
+/// NaN.
 static void emitFloatExtremum(Emitter &e, bool isMax, Value value, Value matrix,
                               ValueRange cell) {
   Type integer = e.getIntegerType(value.getType().getIntOrFloatBitWidth());
@@ -45,20 +45,26 @@ void Table::combine(const Rows &rows, Index row, Index column,
     return;
   }
 
+  auto update = [&](size_t n) {
+    Values cell = {row, column + static_cast<int64_t>(n)};
+    if (isFloat)
+      emitFloatExtremum(e, combiner.kind == CombinerKind::Max, elements[n],
+                        values, cell);
+    else
+      AtomicOp::create(e, kind, elements[n], values, cell);
+  };
+  // A block's own table starts from the identity, so it has nothing to protect.
+  if (cast<MemRefType>(values.getType()).getMemorySpace()) {
+    llvm::for_each(llvm::seq(elements.size()), update);
+    return;
+  }
   // An extremum only ever improves, so a value that loses to a stale read is
-  // not needed. That spares short types most of their compare-and-swap loops.
+  // not needed. That also spares short types most of their compare-and-swap
+  // loops.
   Values seen =
       emitUnpacked(e, PeekOp::create(e, packed.getType(), values, start));
-  for (auto [n, element, old] : llvm::enumerate(elements, seen)) {
-    Values cell = {row, column + static_cast<int64_t>(n)};
-    e.when(combiner.emitImproves(e, old, element), [&] {
-      if (isFloat)
-        emitFloatExtremum(e, combiner.kind == CombinerKind::Max, element,
-                          values, cell);
-      else
-        AtomicOp::create(e, kind, element, values, cell);
-    });
-  }
+  for (size_t n : llvm::seq(elements.size()))
+    e.when(combiner.emitImproves(e, seen[n], elements[n]), [&] { update(n); });
 }
 
 void Table::addCount(Emitter &e, Index row, Index count) const {
