@@ -124,7 +124,7 @@ class Peer:
         if call.op == "unsorted_segment_sqrt_n":
             return [sqrt_n(add) for add in self.adders()]
         if call.op == "sparse_bincount":
-            return [bincount(f) for f in (self.bincount, *map(by_adding, self.adders()))]
+            return [bincount(self.bincount), *(bincount(by_adding(add)) for add in self.adders())]
         if call.op == "sparse_split":
             return [self.split(call)]
         return self.scatter_min() if call.op == "scatter_min" else []
@@ -240,6 +240,8 @@ def is_right(peer: Peer, call: Call, found: Tensor, expected: list[Array]) -> bo
 
 def measure(peer: Peer, call: Call, expected: list[Array], runs: int) -> float | None:
     """The median milliseconds of the fastest form that is right."""
+    if not peer.forms(call):
+        return None
     operands = [each if isinstance(each, int) else peer.upload(each) for each in call.operands]
 
     def prepare(form: Form) -> Callable[[], Tensor]:

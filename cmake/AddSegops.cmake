@@ -15,6 +15,7 @@ target_compile_options(SegopsPrecompiledHeaders PRIVATE
 file(GLOB _archives ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
 list(FILTER _archives EXCLUDE REGEX "Test|Fuzz")
 add_library(SegopsMLIR INTERFACE)
+target_compile_features(SegopsMLIR INTERFACE cxx_std_17)
 set(_self_contained $<BOOL:$<TARGET_PROPERTY:SEGOPS_SELF_CONTAINED>>)
 target_link_libraries(SegopsMLIR INTERFACE
   "$<$<NOT:${_self_contained}>:MLIR;LLVM>"

@@ -20,11 +20,36 @@ else()
   message(WARNING "GoogleTest was not found, so the unit tests are left out")
 endif()
 
-add_test(NAME pytest
-  COMMAND ${SEGOPS_PYTHON} -m pytest -q -n auto
-  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-set_tests_properties(pytest PROPERTIES
-  ENVIRONMENT SEGOPS_RUN=$<TARGET_FILE:segops-run>)
+# add_pytest(<name> <folder>...)
+function(add_pytest name)
+  add_test(NAME ${name} COMMAND ${SEGOPS_PYTHON} -m pytest -q -n auto ${ARGN}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "SEGOPS_RUN=$<TARGET_FILE:segops-run>;PYTHONPATH=${PROJECT_BINARY_DIR}/site")
+endfunction()
+add_pytest(pytest Embedding GPU Random Tools)
+
+# The Python tests use the wheel, which is packed from this same build.
+if(SEGOPS_BUILD_PYTHON)
+  add_test(NAME wheel COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/Python/install-wheel.sh
+    ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+  add_pytest(python Python)
+  set_tests_properties(wheel PROPERTIES FIXTURES_SETUP wheel RUN_SERIAL ON)
+  set_tests_properties(python PROPERTIES FIXTURES_REQUIRED wheel)
+endif()
+
+# test/Embedding builds the examples against an installed copy. They are compiled
+# here too, for clang-tidy.
+set(examples ${PROJECT_SOURCE_DIR}/examples)
+add_custom_command(OUTPUT pool.h DEPENDS segops-compile ${examples}/pool.mlir
+  COMMAND segops-compile ${examples}/pool.mlir -o libpool.so --header=pool.h)
+foreach(source c-api/run.c c-api/lower.c compiler/Toy.cpp library/main.c)
+  get_filename_component(name ${source} NAME_WE)
+  add_library(example-${name} OBJECT ${examples}/${source})
+  add_dependencies(example-${name} SegopsIncGen)
+endforeach()
+target_sources(example-main PRIVATE pool.h)
+target_include_directories(example-main SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 list(GET MLIR_INCLUDE_DIRS 0 mlir_include)
 set(generate_docs ${SEGOPS_PYTHON} ${PROJECT_SOURCE_DIR}/utils/generate_docs.py

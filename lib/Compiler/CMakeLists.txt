@@ -1,4 +1,7 @@
 add_segops_library(SegopsCompiler
+  Cache.cpp
+  Compile.cpp
+  Descriptor.cpp
   Jit.cpp
-  Kernels.cpp
+  Object.cpp
   LINK SegopsEmulator SegopsPipelines SegopsRuntime)

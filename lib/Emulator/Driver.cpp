@@ -40,6 +40,7 @@ struct Machine {
   DeviceMemory memory;
   Block block{memory};
   ContextObject context;
+  StreamObject defaultStream;
   int64_t numObjects = 0;
 };
 } // namespace
@@ -167,6 +168,15 @@ static Result getAttribute(int *value, int attribute, int) {
   }
 }
 
+/// The handles 0, 1 and 2 all name a default stream.
+template <typename T>
+static T resolve(T argument) {
+  if constexpr (std::is_same_v<T, Stream>)
+    if (reinterpret_cast<uintptr_t>(argument) <= 2)
+      return &getMachine().defaultStream;
+  return argument;
+}
+
 /// Makes `Body`, a function with no state, an entry of the driver.
 template <bool needsContext, typename Body, typename... Parameters>
 static void define(Entry<Parameters...> &entry, Body) {
@@ -175,9 +185,9 @@ static void define(Entry<Parameters...> &entry, Body) {
     if (needsContext && contextDepth == 0)
       return fail(kInvalidContext, "no context is current");
     if constexpr (std::is_void_v<decltype(Body()(arguments...))>)
-      return Body()(arguments...), kSuccess;
+      return Body()(resolve(arguments)...), kSuccess;
     else
-      return Body()(arguments...);
+      return Body()(resolve(arguments)...);
   };
 }
 

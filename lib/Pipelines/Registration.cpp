@@ -7,6 +7,8 @@
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/InitAllDialects.h"
 
+#include <mutex>
+
 using namespace mlir;
 
 void segops::registerDialects(DialectRegistry &registry) {
@@ -18,7 +20,8 @@ void segops::registerDialects(DialectRegistry &registry) {
   func::registerInlinerExtension(registry);
 }
 
-void segops::registerPassesAndPipelines() {
+static void registerOnce() {
+  using namespace segops;
   registerTransformsPasses();
   registerConversionPasses();
   PassPipelineRegistration<>(
@@ -42,4 +45,9 @@ void segops::registerPassesAndPipelines() {
       "Lower segops, and the code around it, to NVVM kernels and their host "
       "code",
       buildToNVVMPipeline);
+}
+
+void segops::registerPassesAndPipelines() {
+  static std::once_flag once;
+  std::call_once(once, registerOnce);
 }

@@ -53,14 +53,15 @@ Buffer ArgumentList::add(const Buffer &buffer, const int64_t *sizes,
     else if ((placed = environment.allocate(buffer.size)))
       std::copy_n(buffer.data(), buffer.size, placed.data());
     if (stream && stream->getFault())
-      error = {"", stream->getFault().text};
+      error = {"", stream->getFault().text, SegopsBadDevice};
     else if (!placed)
       error = {"",
                "out of memory for a copy of argument #" +
                    std::to_string(argument) +
                    (overlaps   ? ", which overlaps one that is updated in place"
                     : onDevice ? " on the device"
-                               : " on the host")};
+                               : " on the host"),
+               SegopsOutOfMemory};
     copies.push_back(placed);
   }
   list.push_back({placed.data(), sizes});

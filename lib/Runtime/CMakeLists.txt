@@ -9,8 +9,15 @@ add_library(SegopsRuntime STATIC
   CUDA/DeviceProgram.cpp
   CUDA/Driver.cpp
   CUDA/Stream.cpp
+  Export.cpp
   Function.cpp
+  Invoke.cpp
   Memory.cpp
+  Module.cpp
   ThreadPool.cpp
   UpdateLock.cpp)
 target_link_libraries(SegopsRuntime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+# For segops-compile alone, since it names the descriptor of some object file.
+add_library(SegopsLibraryEntry OBJECT Library.cpp)
+target_compile_options(SegopsRuntime PRIVATE -ffunction-sections)

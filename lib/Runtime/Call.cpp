@@ -95,5 +95,6 @@ void Frame::failToAllocate(const char *where, int64_t elementSize,
     cause = "a size is negative";
   else if (bytes)
     cause = "out of memory (" + std::to_string(*bytes) + " bytes)";
-  fail({where, "cannot allocate a buffer of shape [" + shape + "]: " + cause});
+  fail({where, "cannot allocate a buffer of shape [" + shape + "]: " + cause,
+        bytes ? SegopsOutOfMemory : SegopsBadValue});
 }

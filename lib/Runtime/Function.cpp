@@ -72,7 +72,10 @@ checkArguments(const std::vector<Parameter> &parameters,
         fault = "it overlaps argument #" + std::to_string(j) +
                 ", and both are updated in place";
     if (fault)
-      return Message{"", "argument #" + std::to_string(i) + ": " + *fault};
+      return Message{"", "argument #" + std::to_string(i) + ": " + *fault,
+                     arguments[i].element == parameters[i].element()
+                         ? SegopsBadValue
+                         : SegopsBadType};
   }
   return std::nullopt;
 }
@@ -117,6 +120,32 @@ takeResults(const std::vector<Parameter> &results, std::span<Slot> slots,
   return tensors;
 }
 
+/// Queues the copies that `environment` asks for. Fails if memory runs out.
+static bool placeResults(const Environment &environment, Stream &stream,
+                         const Signature &signature,
+                         std::span<Tensor> tensors) {
+  bool onDevice = environment.resultPlace == Place::Device;
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    if (environment.resultPlace == Place::AsMade ||
+        signature.results[i].isTied())
+      continue;
+    for (Buffer *buffer : {&tensors[i].data, &tensors[i].offsets}) {
+      if (!*buffer || buffer->onDevice == onDevice)
+        continue;
+      Buffer copy = onDevice ? stream.allocate(buffer->size)
+                             : environment.allocate(buffer->size);
+      if (!copy) {
+        // Earlier copies must not outlive their buffers.
+        stream.wait();
+        return false;
+      }
+      stream.copy(copy, *buffer);
+      *buffer = std::move(copy);
+    }
+  }
+  return true;
+}
+
 /// `device` is null for a function of the CPU.
 static std::optional<Message> run(const Function &function,
                                   const Environment &environment,
@@ -143,12 +172,14 @@ static std::optional<Message> run(const Function &function,
 
   std::optional<std::vector<Tensor>> tensors =
       takeResults(signature.results, call.slots, arguments, stream);
-  if (device && tensors) {
+  if (device &&
+      (!tensors || !placeResults(environment, *stream, signature, *tensors)))
+    return device->getFault().value_or(
+        Message{"", "out of memory for a copy of a result", SegopsOutOfMemory});
+  if (device && !(error = device->finish())) {
     list.writeBack();
     error = device->finish();
   }
-  if (!tensors)
-    return device->getFault().value_or(Message{"", "out of memory"});
   if (!error)
     results = std::move(*tensors);
   return error;
@@ -165,12 +196,14 @@ std::optional<Message> Function::call(const Environment &environment,
     if (signature.arguments[i].locked)
       locked.push_back(arguments[i].data);
   UpdateLock lock(std::move(locked));
-  if (!program)
+  DeviceProgram *kernels =
+      environment.program ? environment.program : program.get();
+  if (!kernels)
     return run(*this, environment, nullptr, arguments, results);
 
   std::optional<Stream> own;
-  DeviceCall device(*program, environment.stream
+  DeviceCall device(*kernels, environment.stream
                                   ? *environment.stream
-                                  : own.emplace(*program->device));
+                                  : own.emplace(*kernels->device));
   return run(*this, environment, &device, arguments, results);
 }

@@ -3,9 +3,11 @@
 #include "segops/Runtime/ThreadPool.h"
 
 #include <algorithm>
+#include <array>
 #include <cfenv>
 #include <chrono>
 #include <condition_variable>
+#include <memory>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -154,6 +156,18 @@ ThreadPool::ThreadPool(int numThreads)
 ThreadPool::~ThreadPool() {
   if (Workers *current = workers; current && !current->isStale())
     delete current;
+}
+
+ThreadPool &ThreadPool::getShared(int numThreads) {
+  // Never destroyed, and with no lock that a fork could leave held.
+  static std::array<std::atomic<ThreadPool *>, kMaxThreads + 1> pools;
+  ThreadPool *pool = pools[numThreads];
+  if (pool)
+    return *pool;
+  auto fresh = std::make_unique<ThreadPool>(numThreads);
+  return pools[numThreads].compare_exchange_strong(pool, fresh.get())
+             ? *fresh.release()
+             : *pool;
 }
 
 ThreadPool::Workers &ThreadPool::getWorkers() {

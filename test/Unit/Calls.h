@@ -82,13 +82,15 @@ inline Numbers getNumbers(const Tensor &tensor) {
 
 class CallFixture : public testing::Test {
 protected:
-  void compile(StringRef name, const JitOptions &options) {
+  void compile(StringRef name, const CodeOptions &options,
+               const std::shared_ptr<runtime::Device> &device = nullptr) {
     DialectRegistry registry;
     registerDialects(registry);
     MLIRContext context(registry, MLIRContext::Threading::DISABLED);
     auto module = parseSourceString<ModuleOp>(kProgram, &context);
     ASSERT_TRUE(module);
-    FailureOr<JitFunction> compiled = compileFunction(*module, name, options);
+    FailureOr<JitFunction> compiled =
+        compileFunction(*module, name, options, device);
     ASSERT_TRUE(succeeded(compiled));
     function = *compiled;
   }

@@ -29,8 +29,7 @@ protected:
   }
 
   void compile(StringRef name) {
-    CallFixture::compile(name,
-                         {.target = Target::EmulatedCUDA, .device = device});
+    CallFixture::compile(name, {.target = Target::EmulatedCUDA}, device);
   }
 
   Tensor move(Tensor tensor, bool toDevice) {

@@ -1,3 +1,2 @@
-add_executable(segops-opt segops-opt.cpp)
-target_link_libraries(segops-opt PRIVATE SegopsPipelines)
-segops_use_mlir(segops-opt)
+add_segops_library(SegopsOptTool segops-opt.cpp LINK SegopsPipelines)
+add_segops_tool(segops-opt segopsOptMain SegopsOptTool)

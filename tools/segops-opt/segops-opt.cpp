@@ -1,5 +1,7 @@
 //===- segops-opt.cpp - mlir-opt with the segops dialect and passes -------===//
 
+#include "../Tools.h"
+
 #include "segops/Pipelines/Pipelines.h"
 #include "segops/Version.h"
 
@@ -11,7 +13,7 @@
 
 using namespace mlir;
 
-int main(int argc, char **argv) {
+int segopsOptMain(int argc, char **argv) {
   registerAllPasses();
   segops::registerPassesAndPipelines();
   DialectRegistry registry;

@@ -1,4 +1,4 @@
-add_segops_library(SegopsRunner
+add_segops_library(SegopsRunTool
   Benchmark.cpp
   Elements.cpp
   Files.cpp
@@ -9,13 +9,9 @@ add_segops_library(SegopsRunner
   Tensors.cpp
   Text.cpp
   segops-run.cpp
-  LINK SegopsCompiler)
+  LINK SegopsToolSupport)
+add_segops_tool(segops-run segopsRunMain SegopsRunTool)
 
-# The library holds `main`.
-add_executable(segops-run ${SEGOPS_EMPTY_SOURCE})
-target_link_libraries(segops-run PRIVATE SegopsRunner)
-
-# For ./dev bundle.
-add_executable(segops-run-static EXCLUDE_FROM_ALL ${SEGOPS_EMPTY_SOURCE})
-target_link_libraries(segops-run-static PRIVATE SegopsRunner)
+# For ./dev bundle. It is smaller than libsegops.
+add_segops_tool(segops-run-static segopsRunMain SegopsRunTool EXCLUDE_FROM_ALL)
 segops_make_self_contained(segops-run-static)

@@ -5,12 +5,7 @@
 
 #include "Tensors.h"
 
-#include "llvm/Support/MemoryBuffer.h"
-
 namespace mlir::segops::runner {
-
-/// A file, or standard input for `-`, as UTF-8 without a byte order mark.
-Expected<std::unique_ptr<llvm::MemoryBuffer>> readText(StringRef path);
 
 /// The tensor that an `--input` gives for `parameter`. Numbers of another type
 /// are converted; `rounded` is set if that changed a float.

@@ -3,32 +3,18 @@
 #ifndef SEGOPS_TOOLS_SEGOPS_RUN_TENSORS_H
 #define SEGOPS_TOOLS_SEGOPS_RUN_TENSORS_H
 
+#include "../Support/Support.h"
+
 #include "segops/Runtime/Device.h"
 #include "segops/Runtime/Function.h"
 
-#include "mlir/Support/LLVM.h"
-#include "llvm/Support/Error.h"
-#include "llvm/Support/FormatVariadic.h"
-
 namespace mlir::segops::runner {
 
-using llvm::Error;
-using llvm::Expected;
+using namespace tools;
 using runtime::ElementType;
 using runtime::Kind;
 using runtime::Parameter;
 using runtime::Tensor;
-
-template <typename... Args>
-Error makeError(const char *format, Args &&...args) {
-  return llvm::createStringError(
-      llvm::formatv(format, std::forward<Args>(args)...).str());
-}
-
-/// `error`, with `context` and a colon before its message.
-inline Error addContext(const Twine &context, Error error) {
-  return llvm::createStringError(context + ": " + toString(std::move(error)));
-}
 
 /// An uninitialised tensor of numbers.
 Expected<Tensor> makeTensor(const ElementType &element,

@@ -1,5 +1,6 @@
 //===- segops-run.cpp - Compile a function and run it ---------------------===//
 
+#include "../Tools.h"
 #include "Benchmark.h"
 #include "Files.h"
 #include "Formats.h"
@@ -7,15 +8,12 @@
 #include "segops/Codegen/Locations.h"
 #include "segops/Compiler/Jit.h"
 #include "segops/Emulator/Emulator.h"
-#include "segops/Pipelines/Pipelines.h"
 #include "segops/Runtime/DeviceProgram.h"
 #include "segops/Version.h"
 
-#include "mlir/Parser/Parser.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -142,33 +140,24 @@ LogicalResult Runner::checkOptions() {
 }
 
 FailureOr<JitFunction> Runner::compile() {
-  auto source = readText(options.file);
-  if (!source)
-    return fail(source.takeError());
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(std::move(*source), SMLoc());
-
-  DialectRegistry registry;
-  registerDialects(registry);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.printOpOnDiagnostic(false);
-  SourceMgrDiagnosticHandler handler(sources, &context);
-  auto module = parseSourceFile<ModuleOp>(sources, &context);
-  if (!module)
-    return failure();
-  if (Operation *function = module->lookupSymbol(options.function))
-    if (std::string loc = formatLocation(function->getLoc()); !loc.empty())
-      where = loc;
   if (options.target == Target::EmulatedCUDA)
     emulator::configure({.computeCapability = options.emulatedChip,
                          .seed = options.emulatedOrder});
-  return compileFunction(
-      *module, options.function,
-      {.target = options.target,
-       .deterministic = options.deterministic,
-       .portable = options.lowering == Lowering::Portable,
-       .guardUpstreamOps = options.guardUpstreamOps,
-       .llvmIR = options.printLLVM ? &llvm::outs() : nullptr});
+  FailureOr<JitFunction> compiled = failure();
+  std::ignore = withProgram(options.file, [&](ModuleOp module) {
+    if (Operation *function = module.lookupSymbol(options.function))
+      if (std::string loc = formatLocation(function->getLoc()); !loc.empty())
+        where = loc;
+    compiled = compileFunction(
+        module, options.function,
+        {.target = options.target,
+         .deterministic = options.deterministic,
+         .portable = options.lowering == Lowering::Portable,
+         .guardUpstreamOps = options.guardUpstreamOps,
+         .llvmIR = options.printLLVM ? &llvm::outs() : nullptr});
+    return success();
+  });
+  return compiled;
 }
 
 FailureOr<std::vector<Tensor>>
@@ -267,7 +256,7 @@ LogicalResult Runner::run() {
   return success();
 }
 
-int main(int argc, char **argv) {
+int segopsRunMain(int argc, char **argv) {
   llvm::InitLLVM llvm(argc, argv);
   // libLLVM has an option of this name, which a second one would collide with.
   if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))

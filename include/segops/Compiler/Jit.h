@@ -1,4 +1,4 @@
-//===- Jit.h - Compiling a function for this process ------------*- C++ -*-===//
+//===- Jit.h - Running compiled code in this process ------------*- C++ -*-===//
 //
 // Internal.
 //
@@ -7,41 +7,33 @@
 #ifndef SEGOPS_COMPILER_JIT_H
 #define SEGOPS_COMPILER_JIT_H
 
-#include "segops/Runtime/Device.h"
-#include "segops/Runtime/Function.h"
+#include "segops/Compiler/Object.h"
+#include "segops/Runtime/Module.h"
 
-#include "mlir/IR/BuiltinOps.h"
-
-namespace mlir {
-class ExecutionEngine;
-} // namespace mlir
+#include "llvm/Support/Error.h"
 
 namespace mlir::segops {
 
-enum class Target : uint8_t { CPU, CUDA, EmulatedCUDA };
+/// For a CUDA target, opens GPU number `ordinal` unless `device` is set, and
+/// picks the chip to compile for.
+runtime::Fault prepareDevice(CodeOptions &options, int ordinal,
+                             std::shared_ptr<runtime::Device> &device);
 
-struct JitOptions {
-  Target target = Target::CPU;
-  /// For a CUDA target, the device to use instead of its first.
-  std::shared_ptr<runtime::Device> device = nullptr;
-  /// As in `ToNVVMOptions`.
-  bool deterministic = false;
-  /// As in `ToLLVMOptions`.
-  bool portable = false;
-  bool guardUpstreamOps = true;
-  /// If set, receives the optimised LLVM IR.
-  raw_ostream *llvmIR = nullptr;
-};
+/// Links an object of `compileToObject` into this process. A module for a GPU
+/// starts out on `device`.
+llvm::Expected<std::shared_ptr<runtime::Module>>
+loadObject(StringRef object, std::shared_ptr<runtime::Device> device);
 
 /// A function and the machine code behind it.
 struct JitFunction : runtime::Function {
-  std::shared_ptr<ExecutionEngine> engine;
+  std::shared_ptr<runtime::Module> module;
 };
 
-/// Compiles the function `name` of `module` for this machine, lowering the
-/// module in place. Failures are reported as diagnostics.
-FailureOr<JitFunction> compileFunction(ModuleOp module, StringRef name,
-                                       const JitOptions &options);
+/// Compiles and loads the function `name`, for `device` or else the first GPU.
+/// Failures are reported as diagnostics.
+FailureOr<JitFunction>
+compileFunction(ModuleOp module, StringRef name, CodeOptions options,
+                std::shared_ptr<runtime::Device> device = nullptr);
 
 } // namespace mlir::segops
 

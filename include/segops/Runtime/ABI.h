@@ -33,6 +33,28 @@ using TaskFn = void (*)(Context *, int64_t task, void *closure);
 /// which comes after its length.
 inline constexpr const char *kSignatureSuffix = ".signature";
 
+struct EntryDescriptor {
+  const char *name;
+  const char *where;
+  EntryFn function;
+  const int64_t *signature;
+};
+
+/// What an object file exports, as `kDescriptorSymbol`.
+struct ModuleDescriptor {
+  /// Those that the code may use, each as in "+avx2,".
+  const char *cpuFeatures;
+  int64_t numEntries;
+  const EntryDescriptor *entries;
+  /// The kernels, if it is for a GPU, and the location and message of each
+  /// check.
+  int64_t imageSize;
+  const char *image;
+  int64_t numChecks;
+  const char *const *checks;
+};
+inline constexpr const char *kDescriptorSymbol = "segopsModuleDescriptor";
+
 /// The alignment of every allocation: a cache line.
 inline constexpr int64_t kAlignment = 64;
 

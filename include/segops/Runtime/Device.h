@@ -21,6 +21,9 @@ class Device : public std::enable_shared_from_this<Device> {
 public:
   static Fault open(const cuda::Driver &driver, int ordinal,
                     std::shared_ptr<Device> &device);
+  /// Likewise, unless it is open already. A null `driver` is the system's.
+  static Fault share(const cuda::Driver *driver, int ordinal,
+                     std::shared_ptr<Device> &device);
   Device(const Device &) = delete;
   Device &operator=(const Device &) = delete;
   ~Device();
@@ -43,6 +46,7 @@ public:
   void defer(Fault fault);
 
   const cuda::Driver driver;
+  const int ordinal;
   std::string name;
   /// As in 90 for sm_90.
   int computeCapability = 0;
@@ -61,8 +65,9 @@ private:
     bool isBorrowed = false;
   };
 
-  explicit Device(const cuda::Driver &driver) : driver(driver) {}
-  Fault identify(int ordinal);
+  Device(const cuda::Driver &driver, int ordinal)
+      : driver(driver), ordinal(ordinal) {}
+  Fault identify();
   Fault createPool();
 
   int handle = 0;
@@ -81,7 +86,8 @@ public:
   /// The pinned bytes that `read` may ask for.
   static constexpr int64_t kMaxRead = 4096;
 
-  explicit Stream(Device &device);
+  /// Queues on `external`, if given, which must outlive what it allocates.
+  explicit Stream(Device &device, cuda::Stream external = nullptr);
   Stream(const Stream &) = delete;
   Stream &operator=(const Stream &) = delete;
   ~Stream();
@@ -126,6 +132,7 @@ private:
 
   Device::Scope scope;
   Device::Lane *lane = nullptr;
+  cuda::Stream handle = nullptr;
   Fault fault;
   /// Whether work is queued, and whether the record is unread since a launch.
   bool isBusy = false, hasLaunched = false;

@@ -12,6 +12,8 @@
 #include "segops/Runtime/Signature.h"
 #include "segops/Runtime/ThreadPool.h"
 
+#include "segops-c/Runtime.h"
+
 #include <string>
 
 namespace mlir::segops::runtime {
@@ -39,17 +41,23 @@ std::string formatType(const ElementType &element,
 struct Message {
   std::string where;
   std::string text;
+  SegopsErrorKind kind = SegopsBadValue;
 };
+
+enum class Place : uint8_t { AsMade, Host, Device };
 
 /// What a call may use. The callbacks can be called from any of its threads,
 /// but from only one at a time.
 struct Environment {
-  ThreadPool &pool;
+  Executor &pool;
   std::function<Buffer(int64_t)> allocate = runtime::allocate;
   /// If set, hears which strategies ran and how much memory they took.
   std::function<void(const Message &)> trace = nullptr;
-  /// For a function of a device: a stream of it to use, instead of its own.
+  /// For a function of a device: the kernels and a stream of theirs to use
+  /// instead of its own, and where to leave the results that are not tied.
+  DeviceProgram *program = nullptr;
   Stream *stream = nullptr;
+  Place resultPlace = Place::AsMade;
 };
 
 struct Function {
@@ -63,7 +71,7 @@ struct Function {
   /// Returns the error if there is one, and then leaves `results` alone.
   ///
   /// For a device, arguments may be anywhere, and are copied where they are not
-  /// as `signature` wants them. Results stay where they were made. The call
+  /// as `signature` wants them. The call
   /// returns once the device has finished.
   [[nodiscard]] std::optional<Message> call(const Environment &environment,
                                             std::span<const Tensor> arguments,

@@ -13,9 +13,20 @@
 
 namespace mlir::segops::runtime {
 
+/// Whatever runs the tasks of a call.
+class Executor {
+public:
+  using Body = std::function<void(int64_t)>;
+
+  virtual ~Executor() = default;
+  virtual int getNumThreads() const = 0;
+  /// Calls `body` once for each task, and waits.
+  virtual void run(int64_t numTasks, const Body &body) = 0;
+};
+
 /// Runs one parallel loop at a time, on the calling thread and on workers that
 /// start when first needed. It goes on working in the child of a `fork`.
-class ThreadPool {
+class ThreadPool final : public Executor {
 public:
   static constexpr int kMaxThreads = 1024;
 
@@ -24,14 +35,16 @@ public:
   explicit ThreadPool(int numThreads = 0);
   ThreadPool(const ThreadPool &) = delete;
   ThreadPool &operator=(const ThreadPool &) = delete;
-  ~ThreadPool();
+  ~ThreadPool() override;
 
-  int getNumThreads() const { return numThreads; }
+  /// The process's pool of that size, which is in [0, kMaxThreads].
+  static ThreadPool &getShared(int numThreads);
 
-  /// Calls `body` once for each task, starting them in order and in the
-  /// caller's floating-point mode, and waits. If the pool is busy, as it is in
-  /// a nested call, the caller does all the work.
-  void run(int64_t numTasks, const std::function<void(int64_t)> &body);
+  int getNumThreads() const override { return numThreads; }
+
+  /// Starts the tasks in order, and in the caller's floating-point mode. If the
+  /// pool is busy, as it is in a nested call, the caller does all the work.
+  void run(int64_t numTasks, const Body &body) override;
 
 private:
   class Workers;

@@ -4,9 +4,10 @@
 #include "segops/Codegen/Regions.h"
 #include "segops/Codegen/Tensors.h"
 #include "segops/Conversion/Passes.h"
+#include "segops/Pipelines/Patterns.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "llvm/ADT/TypeSwitch.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace mlir::segops {
 #define GEN_PASS_DEF_PRIMITIVESTOLOOPSPASS
@@ -187,21 +188,35 @@ static void avoidAmbiguousExpansion(tensor::ExpandShapeOp op) {
                                                       shape);
 }
 
+template <typename OpTy>
+static LogicalResult rewrite(OpTy op, PatternRewriter &rewriter) {
+  if (!op.hasPureTensorSemantics())
+    return rewriter.notifyMatchFailure(op, "not on tensors");
+  Emitter e(op, rewriter);
+  rewriter.replaceOp(op, lower(e, op));
+  return success();
+}
+
+void segops::populatePrimitivesToLoopsPatterns(RewritePatternSet &patterns) {
+  patterns.add(rewrite<KeyedReduceOp>)
+      .add(rewrite<GroupByOp>)
+      .add(rewrite<ScanOp>)
+      .add(rewrite<CopySpansOp>);
+}
+
 namespace {
 struct PrimitivesToLoopsPass final
     : segops::impl::PrimitivesToLoopsPassBase<PrimitivesToLoopsPass> {
   void runOnOperation() override {
     getOperation()->walk(avoidAmbiguousExpansion);
+    RewritePatternSet patterns(&getContext());
+    populatePrimitivesToLoopsPatterns(patterns);
+    walkAndApplyPatterns(getOperation(), std::move(patterns));
     getOperation()->walk([&](Operation *op) {
-      TypeSwitch<Operation *>(op)
-          .Case<KeyedReduceOp, GroupByOp, ScanOp, CopySpansOp>([&](auto op) {
-            if (!op.hasPureTensorSemantics()) {
-              op.emitOpError("must be on tensors for the portable lowering");
-              return signalPassFailure();
-            }
-            Emitter e(op);
-            IRRewriter(op).replaceOp(op, lower(e, op));
-          });
+      if (!isa<KeyedReduceOp, GroupByOp, ScanOp, CopySpansOp>(op))
+        return;
+      op->emitOpError("must be on tensors for the portable lowering");
+      signalPassFailure();
     });
   }
 };

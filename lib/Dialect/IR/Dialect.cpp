@@ -1,5 +1,7 @@
 //===- Dialect.cpp - Registration and generated definitions ---------------===//
 
+#include "Bytecode.h"
+
 #include "segops/Dialect/IR/Segops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -64,5 +66,5 @@ void SegopsDialect::initialize() {
 #define GET_OP_LIST
 #include "segops/Dialect/IR/Ops.cpp.inc"
       >();
-  addInterfaces<SegopsInliner>();
+  addInterfaces<SegopsBytecode, SegopsInliner>();
 }

@@ -3,6 +3,7 @@
 #include "segops/Runtime/Device.h"
 
 #include <array>
+#include <map>
 
 using namespace mlir::segops::runtime;
 using cuda::Driver;
@@ -11,7 +12,7 @@ using cuda::Driver;
 static constexpr int kLeastDriverVersion = 12010;
 static constexpr int kLeastComputeCapability = 80;
 
-Fault Device::identify(int ordinal) {
+Fault Device::identify() {
   int count = 0, version = 0;
   cuda::Result started = driver.init.function(0);
   if (started != cuda::kNoDevice) {
@@ -78,13 +79,32 @@ Fault Device::createPool() {
 
 Fault Device::open(const Driver &driver, int ordinal,
                    std::shared_ptr<Device> &device) {
-  std::shared_ptr<Device> opened(new Device(driver));
-  if (Fault fault = opened->identify(ordinal))
+  std::shared_ptr<Device> opened(new Device(driver, ordinal));
+  if (Fault fault = opened->identify())
     return fault;
   if (Fault fault = opened->createPool())
     return fault;
   device = std::move(opened);
   return {};
+}
+
+Fault Device::share(const Driver *driver, int ordinal,
+                    std::shared_ptr<Device> &device) {
+  Driver system;
+  if (!driver)
+    if (Fault fault = system.load())
+      return fault;
+  const Driver &chosen = driver ? *driver : system;
+  static std::mutex mutex;
+  static auto &known =
+      *new std::map<std::pair<void *, int>, std::weak_ptr<Device>>();
+  std::scoped_lock lock(mutex);
+  std::weak_ptr<Device> &entry =
+      known[{reinterpret_cast<void *>(chosen.init.function), ordinal}];
+  device = entry.lock();
+  Fault fault = device ? Fault() : open(chosen, ordinal, device);
+  entry = device;
+  return fault;
 }
 
 /// No one is left to hear of a fault here, so each step is simply tried.

@@ -13,7 +13,8 @@ using namespace mlir::segops::runtime;
 /// Returns whether there was no error.
 static bool report(Frame &frame, const char *where, DeviceCall::Outcome error) {
   if (error)
-    frame.fail({error->where.empty() ? where : error->where, error->text});
+    frame.fail({error->where.empty() ? where : error->where, error->text,
+                error->kind});
   return !error;
 }
 

@@ -13,7 +13,7 @@ using namespace mlir::segops::runtime;
 
 DeviceCall::Outcome DeviceCall::getFault() const {
   if (const Fault &fault = stream.getFault())
-    return Message{"", fault.text};
+    return Message{"", fault.text, SegopsBadDevice};
   return std::nullopt;
 }
 

@@ -16,7 +16,7 @@ static cuda::Address getAddress(const std::byte *device) {
   return std::bit_cast<cuda::Address>(device);
 }
 
-Stream::Stream(Device &device)
+Stream::Stream(Device &device, cuda::Stream external)
     : device(device), scope(device), fault(scope.fault) {
   {
     std::scoped_lock lock(device.mutex);
@@ -27,6 +27,7 @@ Stream::Stream(Device &device)
   }
   if (!lane->stream)
     call(&Driver::createStream, &lane->stream, cuda::kNonBlocking);
+  handle = external ? external : lane->stream;
   if (!lane->staging)
     call(&Driver::allocatePinned, reinterpret_cast<void **>(&lane->staging),
          kMaxRead + kStatusBytes);
@@ -56,14 +57,13 @@ Buffer Stream::allocate(int64_t size) {
   size_t rounded = (std::max<int64_t>(size, 1) + 3) / 4 * 4;
   const auto &entry = device.driver.allocate;
   cuda::Address address = 0;
-  cuda::Result result =
-      entry.function(&address, rounded, device.pool, lane->stream);
+  cuda::Result result = entry.function(&address, rounded, device.pool, handle);
   if (result != cuda::kOutOfMemory)
     fail(device.driver.describe(entry.symbol, result));
   if (result != cuda::kSuccess)
     return {};
   auto release = [owner = device.shared_from_this(),
-                  stream = lane->stream](std::byte *data) {
+                  stream = handle](std::byte *data) {
     Device::Scope scope(*owner);
     owner->defer(scope.fault ? scope.fault
                              : owner->driver.call(&Driver::free,
@@ -81,13 +81,13 @@ void Stream::copy(const Buffer &to, const Buffer &from) {
   isBusy = true;
   if (!from.onDevice)
     call(&Driver::copyToDevice, getAddress(to.data()), from.data(), from.size,
-         lane->stream);
+         handle);
   else if (!to.onDevice)
     call(&Driver::copyToHost, to.data(), getAddress(from.data()), from.size,
-         lane->stream);
+         handle);
   else
     call(&Driver::copyOnDevice, getAddress(to.data()), getAddress(from.data()),
-         from.size, lane->stream);
+         from.size, handle);
 }
 
 Buffer Stream::clone(const Buffer &buffer, bool onDevice) {
@@ -103,8 +103,7 @@ Buffer Stream::clone(const Buffer &buffer, bool onDevice) {
 
 const std::byte *Stream::read(const std::byte *data, int64_t size) {
   isBusy = true;
-  call(&Driver::copyToHost, lane->staging, getAddress(data), size,
-       lane->stream);
+  call(&Driver::copyToHost, lane->staging, getAddress(data), size, handle);
   return lane->staging;
 }
 
@@ -112,15 +111,14 @@ void Stream::launch(cuda::Function kernel, unsigned blocks, unsigned threads,
                     unsigned sharedBytes, void **arguments) {
   isBusy = hasLaunched = true;
   call(&Driver::launch, kernel, blocks, 1, 1, threads, 1, 1, sharedBytes,
-       lane->stream, arguments, nullptr);
+       handle, arguments, nullptr);
 }
 
 cuda::Address Stream::getStatus() {
   if (!lane->status)
-    call(&Driver::allocate, &lane->status, kStatusBytes, device.pool,
-         lane->stream);
+    call(&Driver::allocate, &lane->status, kStatusBytes, device.pool, handle);
   if (!lane->isStatusClear) {
-    call(&Driver::fill, lane->status, 0xFF, kStatusBytes, lane->stream);
+    call(&Driver::fill, lane->status, 0xFF, kStatusBytes, handle);
     lane->isStatusClear = !fault;
   }
   return lane->status;
@@ -133,7 +131,7 @@ const uint64_t *Stream::takeStatus() {
   }
   auto *words = reinterpret_cast<uint64_t *>(lane->staging + kMaxRead);
   isBusy = true;
-  call(&Driver::copyToHost, words, lane->status, kStatusBytes, lane->stream);
+  call(&Driver::copyToHost, words, lane->status, kStatusBytes, handle);
   wait();
   if (fault)
     return nullptr;
@@ -146,21 +144,21 @@ void Stream::startTimer() {
   for (cuda::Event *event : {&lane->start, &lane->stop})
     if (!*event)
       call(&Driver::createEvent, event, 0);
-  call(&Driver::recordEvent, lane->start, lane->stream);
+  call(&Driver::recordEvent, lane->start, handle);
 }
 
 float Stream::stopTimer() {
   float milliseconds = 0;
   isBusy = true;
-  call(&Driver::recordEvent, lane->stop, lane->stream);
+  call(&Driver::recordEvent, lane->stop, handle);
   wait();
   call(&Driver::getElapsedTime, &milliseconds, lane->start, lane->stop);
   return milliseconds;
 }
 
 void Stream::wait() {
-  if (std::exchange(isBusy, false) && lane->stream && !scope.fault)
-    fail(device.driver.call(&Driver::synchronize, lane->stream));
+  if (std::exchange(isBusy, false) && handle && !scope.fault)
+    fail(device.driver.call(&Driver::synchronize, handle));
   std::scoped_lock lock(device.mutex);
   fail(std::exchange(device.deferred, {}));
 }

@@ -4,8 +4,9 @@
 
 #include "segops/Codegen/Tensors.h"
 #include "segops/Dialect/Transforms/Passes.h"
+#include "segops/Pipelines/Patterns.h"
 
-#include "llvm/ADT/TypeSwitch.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace mlir::segops {
 #define GEN_PASS_DEF_DECOMPOSEPASS
@@ -61,26 +62,32 @@ segops::emitGroupBy(Emitter &e, Index numItems, Index numKeys,
 }
 
 template <typename OpTy>
-static void replaceWithDecomposition(OpTy op) {
-  Emitter e(op);
+static LogicalResult rewrite(OpTy op, PatternRewriter &rewriter) {
+  Emitter e(op, rewriter);
   Values results = decompose(e, op);
   for (auto [result, type] : llvm::zip_equal(results, op->getResultTypes())) {
     auto declared = cast<RankedTensorType>(type);
     result = emitBitcast(e, emitCast(e, result, declared.getShape()),
                          declared.getElementType());
   }
-  IRRewriter(e).replaceOp(op, results);
+  rewriter.replaceOp(op, results);
+  return success();
+}
+
+void segops::populateDecompositionPatterns(RewritePatternSet &patterns) {
+  patterns.add(rewrite<UnsortedSegmentSqrtNOp>)
+      .add(rewrite<UnsortedSegmentJoinOp>)
+      .add(rewrite<ScatterMinOp>)
+      .add(rewrite<SparseBincountOp>)
+      .add(rewrite<SparseSplitOp>);
 }
 
 namespace {
 struct DecomposePass final : segops::impl::DecomposePassBase<DecomposePass> {
   void runOnOperation() override {
-    getOperation()->walk([](Operation *op) {
-      TypeSwitch<Operation *>(op)
-          .Case<UnsortedSegmentSqrtNOp, UnsortedSegmentJoinOp, ScatterMinOp,
-                SparseBincountOp, SparseSplitOp>(
-              [](auto op) { replaceWithDecomposition(op); });
-    });
+    RewritePatternSet patterns(&getContext());
+    populateDecompositionPatterns(patterns);
+    walkAndApplyPatterns(getOperation(), std::move(patterns));
   }
 };
 } // namespace

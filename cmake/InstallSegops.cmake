@@ -1,0 +1,36 @@
+include(CMakePackageConfigHelpers)
+
+set(package_dir lib/cmake/segops)
+set(tools segops-compile segops-lsp-server segops-opt segops-run)
+set_target_properties(${tools} SegopsPlugin PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(SegopsC PROPERTIES EXPORT_NAME C)
+set_target_properties(SegopsPlugin PROPERTIES EXPORT_NAME Plugin)
+install(TARGETS SegopsC SegopsPlugin ${tools} EXPORT SegopsCTargets
+  LIBRARY DESTINATION lib RUNTIME DESTINATION bin)
+
+# Users name the first four; the rest are what those link.
+foreach(name CAPIDialect Compiler Dialect Pipelines
+    Codegen Emulator MLIR Runtime ToCPU ToGPU ToLLVM ToLoops ToNVVM Transforms)
+  set_target_properties(Segops${name} PROPERTIES EXPORT_NAME ${name})
+  install(TARGETS Segops${name} EXPORT SegopsTargets
+    ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
+endforeach()
+
+# Only the public headers, and what they include.
+install(DIRECTORY include/segops-c DESTINATION include)
+install(DIRECTORY include/segops/Pipelines DESTINATION include/segops)
+install(FILES include/segops/Compiler/Compile.h DESTINATION include/segops/Compiler)
+install(FILES ${PROJECT_BINARY_DIR}/include/segops/Version.h DESTINATION include/segops)
+install(DIRECTORY include/segops/Dialect/IR ${PROJECT_BINARY_DIR}/include/segops/Dialect/IR
+  DESTINATION include/segops/Dialect
+  FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN Base.td PATTERN Ops.td)
+
+foreach(targets SegopsCTargets SegopsTargets)
+  install(EXPORT ${targets} NAMESPACE Segops:: DESTINATION ${package_dir})
+endforeach()
+configure_package_config_file(cmake/SegopsConfig.cmake.in SegopsConfig.cmake
+  INSTALL_DESTINATION ${package_dir})
+write_basic_package_version_file(SegopsConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES
+  ${PROJECT_BINARY_DIR}/SegopsConfig.cmake ${PROJECT_BINARY_DIR}/SegopsConfigVersion.cmake
+  DESTINATION ${package_dir})

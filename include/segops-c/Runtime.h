@@ -1,0 +1,205 @@
+//===- Runtime.h - Calling compiled functions ---------------------*- C -*-===//
+//
+// A module is plain data that carries its own code, so this header needs no
+// library. segops-c/Compiler.h makes one from MLIR; segops-compile makes a
+// library that has one. Any number of threads may call a function at once.
+//
+// Later versions only add to these declarations. A struct that a caller fills
+// in starts with its size, and a field that is zero, or absent, means the
+// default.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef SEGOPS_C_RUNTIME_H
+#define SEGOPS_C_RUNTIME_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// NOLINTBEGIN(modernize-*, performance-enum-size): this is C.
+
+/// Rises with each addition.
+#define SEGOPS_ABI_VERSION 1
+
+typedef enum SegopsType {
+  /// One byte, 0 or 1.
+  SegopsBool,
+  SegopsI8,
+  SegopsI16,
+  SegopsI32,
+  SegopsI64,
+  /// An `int64_t`. An argument may give `SegopsI64` instead.
+  SegopsIndex,
+  SegopsU8,
+  SegopsU16,
+  SegopsU32,
+  SegopsU64,
+  SegopsF16,
+  SegopsBF16,
+  SegopsF32,
+  SegopsF64,
+  SegopsComplex64,
+  SegopsComplex128,
+  SegopsString
+} SegopsType;
+
+typedef enum SegopsErrorKind {
+  /// The values or sizes of the arguments are wrong.
+  SegopsBadValue = 1,
+  /// Their number or types are, or some other use of this interface.
+  SegopsBadType,
+  SegopsOutOfMemory,
+  /// The program does not parse, verify or compile.
+  SegopsBadProgram,
+  /// This machine, or its GPU or driver, cannot run the code.
+  SegopsBadDevice
+} SegopsErrorKind;
+
+/// What a function that can fail returns, or else null.
+typedef struct SegopsError {
+  int32_t kind;
+  /// The `file:line:column` of the op or function, or empty.
+  const char *where;
+  const char *message;
+  void (*release)(struct SegopsError *);
+} SegopsError;
+
+typedef enum SegopsTensorFlag {
+  /// `data` and `offsets` are addresses on the GPU.
+  SegopsOnDevice = 1,
+  /// A function that would update the tensor refuses it.
+  SegopsReadOnly = 2
+} SegopsTensorFlag;
+
+/// A dense, row-major array, aligned to its elements. A scalar has rank 0.
+typedef struct SegopsTensor {
+  int32_t type;
+  uint32_t flags;
+  int64_t rank;
+  const int64_t *sizes;
+  void *data;
+  /// For strings alone: string `i` is `data` from `offsets[i]` up to
+  /// `offsets[i + 1]`, all within `numBytes`. The first offset need not be 0.
+  const int64_t *offsets;
+  int64_t numBytes;
+  /// Set in a result, for `segopsReleaseTensor`; ignored in an argument.
+  void *owner;
+  void (*release)(void *owner);
+} SegopsTensor;
+
+/// The type of an argument or a result.
+typedef struct SegopsParameter {
+  int32_t type;
+  /// For an argument that is updated in place, the result that shares its data;
+  /// for that result, the argument; otherwise -1.
+  int32_t tiedTo;
+  int64_t rank;
+  /// -1 for a size that may be any.
+  const int64_t *sizes;
+} SegopsParameter;
+
+/// What one call may use. Start from `{sizeof(SegopsEnvironment)}`.
+typedef struct SegopsEnvironment {
+  size_t structSize;
+
+  /// Up to 1,024. The default is one per CPU that the process may use.
+  int64_t numThreads;
+  /// Replaces the thread pool; `numThreads` should then be its size. It must
+  /// call `task(closure, i)` once for each `i` below `count`, in any order and
+  /// on any threads, and then return. It may be called again from within a
+  /// task.
+  void (*parallelFor)(void *pool, int64_t count,
+                      void (*task)(void *closure, int64_t i), void *closure);
+  void *pool;
+
+  /// Both or neither replace the allocator of host memory, for results and for
+  /// scratch. `allocate` may return null. `deallocate` can be called on any
+  /// thread, and as late as the release of the last result.
+  void *(*allocate)(void *allocator, size_t size, size_t alignment);
+  void (*deallocate)(void *allocator, void *data, size_t size);
+  void *allocator;
+
+  /// The rest is for a module compiled for CUDA. The number of the GPU.
+  int32_t device;
+  /// If not 0, results are on the GPU; otherwise they are copied to the host.
+  int32_t resultsOnDevice;
+  /// A `CUstream` of the GPU's primary context, which must outlive the results:
+  /// work is queued there, and they are freed there. The default is a stream of
+  /// the runtime's. Either way, a call returns once its work is done.
+  void *stream;
+} SegopsEnvironment;
+
+typedef struct SegopsFunction {
+  const char *name;
+  int64_t numArguments;
+  const SegopsParameter *arguments;
+  int64_t numResults;
+  const SegopsParameter *results;
+  SegopsError *(*invoke)(const struct SegopsFunction *,
+                         const SegopsEnvironment *,
+                         const SegopsTensor *arguments, int64_t numArguments,
+                         SegopsTensor *results, int64_t numResults);
+} SegopsFunction;
+
+/// The public functions of one MLIR module.
+typedef struct SegopsModule {
+  /// The `SEGOPS_ABI_VERSION` that made it.
+  int64_t abiVersion;
+  int64_t numFunctions;
+  const SegopsFunction *const *functions;
+  void (*release)(const struct SegopsModule *);
+} SegopsModule;
+
+/// Null if there is none of that name.
+static inline const SegopsFunction *
+segopsFindFunction(const SegopsModule *module, const char *name) {
+  for (int64_t i = 0; i < module->numFunctions; ++i)
+    if (strcmp(module->functions[i]->name, name) == 0)
+      return module->functions[i];
+  return NULL;
+}
+
+/// Checks the arguments, which it borrows, and runs the function. `environment`
+/// may be null. On success, each result must be released; on failure, `results`
+/// is untouched, and so is the `ref` of the scatter that failed.
+static inline SegopsError *segopsInvoke(const SegopsFunction *function,
+                                        const SegopsEnvironment *environment,
+                                        const SegopsTensor *arguments,
+                                        int64_t numArguments,
+                                        SegopsTensor *results,
+                                        int64_t numResults) {
+  return function->invoke(function, environment, arguments, numArguments,
+                          results, numResults);
+}
+
+/// A result may outlive its module. Releasing it twice does nothing.
+static inline void segopsReleaseTensor(SegopsTensor *tensor) {
+  if (tensor->release)
+    tensor->release(tensor->owner);
+  memset(tensor, 0, sizeof *tensor);
+}
+
+/// These two take null as well.
+static inline void segopsReleaseError(SegopsError *error) {
+  if (error)
+    error->release(error);
+}
+
+/// No call to one of its functions may be running.
+static inline void segopsReleaseModule(const SegopsModule *module) {
+  if (module)
+    module->release(module);
+}
+
+// NOLINTEND(modernize-*, performance-enum-size)
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // SEGOPS_C_RUNTIME_H

@@ -1,0 +1,28 @@
+//===- Dialect.cpp - The dialect, for MLIR's C API ------------------------===//
+
+#include "segops-c/Dialect.h"
+
+#include "segops/Dialect/IR/Segops.h"
+#include "segops/Pipelines/Pipelines.h"
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Registration.h"
+
+using namespace mlir;
+
+MLIR_DEFINE_CAPI_DIALECT_REGISTRATION(Segops, segops, segops::SegopsDialect)
+
+void mlirSegopsRegisterDialects(MlirDialectRegistry registry) {
+  segops::registerDialects(*unwrap(registry));
+}
+
+void mlirRegisterSegopsPasses() { segops::registerPassesAndPipelines(); }
+
+MlirType mlirSegopsStringTypeGet(MlirContext context) {
+  unwrap(context)->getOrLoadDialect<segops::SegopsDialect>();
+  return wrap(segops::StringType::get(unwrap(context)));
+}
+
+bool mlirTypeIsASegopsString(MlirType type) {
+  return isa<segops::StringType>(unwrap(type));
+}

@@ -1,0 +1,119 @@
+//===- Compile.cpp - The public ways to compile ---------------------------===//
+
+#include "segops/Compiler/Compile.h"
+
+#include "segops/Codegen/Locations.h"
+#include "segops/Compiler/Cache.h"
+#include "segops/Compiler/Jit.h"
+#include "segops/Pipelines/Pipelines.h"
+#include "segops/Version.h"
+
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+using runtime::Message;
+
+namespace {
+/// The steps that both entry points share. Each returns its error.
+struct Compilation {
+  std::optional<Message> prepare(const SegopsCompileOptions *caller) {
+    given = runtime::importStruct(caller);
+    if (given.target < SegopsCPU || given.target > SegopsEmulatedCUDA)
+      return Message{"", "there is no target " + std::to_string(given.target)};
+    options = {.target = static_cast<Target>(given.target),
+               .deterministic = given.deterministic != 0,
+               .guardUpstreamOps = given.skipUpstreamGuards == 0};
+    if (runtime::Fault fault = prepareDevice(options, given.device, device))
+      return Message{"", fault.text, SegopsBadDevice};
+    return std::nullopt;
+  }
+
+  std::optional<Message> load(StringRef object, const SegopsModule *&result) {
+    auto module = loadObject(object, device);
+    if (!module)
+      return Message{
+          "", "cannot load the code: " + llvm::toString(module.takeError()),
+          SegopsBadProgram};
+    result = runtime::exportModule(std::move(*module));
+    return std::nullopt;
+  }
+
+  SegopsCompileOptions given{};
+  CodeOptions options;
+  std::shared_ptr<runtime::Device> device;
+};
+} // namespace
+
+std::shared_ptr<const SegopsModule>
+segops::compile(ModuleOp module, const SegopsCompileOptions *options) {
+  Compilation compilation;
+  const SegopsModule *result = nullptr;
+  std::optional<Message> error = compilation.prepare(options);
+  if (!error)
+    if (auto object = compileToObject(module, compilation.options);
+        succeeded(object))
+      error = compilation.load(*object, result);
+  if (error)
+    emitError(module.getLoc(), error->text);
+  return result
+             ? std::shared_ptr<const SegopsModule>(result, segopsReleaseModule)
+             : nullptr;
+}
+
+/// Sets `object`, or returns the first error.
+static std::optional<Message> compileSource(StringRef source, StringRef name,
+                                            const CodeOptions &options,
+                                            std::string &object) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  // A context with threads would hang the child of a fork.
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.printOpOnDiagnostic(false);
+  std::optional<Message> error;
+  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
+    if (!error && diagnostic.getSeverity() == DiagnosticSeverity::Error)
+      error = {formatLocation(diagnostic.getLocation()), diagnostic.str(),
+               SegopsBadProgram};
+  });
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(source, name),
+                             SMLoc());
+  auto module = parseSourceFile<ModuleOp>(sources, &context);
+  FailureOr<std::string> compiled =
+      module ? compileToObject(*module, options) : FailureOr<std::string>();
+  if (failed(compiled))
+    return error.value_or(
+        Message{"", "the program does not compile", SegopsBadProgram});
+  object = std::move(*compiled);
+  return std::nullopt;
+}
+
+SegopsError *segopsCompile(const char *text, size_t length,
+                           const SegopsCompileOptions *options,
+                           const SegopsModule **module) {
+  if (!module || (!text && length > 0))
+    return runtime::exportError(
+        {"", "the source or the place for the module is null", SegopsBadType});
+  Compilation compilation;
+  if (std::optional<Message> error = compilation.prepare(options))
+    return runtime::exportError(*error);
+  StringRef source(text, length);
+  source.consume_front("\xEF\xBB\xBF");
+  StringRef name =
+      compilation.given.sourceName ? compilation.given.sourceName : "source";
+  CacheEntry entry(compilation.given.cacheDirectory, name, source,
+                   compilation.options);
+  std::optional<std::string> object = entry.read();
+  if (!object) {
+    if (std::optional<Message> error =
+            compileSource(source, name, compilation.options, object.emplace()))
+      return runtime::exportError(*error);
+    entry.write(*object);
+  }
+  std::optional<Message> error = compilation.load(*object, *module);
+  return error ? runtime::exportError(*error) : nullptr;
+}
+
+const char *segopsGetVersion() { return kVersion; }

@@ -1,0 +1,212 @@
+//===- Object.cpp - From MLIR to machine code -----------------------------===//
+
+#include "segops/Compiler/Object.h"
+
+#include "Descriptor.h"
+
+#include "segops/Codegen/Locations.h"
+#include "segops/Dialect/IR/Segops.h"
+#include "segops/Emulator/Emulator.h"
+#include "segops/Pipelines/Pipelines.h"
+#include "segops/Runtime/ABI.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/ExecutionEngine/OptUtils.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/ExecutionEngine/Orc/CompileUtils.h"
+#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/Host.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+
+std::string CodeOptions::describe() const {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  os << static_cast<int>(target) << deterministic << portable
+     << guardUpstreamOps << chip << " " << cpu;
+  if (auto host = llvm::expectedToOptional(
+          llvm::orc::JITTargetMachineBuilder::detectHost());
+      host && cpu.empty()) {
+    std::vector<std::string> features = host->getFeatures().getFeatures();
+    llvm::sort(features);
+    os << host->getCPU() << llvm::join(features, ",");
+  }
+  return text;
+}
+
+LogicalResult segops::selectFunction(ModuleOp module, StringRef name) {
+  auto funcs = llvm::to_vector(module.getOps<func::FuncOp>());
+  auto chosen = module.lookupSymbol<func::FuncOp>(name);
+  if (!chosen || chosen.isDeclaration()) {
+    InFlightDiagnostic error = emitError(module.getLoc())
+                               << "no function @" << name << " is defined";
+    StringRef separator = "; found @";
+    for (func::FuncOp func : funcs)
+      if (!func.isDeclaration())
+        error << std::exchange(separator, ", @") << func.getName();
+    return error;
+  }
+  for (func::FuncOp func : funcs)
+    func.setVisibility(func == chosen ? SymbolTable::Visibility::Public
+                                      : SymbolTable::Visibility::Private);
+  return success();
+}
+
+/// Numbers the functions, so that none stands in for `memcpy` or `expf`, and no
+/// name reaches the assembler. Fails if one that is called has no body.
+static LogicalResult nameEntries(ModuleOp module, Description &description) {
+  PassManager pm(module.getContext());
+  pm.addPass(createSymbolDCEPass());
+  if (failed(pm.run(module)))
+    return failure();
+  SymbolTable symbols(module);
+  int number = 0;
+  for (func::FuncOp func : module.getOps<func::FuncOp>()) {
+    std::string name = func.getName().str();
+    if (func.isDeclaration())
+      return func.emitError()
+             << "@" << name << " is called, but has no body to compile";
+    std::string symbol = "segops." + std::to_string(number++);
+    if (StringRef(name).starts_with("segops.") || symbols.lookup(symbol) ||
+        failed(symbols.rename(func, symbol)))
+      return func.emitError("names that start with \"segops.\" are reserved");
+    if (func.isPublic())
+      description.entries.push_back(
+          {name, formatLocation(func.getLoc()), symbol});
+  }
+  return success();
+}
+
+/// Leaves only the host's code in `module`.
+static LogicalResult lower(ModuleOp module, const CodeOptions &options,
+                           Description &description) {
+  PassManager pm(module.getContext());
+  if (options.target == Target::CPU) {
+    ToLLVMOptions toLLVM;
+    toLLVM.portable = options.portable;
+    toLLVM.guardUpstreamOps = options.guardUpstreamOps;
+    buildToLLVMPipeline(pm, toLLVM);
+    return pm.run(module);
+  }
+  bool isEmulated = options.target == Target::EmulatedCUDA;
+  ToNVVMOptions toNVVM;
+  toNVVM.chip = options.chip;
+  toNVVM.format = isEmulated ? "bitcode" : "ptx";
+  toNVVM.deterministic = options.deterministic;
+  toNVVM.guardUpstreamOps = options.guardUpstreamOps;
+  buildToNVVMPipeline(pm, toNVVM);
+  if (failed(pm.run(module)))
+    return failure();
+  auto binaries = module.getOps<gpu::BinaryOp>();
+  if (!llvm::hasSingleElement(binaries))
+    return emitError(module.getLoc(),
+                     "a program cannot have GPU modules of its own");
+  gpu::BinaryOp binary = *binaries.begin();
+  description.image =
+      cast<gpu::ObjectAttr>(binary.getObjects()[0]).getObject().str();
+  if (isEmulated)
+    description.image = emulator::makeImage(description.image);
+  for (Attribute part : binary->getAttrOfType<ArrayAttr>(kChecksAttrName))
+    description.checks.push_back(cast<StringAttr>(part).str());
+  binary.erase();
+  return success();
+}
+
+static llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
+createMachine(const std::string &cpu) {
+  static const bool hasNoTarget = llvm::InitializeNativeTarget() ||
+                                  llvm::InitializeNativeTargetAsmPrinter();
+  if (hasNoTarget)
+    return llvm::createStringError("this LLVM has no back end for the host");
+  auto builder = llvm::orc::JITTargetMachineBuilder::detectHost();
+  if (!builder)
+    return builder.takeError();
+  builder->setRelocationModel(llvm::Reloc::PIC_)
+      .setCodeModel(llvm::CodeModel::Small);
+  auto host = builder->createTargetMachine();
+  if (!host || cpu.empty())
+    return host;
+  // Given a CPU that it does not know, or one of 32 bits, LLVM ends the
+  // process.
+  const llvm::Triple &triple = builder->getTargetTriple();
+  if (!(*host)->getMCSubtargetInfo()->isCPUStringValid(cpu) ||
+      (triple.isX86() &&
+       !std::unique_ptr<llvm::MCSubtargetInfo>(
+            (*host)->getTarget().createMCSubtargetInfo(triple, cpu, ""))
+            ->checkFeatures("+64bit")))
+    return llvm::createStringError("'" + cpu + "' is not a CPU of " +
+                                   triple.getArchName());
+  return builder->setCPU(cpu).setFeatures("").createTargetMachine();
+}
+
+static llvm::Expected<std::string> generateCode(llvm::Module &module,
+                                                llvm::TargetMachine &machine,
+                                                raw_ostream *llvmIR) {
+  // Without the target machine, LLVM would vectorise nothing.
+  if (llvm::Error error = makeOptimizingTransformer(3, 0, &machine)(&module))
+    return error;
+  if (llvmIR)
+    *llvmIR << module;
+  auto object = llvm::orc::SimpleCompiler(machine)(module);
+  if (!object)
+    return object.takeError();
+  return (*object)->getBuffer().str();
+}
+
+FailureOr<std::string> segops::compileToObject(
+    ModuleOp module, const CodeOptions &options,
+    function_ref<void(StringRef, const runtime::Signature &)> onEntry) {
+  auto fail = [&](llvm::Error error) {
+    return emitError(module.getLoc())
+           << "cannot generate code: " << llvm::toString(std::move(error));
+  };
+  auto machine = createMachine(options.cpu);
+  if (!machine)
+    return fail(machine.takeError());
+  registerBuiltinDialectTranslation(*module.getContext());
+  registerLLVMDialectTranslation(*module.getContext());
+  Description description;
+  if (failed(nameEntries(module, description)) ||
+      failed(lower(module, options, description)))
+    return failure();
+
+  for (const Description::Entry &entry : description.entries) {
+    auto global = module.lookupSymbol<LLVM::GlobalOp>(
+        entry.symbol + runtime::kSignatureSuffix);
+    auto words = llvm::to_vector(
+        cast<DenseIntElementsAttr>(global.getValueAttr()).getValues<int64_t>());
+    std::optional<runtime::Signature> signature =
+        runtime::Signature::decode(std::span(words).subspan(1));
+    if (!signature)
+      return global.emitError("the signature is not one that segops made");
+    if (onEntry)
+      onEntry(entry.name, *signature);
+  }
+
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(true);
+  std::unique_ptr<llvm::Module> translated =
+      translateModuleToLLVMIR(module, context);
+  if (!translated)
+    return failure();
+  translated->setTargetTriple((*machine)->getTargetTriple());
+  translated->setDataLayout((*machine)->createDataLayout());
+  for (const auto &feature :
+       (*machine)->getMCSubtargetInfo()->getEnabledProcessorFeatures())
+    description.cpuFeatures += "+" + std::string(feature.Key) + ",";
+  addDescriptor(*translated, description);
+  auto object = generateCode(*translated, **machine, options.llvmIR);
+  if (!object)
+    return fail(object.takeError());
+  return std::move(*object);
+}

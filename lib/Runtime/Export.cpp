@@ -1,0 +1,65 @@
+//===- Export.cpp - Modules and errors, as C sees them --------------------===//
+
+#include "Invoke.h"
+
+#include <deque>
+
+using namespace mlir::segops;
+using namespace mlir::segops::runtime;
+
+static_assert(findElementType("index") == SegopsIndex &&
+              findElementType("bf16") == SegopsBF16 &&
+              kElementTypes.size() == SegopsString + 1);
+
+namespace {
+struct OwnedError : SegopsError {
+  Message text;
+};
+
+struct OwnedModule : SegopsModule {
+  std::deque<ExportedFunction> storage;
+  std::vector<const SegopsFunction *> pointers;
+};
+} // namespace
+
+SegopsError *runtime::exportError(Message message) {
+  auto *error = new OwnedError{{}, std::move(message)};
+  error->kind = error->text.kind;
+  error->where = error->text.where.c_str();
+  error->message = error->text.text.c_str();
+  error->release = [](SegopsError *self) {
+    delete static_cast<OwnedError *>(self);
+  };
+  return error;
+}
+
+const SegopsModule *runtime::exportModule(std::shared_ptr<Module> module) {
+  auto *owned = new OwnedModule();
+  for (const Module::Entry &entry : module->entries) {
+    ExportedFunction &function = owned->storage.emplace_back();
+    const Signature &signature = entry.signature;
+    for (const std::vector<Parameter> *list :
+         {&signature.arguments, &signature.results})
+      for (const Parameter &each : *list)
+        function.parameters.push_back({static_cast<int32_t>(each.elementCode),
+                                       static_cast<int32_t>(each.tiedTo),
+                                       std::ssize(each.sizes),
+                                       each.sizes.data()});
+    static_cast<SegopsFunction &>(function) = {entry.name.c_str(),
+                                               std::ssize(signature.arguments),
+                                               function.parameters.data(),
+                                               std::ssize(signature.results),
+                                               function.parameters.data() +
+                                                   signature.arguments.size(),
+                                               invoke};
+    function.module = module;
+    function.entry = &entry;
+    owned->pointers.push_back(&function);
+  }
+  static_cast<SegopsModule &>(*owned) = {
+      SEGOPS_ABI_VERSION, std::ssize(owned->pointers), owned->pointers.data(),
+      [](const SegopsModule *self) {
+        delete static_cast<const OwnedModule *>(self);
+      }};
+  return owned;
+}

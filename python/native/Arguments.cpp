@@ -1,0 +1,144 @@
+//===- Arguments.cpp - Viewing operands in place --------------------------===//
+
+#include "Native.h"
+
+#include <bit>
+#include <string_view>
+
+using namespace segops::python;
+
+nb::dlpack::dtype segops::python::getDLPackType(int32_t type) {
+  using Code = nb::dlpack::dtype_code;
+  static constexpr std::pair<Code, uint8_t> kTypes[] = {
+      {Code::Bool, 8},     {Code::Int, 8},    {Code::Int, 16},
+      {Code::Int, 32},     {Code::Int, 64},   {Code::Int, 64},
+      {Code::UInt, 8},     {Code::UInt, 16},  {Code::UInt, 32},
+      {Code::UInt, 64},    {Code::Float, 16}, {Code::Bfloat, 16},
+      {Code::Float, 32},   {Code::Float, 64}, {Code::Complex, 64},
+      {Code::Complex, 128}};
+  static_assert(std::size(kTypes) == SegopsString);
+  return {static_cast<uint8_t>(kTypes[type].first), kTypes[type].second, 1};
+}
+
+/// The `SegopsType` of a buffer, or -1. NumPy adds a prefix to the format if
+/// the bytes are swapped or misaligned.
+static int32_t findType(const Py_buffer &buffer) {
+  std::string_view format = buffer.format;
+  int32_t step = std::countr_zero(static_cast<size_t>(buffer.itemsize));
+  if (format.size() != 1)
+    return format == "Zf"   ? SegopsComplex64
+           : format == "Zd" ? SegopsComplex128
+                            : -1;
+  auto isIn = [&](std::string_view codes) {
+    return codes.find(format[0]) != codes.npos;
+  };
+  if (isIn("bhilq"))
+    return SegopsI8 + step;
+  if (isIn("BHILQ"))
+    return SegopsU8 + step;
+  return isIn("f")   ? SegopsF32
+         : isIn("d") ? SegopsF64
+         : isIn("e") ? SegopsF16
+         : isIn("?") ? SegopsBool
+                     : -1;
+}
+
+static bool view(nb::handle object, Py_buffer &buffer) {
+  if (PyObject_GetBuffer(object.ptr(), &buffer,
+                         PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) == 0)
+    return true;
+  PyErr_Clear();
+  return false;
+}
+
+bool Arguments::addScalar(nb::handle operand, View &own, SegopsTensor &tensor) {
+  int overflow = 0;
+  own.scalar = PyLong_AsLongLongAndOverflow(operand.ptr(), &overflow);
+  tensor.type = SegopsIndex;
+  tensor.flags = SegopsReadOnly;
+  tensor.data = &own.scalar;
+  return !overflow;
+}
+
+bool Arguments::addArray(nb::handle operand, View &own, SegopsTensor &tensor) {
+  static_assert(std::is_same_v<Py_ssize_t, int64_t>);
+  if (!view(operand, own.data))
+    return false;
+  tensor.type = findType(own.data);
+  tensor.flags = own.data.readonly ? SegopsReadOnly : 0;
+  tensor.rank = own.data.ndim;
+  tensor.sizes = own.data.shape;
+  tensor.data = own.data.buf;
+  return tensor.type >= 0;
+}
+
+bool Arguments::addRaw(nb::handle operand, View &own, SegopsTensor &tensor) {
+  if (!addArray(operand[2], own, tensor))
+    return false;
+  tensor.type = nb::cast<int32_t>(operand[0]);
+  if (tensor.type != SegopsString)
+    return tensor.type == SegopsBF16 && own.data.itemsize == 2;
+  int64_t count = 1;
+  for (nb::handle size : operand[1])
+    if (__builtin_mul_overflow(
+            count, own.sizes.emplace_back(nb::cast<int64_t>(size)), &count))
+      return false;
+  if (!view(operand[3], own.offsets) || findType(own.offsets) != SegopsI64 ||
+      own.offsets.len / 8 - 1 != count)
+    return false;
+  tensor.rank = std::ssize(own.sizes);
+  tensor.sizes = own.sizes.data();
+  tensor.offsets = static_cast<const int64_t *>(own.offsets.buf);
+  tensor.numBytes = own.data.len;
+  return true;
+}
+
+bool Arguments::addCapsule(nb::handle operand, View &own,
+                           SegopsTensor &tensor) {
+  nb::ndarray<nb::ro> &array = own.array;
+  if (!nb::try_cast(operand, array, /*convert=*/false))
+    return false;
+  int64_t stride = 1;
+  for (size_t dim = array.ndim(); dim-- > 0; stride *= array.shape_ptr()[dim])
+    if (array.size() > 0 && array.shape(dim) > 1 && array.stride(dim) != stride)
+      return false;
+  while (tensor.type < SegopsString &&
+         getDLPackType(tensor.type) != array.dtype())
+    ++tensor.type;
+  tensor.rank = static_cast<int64_t>(array.ndim());
+  tensor.sizes = array.shape_ptr();
+  tensor.data = const_cast<void *>(array.data());
+  if (array.device_type() == nb::device::cuda::value) {
+    tensor.flags = SegopsOnDevice;
+    if (device >= 0 && device != array.device_id())
+      throw nb::value_error("the arguments are on different GPUs");
+    device = array.device_id();
+  } else if (array.device_type() != nb::device::cpu::value &&
+             array.device_type() != nb::device::cuda_host::value) {
+    return false;
+  }
+  return tensor.type < SegopsString;
+}
+
+Arguments::Arguments(const nb::args &operands)
+    : operands(operands), tensors(operands.size()), views(operands.size()) {
+  // Subclasses, such as masked arrays, may mean something else by their memory.
+  static const nb::handle ndarray =
+      nb::object(nb::module_::import_("numpy").attr("ndarray")).release();
+  static const nb::handle raw =
+      nb::object(nb::module_::import_("segops._types").attr("Raw")).release();
+  for (size_t i = 0; i < views.size() && isComplete; ++i) {
+    nb::handle operand = operands[i], type = operand.type();
+    auto add = type.is(ndarray)                      ? &Arguments::addArray
+               : PyLong_CheckExact(operand.ptr())    ? &Arguments::addScalar
+               : type.is(raw)                        ? &Arguments::addRaw
+               : PyCapsule_CheckExact(operand.ptr()) ? &Arguments::addCapsule
+                                                     : nullptr;
+    isComplete = add && (this->*add)(operand, views[i], tensors[i]);
+  }
+}
+
+Arguments::View::~View() {
+  PyBuffer_Release(&data);
+  PyBuffer_Release(&offsets);
+}

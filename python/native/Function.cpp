@@ -1,0 +1,75 @@
+//===- Function.cpp - Calling a compiled function -------------------------===//
+
+#include "Native.h"
+
+#include <atomic>
+#include <bit>
+#include <string>
+
+using namespace segops::python;
+
+static std::atomic<int64_t> numThreads = 0;
+
+void segops::python::setNumThreads(int64_t count) { numThreads = count; }
+
+void segops::python::raise(SegopsError *error, bool withLocation) {
+  std::string text = error->message;
+  if (withLocation && *error->where)
+    text = error->where + (": " + text);
+  int32_t kind = error->kind;
+  segopsReleaseError(error);
+  nb::object type = nb::borrow(kind == SegopsBadType     ? PyExc_TypeError
+                               : kind == SegopsBadDevice ? PyExc_RuntimeError
+                                                         : PyExc_ValueError);
+  if (kind == SegopsOutOfMemory)
+    type = nb::module_::import_("segops._types").attr("OutOfMemoryError");
+  // A message may quote any bytes of the source.
+  nb::object message = nb::steal(
+      PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
+  PyErr_SetObject(type.ptr(), message.ptr());
+  throw nb::python_error();
+}
+
+nb::object Function::call(const Arguments &arguments, uintptr_t stream) const {
+  for (int64_t i = 0;
+       i < std::min(function->numArguments, std::ssize(arguments.tensors));
+       ++i) {
+    const SegopsTensor &tensor = arguments.tensors[i];
+    const SegopsParameter &parameter = function->arguments[i];
+    if ((tensor.type == SegopsIndex && parameter.type != SegopsIndex) ||
+        (parameter.tiedTo >= 0 && (tensor.flags & SegopsReadOnly)))
+      return nb::none();
+  }
+  SegopsEnvironment environment{};
+  environment.structSize = sizeof environment;
+  environment.numThreads = numThreads;
+  environment.device = std::max(arguments.device, 0);
+  environment.resultsOnDevice = stream != 0;
+  environment.stream = std::bit_cast<void *>(stream);
+
+  // Whatever is left in it when an exception passes is released.
+  struct Results : std::vector<SegopsTensor> {
+    using vector::vector;
+    ~Results() {
+      for (SegopsTensor &tensor : *this)
+        segopsReleaseTensor(&tensor);
+    }
+  } results(function->numResults);
+  SegopsError *error = nullptr;
+  {
+    nb::gil_scoped_release release;
+    error = segopsInvoke(function, &environment, arguments.tensors.data(),
+                         std::ssize(arguments.tensors), results.data(),
+                         std::ssize(results));
+  }
+  if (error)
+    raise(error, hasSource);
+
+  nb::list objects;
+  for (size_t i = 0; i < results.size(); ++i) {
+    int32_t tiedTo = function->results[i].tiedTo;
+    objects.append(tiedTo >= 0 ? nb::object(arguments.operands[tiedTo])
+                               : wrapResult(results[i], environment.device));
+  }
+  return nb::tuple(objects);
+}

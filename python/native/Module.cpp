@@ -1,0 +1,70 @@
+//===- Module.cpp - Compiling, and the extension's contents ---------------===//
+
+#include "Native.h"
+
+#include <nanobind/stl/string.h>
+
+using namespace segops::python;
+
+static nb::dict compile(const nb::bytes &source, const std::string &name,
+                        int32_t target, int32_t device, bool deterministic,
+                        const nb::bytes &cache, bool hasSource) {
+  SegopsCompileOptions options = {sizeof options, target, device,
+                                  deterministic,  0,      name.c_str(),
+                                  cache.c_str()};
+  const char *text = source.c_str();
+  size_t length = source.size();
+  const SegopsModule *compiled = nullptr;
+  SegopsError *error = nullptr;
+  {
+    nb::gil_scoped_release release;
+    error = segopsCompile(text, length, &options, &compiled);
+  }
+  if (error)
+    raise(error, hasSource);
+  std::shared_ptr<const SegopsModule> module(compiled, segopsReleaseModule);
+  nb::dict functions;
+  for (const SegopsFunction *function :
+       std::span(module->functions, module->numFunctions))
+    functions[nb::bytes(function->name)] =
+        Function{module, function, hasSource};
+  return functions;
+}
+
+static nb::list describe(const SegopsParameter *parameters, int64_t count) {
+  nb::list list;
+  for (const SegopsParameter &parameter : std::span(parameters, count)) {
+    nb::list shape;
+    for (int64_t size : std::span(parameter.sizes, parameter.rank))
+      shape.append(size < 0 ? nb::none() : nb::cast(size));
+    list.append(nb::make_tuple(parameter.type, nb::tuple(shape),
+                               parameter.tiedTo >= 0));
+  }
+  return list;
+}
+
+NB_MODULE(_native, module) {
+  // A framework may well hold a result until the process ends.
+  nb::set_leak_warnings(false);
+  module.attr("version") = segopsGetVersion();
+  module.def("compile", compile);
+  module.def("set_num_threads", setNumThreads);
+  nb::class_<Function>(module, "Function")
+      .def_prop_ro("arguments",
+                   [](const Function &self) {
+                     return describe(self.function->arguments,
+                                     self.function->numArguments);
+                   })
+      .def_prop_ro("results",
+                   [](const Function &self) {
+                     return describe(self.function->results,
+                                     self.function->numResults);
+                   })
+      .def("call", [](const Function &self, uintptr_t stream,
+                      const nb::args &operands) {
+        Arguments arguments(operands);
+        return arguments.isComplete ? self.call(arguments, stream) : nb::none();
+      });
+  bindDispatcher(module);
+  bindStrings(module);
+}

@@ -1,0 +1,110 @@
+"""Compiling MLIR, and calling what comes of it."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from segops import _native
+from segops._call import Parameter, call, to_index
+from segops._types import Shape, Tensor, Type
+
+Target = Literal["cpu", "cuda", "cuda-emulated"]
+TARGETS = ["cpu", "cuda", "cuda-emulated"]
+
+
+def _find_cache() -> bytes:
+    chosen = os.environ.get("SEGOPS_CACHE_DIR")
+    if chosen is None:
+        home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+        chosen = str(home / "segops") if home.is_absolute() else ""
+    return os.fsencode(chosen)
+
+
+def compile_native(
+    source: bytes, target: str, device: int, deterministic: bool, has_source: bool
+) -> dict[bytes, _native.Function]:
+    code, cache = TARGETS.index(target), _find_cache()
+    return _native.compile(source, "<mlir>", code, device, deterministic, cache, has_source)
+
+
+def format_type(element: int, shape: Shape) -> str:
+    sizes = ["?" if size is None else str(size) for size in shape]
+    return "tensor<" + "x".join([*sizes, Type(element).mlir]) + ">"
+
+
+class Function:
+    """A public function of a compiled module."""
+
+    def __init__(self, name: str, native: _native.Function) -> None:
+        self.__name__, self._native = name, native
+        self._parameters = [
+            Parameter(
+                f"argument #{n}",
+                Type(element),
+                is_scalar=(element, shape) == (Type.index, ()),
+                updated=tied,
+            )
+            for n, (element, shape, tied) in enumerate(native.arguments)
+        ]
+        self._is_plain = not any(e in (Type.string, Type.bfloat16) for e, _, _ in native.results)
+
+    def __call__(self, *arguments: Tensor) -> Tensor:
+        """Returns the one result, or a tuple of them; a scalar is an array of rank 0."""
+        if len(arguments) != len(self._parameters):
+            count = len(self._parameters)
+            raise TypeError(f"{self!r} takes {count} arguments, not {len(arguments)}")
+        results = self._native.call(0, *arguments) if self._is_plain else None
+        if results is None:
+            results = call(self._native, self._parameters, arguments, locks=True)
+        return results[0] if len(results) == 1 else results
+
+    def __repr__(self) -> str:
+        arguments, results = (
+            ", ".join(format_type(element, shape) for element, shape, _ in parameters)
+            for parameters in (self._native.arguments, self._native.results)
+        )
+        return f"<segops function {self.__name__}({arguments}) -> ({results})>"
+
+
+class Module:
+    """Compiled functions: `module.main(...)`, or `module["main"](...)` for any name."""
+
+    def __init__(self, natives: dict[bytes, _native.Function]) -> None:
+        names = (name.decode(errors="surrogateescape") for name in natives)
+        self._functions = {n: Function(n, f) for n, f in zip(names, natives.values(), strict=True)}
+        self.__dict__ = self._functions | self.__dict__
+
+    def __getitem__(self, name: str) -> Function:
+        return self._functions[name]
+
+    def __getattr__(self, name: str) -> Function:
+        known = ", ".join(self.__dict__.get("_functions", ())) or "none"
+        raise AttributeError(f"the module has no public function {name}; it has {known}")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._functions)
+
+
+def compile(
+    mlir_text: str | bytes, target: Target = "cpu", *, deterministic: bool = False
+) -> Module:
+    """Compiles the public functions of MLIR text or bytecode.
+
+    For "cuda", arrays of the host are copied to the first GPU and back, and `deterministic` gives
+    the same bits on every run. A program that does not compile raises ValueError.
+    """
+    if not isinstance(mlir_text, str | bytes):
+        raise TypeError(f"mlir_text must be str or bytes, but is {type(mlir_text).__name__}")
+    if target not in TARGETS:
+        raise ValueError(f"target must be one of {', '.join(TARGETS)}, but is {target!r}")
+    source = mlir_text.encode() if isinstance(mlir_text, str) else mlir_text
+    return Module(compile_native(source, target, 0, bool(deterministic), has_source=True))
+
+
+def set_num_threads(n: int) -> None:
+    """Sets how many threads later calls use, up to 1,024. 0, the default, is one per CPU."""
+    count = to_index(n, "n")
+    if not 0 <= count <= 1024:
+        raise ValueError(f"n must be in [0, 1024], but is {count}")
+    _native.set_num_threads(count)

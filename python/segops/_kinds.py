@@ -1,0 +1,206 @@
+"""The array libraries. None is imported here: an array of one shows that it has been."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from segops import _strings
+from segops._types import Raw, Tensor, Type, find_type
+
+_CUDA = 2
+# The handle of CUDA's legacy default stream, which DLPack uses too.
+_DEFAULT_STREAM = 1
+
+
+@dataclass(slots=True)
+class Operand:
+    """An argument, in a form that the extension takes."""
+
+    native: object
+    # Makes a result of the argument's kind, if it holds strings.
+    restore: _strings.Restore | None = None
+    # Finishes an update in place.
+    write_back: Callable[[], object] | None = None
+    # Whether `native` is a copy.
+    is_copy: bool = False
+
+
+class Kind:
+    """NumPy, and whatever it can take: lists, numbers, Arrow's arrays."""
+
+    def get_stream(self, array: Tensor) -> int:
+        """The stream that the caller works on, or 0 if the array is not on a GPU."""
+        return 0
+
+    def get_type(self, array: Tensor) -> Type | None:
+        return find_type(array.dtype) if hasattr(array, "dtype") else None
+
+    def export(self, value: Tensor, name: str, updated: bool, stream: int) -> Operand:
+        if updated and not isinstance(value, np.ndarray):
+            raise TypeError(f"{name} is updated in place, which a {type(value).__name__} cannot be")
+        if isinstance(value, np.ma.MaskedArray):
+            raise TypeError(f"{name} is a masked array; fill it first")
+        if get_library(value) == "pyarrow":
+            if _strings.is_arrow_strings(value):
+                return Operand(*_strings.pack_arrow(value))
+            if value.null_count:
+                raise ValueError(f"{value.null_count} of the elements of {name} are null")
+        array = np.asarray(value)
+        if array.dtype.kind in "SUTO":
+            return Operand(*_strings.pack_array(array))
+        if self.get_type(array) is None:
+            raise TypeError(f"{name} holds {array.dtype}, which segops does not have")
+        if updated and not array.flags.writeable:
+            raise ValueError(f"{name} is updated in place, but is read-only")
+        native = array.dtype if array.dtype.isnative else array.dtype.newbyteorder()
+        dense = np.require(array, native, "CA")
+        operand = Operand(dense, is_copy=dense is not array)
+        if self.get_type(dense) is Type.bfloat16:
+            operand.native = Raw(Type.bfloat16, dense.shape, dense.view(np.uint16))
+        if updated and operand.is_copy:
+            operand.write_back = lambda: np.copyto(array, dense)
+        return operand
+
+    def adopt(self, result: Tensor, like: Tensor) -> Tensor:
+        """A result of numbers, as this kind."""
+        return result.data.view(Type.bfloat16.dtype) if isinstance(result, Raw) else result
+
+
+class DLPack(Kind):
+    """CuPy, and any other library of the array API."""
+
+    def get_stream(self, array: Tensor) -> int:
+        if array.__dlpack_device__()[0] != _CUDA:
+            return 0
+        if get_library(array) != "cupy":
+            return _DEFAULT_STREAM
+        return int(sys.modules["cupy"].cuda.get_current_stream().ptr) or _DEFAULT_STREAM
+
+    def get_capsule(self, array: Tensor, stream: int) -> object:
+        """Its library makes the array ready on `stream`."""
+        return array.__dlpack__(stream=stream) if self.get_stream(array) else array.__dlpack__()
+
+    def export(self, value: Tensor, name: str, updated: bool, stream: int) -> Operand:
+        if not self.get_stream(value):
+            return NUMPY.export(np.from_dlpack(value), name, updated, stream)
+        if getattr(getattr(value, "flags", None), "c_contiguous", True):
+            return Operand(self.get_capsule(value, stream))
+        dense = value.copy(order="C")
+        write_back = (lambda: value.__setitem__(..., dense)) if updated else None
+        return Operand(self.get_capsule(dense, stream), None, write_back, is_copy=True)
+
+    def adopt(self, result: Tensor, like: Tensor) -> Tensor:
+        find = getattr(like, "__array_namespace__", lambda: sys.modules[get_library(like)])
+        result = NUMPY.adopt(result, like)
+        return find().from_dlpack(result) if hasattr(find(), "from_dlpack") else result
+
+
+class Jax(DLPack):
+    def export(self, value: Tensor, name: str, updated: bool, stream: int) -> Operand:
+        if updated:
+            raise TypeError(f"{name} is updated in place, but a JAX array is immutable")
+        return Operand(self.get_capsule(value, stream))
+
+    def get_stream(self, array: Tensor) -> int:
+        if isinstance(array, sys.modules["jax"].core.Tracer):
+            raise TypeError("segops cannot be called inside a JAX transformation such as jit")
+        return super().get_stream(array)
+
+    def adopt(self, result: Tensor, like: Tensor) -> Tensor:
+        jax = sys.modules["jax"]
+        if isinstance(result, np.ndarray | Raw):
+            result = NUMPY.adopt(result, like)
+            narrow = jax.dtypes.canonicalize_dtype(result.dtype)
+            if (
+                narrow.kind in "iu"
+                and narrow != result.dtype
+                and (result.astype(narrow) != result).any()
+            ):
+                raise ValueError("a result needs 64 bits, but jax_enable_x64 is off")
+            return jax.device_put(result, like.device)
+        return jax.dlpack.from_dlpack(result)
+
+
+class Torch(Kind):
+    def get_stream(self, array: Tensor) -> int:
+        if not array.is_cuda:
+            return 0
+        stream = sys.modules["torch"].cuda.current_stream(array.device)
+        return int(stream.cuda_stream) or _DEFAULT_STREAM
+
+    def export(self, value: Tensor, name: str, updated: bool, stream: int) -> Operand:
+        torch = sys.modules["torch"]
+        if value.requires_grad and torch.is_grad_enabled():
+            raise ValueError(f"{name} needs a gradient, which segops does not compute; detach it")
+        if value.layout != torch.strided or not (value.is_cpu or value.is_cuda):
+            raise TypeError(f"{name} is a {value.layout} tensor on {value.device}")
+        if self.get_type(value) is None:
+            raise TypeError(f"{name} holds {value.dtype}, which segops does not have")
+        plain = value.detach()
+        dense = plain.resolve_conj().resolve_neg().contiguous()
+        if updated and any(
+            n > 1 and s == 0 for n, s in zip(value.shape, value.stride(), strict=True)
+        ):
+            raise ValueError(f"{name} is updated in place, but its elements share memory")
+
+        def write_back() -> None:
+            if dense is not plain:
+                plain.copy_(dense)
+            elif not value.is_inference():
+                torch.autograd.graph.increment_version(value)
+
+        capsule = torch.utils.dlpack.to_dlpack(dense)
+        return Operand(capsule, None, write_back if updated else None, dense is not plain)
+
+    def adopt(self, result: Tensor, like: Tensor) -> Tensor:
+        torch = sys.modules["torch"]
+        if isinstance(result, Raw):
+            return torch.from_numpy(result.data).view(torch.bfloat16)
+        return (
+            torch.from_numpy(result)
+            if isinstance(result, np.ndarray)
+            else torch.from_dlpack(result)
+        )
+
+
+class TensorFlow(Kind):
+    """Through NumPy, and so on the CPU."""
+
+    def export(self, value: Tensor, name: str, updated: bool, stream: int) -> Operand:
+        if updated and not hasattr(value, "assign"):
+            raise TypeError(f"{name} is updated in place, but a TensorFlow tensor is immutable")
+        array = np.array(value.numpy()) if updated else np.asarray(value)
+        if value.dtype.name == "string":
+            raw, _ = _strings.pack_array(np.array(value.numpy(), object))
+            tf = sys.modules["tensorflow"]
+            return Operand(raw, lambda result: tf.constant(_strings.to_objects(result), tf.string))
+        operand = super().export(array, name, updated, stream)
+        if updated:
+            operand.write_back, operand.is_copy = lambda: value.assign(array), True
+        return operand
+
+    def adopt(self, result: Tensor, like: Tensor) -> Tensor:
+        return sys.modules["tensorflow"].convert_to_tensor(super().adopt(result, like))
+
+
+NUMPY = Kind()
+_DLPACK = DLPack()
+_KINDS = {"torch": Torch(), "jax": Jax(), "jaxlib": Jax(), "tensorflow": TensorFlow()}
+_KINDS |= {"numpy": NUMPY, "pyarrow": NUMPY}
+_known: dict[type, Kind] = {}
+
+
+def get_library(value: object) -> str:
+    return type(value).__module__.partition(".")[0]
+
+
+def get_kind(value: Tensor) -> Kind:
+    cls: Any = type(value)
+    if cls not in _known:
+        libraries = (base.__module__.partition(".")[0] for base in cls.__mro__)
+        fallback = _DLPACK if hasattr(cls, "__dlpack__") else NUMPY
+        _known[cls] = next((_KINDS[name] for name in libraries if name in _KINDS), fallback)
+    return _known[cls]

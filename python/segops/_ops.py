@@ -1,0 +1,168 @@
+"""The ops as functions. Each first offers its arguments to the extension as they are."""
+
+from functools import cache, lru_cache
+
+import numpy as np
+
+from segops._call import Parameter, is_literal, to_index
+from segops._kinds import get_kind
+from segops._program import ALL, Kernel, Program, Value
+from segops._types import COMPLEX, FLOATS, INTEGERS, Shape, Tensor, Type
+
+_WORDS = (Type.int32, Type.int64)
+_SEGMENTS = (Parameter("segment_ids", is_ids=True), Parameter("num_segments", is_scalar=True))
+_INDICES = Parameter("indices", is_ids=True)
+_NO_WEIGHTS = {each: np.zeros(0, each.dtype) for each in _WORDS}
+
+
+def _any(rank: int) -> Shape:
+    return (None,) * rank
+
+
+def _segments_shape(data: Value, ids: Value) -> Shape:
+    return (None, *data.shape[len(ids.shape) :])
+
+
+def _write_sqrt_n(program: Program, data: Value, ids: Value, count: Value) -> list[Value]:
+    operands = [data.expect(FLOATS + COMPLEX), ids.expect(INTEGERS), count]
+    result = (data.element, _segments_shape(data, ids))
+    return program.add("segops.unsorted_segment_sqrt_n", operands, [result])
+
+
+_SQRT_N = Kernel(_write_sqrt_n, [Parameter("data", Type.float64), *_SEGMENTS], [~1, ALL, None])
+
+
+def unsorted_segment_sqrt_n(data: Tensor, segment_ids: Tensor, num_segments: int) -> Tensor:
+    """Sums the rows of each segment, and divides by the square root of how many there are.
+
+    `data.shape` starts with `segment_ids.shape`; the result's is `num_segments` and then the rest.
+    A row with a negative id is left out, and a segment with no rows is zero.
+    """
+    operands = data, segment_ids, num_segments
+    return (_SQRT_N.try_call(0, *operands) or _SQRT_N(*operands))[0]
+
+
+@lru_cache(256)
+def _join(separator: bytes) -> Kernel:
+    def write(program: Program, inputs: Value, ids: Value, count: Value) -> list[Value]:
+        operands = [inputs.expect([Type.string]), program.widen(ids, _WORDS), count]
+        result = (Type.string, _segments_shape(inputs, ids))
+        return program.add("segops.unsorted_segment_join", operands, [result], separator=separator)
+
+    return Kernel(write, [Parameter("inputs", Type.string), *_SEGMENTS], [~1, ALL, None])
+
+
+def unsorted_segment_join(
+    inputs: Tensor, segment_ids: Tensor, num_segments: int, separator: str | bytes = ""
+) -> Tensor:
+    """Joins the strings of each segment, in order, with `separator` between neighbours.
+
+    Shapes are as in `unsorted_segment_sqrt_n`, but a negative id is an error. Each separator is
+    compiled once.
+    """
+    if not isinstance(separator, str | bytes):
+        raise TypeError(f"separator must be str or bytes, but is {type(separator).__name__}")
+    text = separator.encode() if isinstance(separator, str) else separator
+    return _join(text)(inputs, segment_ids, num_segments)[0]
+
+
+@cache
+def _scatter_min(use_locking: bool) -> Kernel:
+    def write(program: Program, ref: Value, indices: Value, updates: Value) -> list[Value]:
+        ref.expect(FLOATS + INTEGERS)
+        operands = [ref, program.widen(indices, _WORDS), updates.expect([ref.element])]
+        result = (ref.element, ref.shape)
+        return program.add("segops.scatter_min", operands, [result], use_locking=use_locking)
+
+    parameters = [Parameter("ref", updated=True), _INDICES, Parameter("updates", like=0)]
+    return Kernel(write, parameters, [1, ALL, ~1], locks=use_locking)
+
+
+def scatter_min(ref: Tensor, indices: Tensor, updates: Tensor, use_locking: bool = False) -> Tensor:
+    """Lowers the rows `ref[indices]` to `updates` where those are less, in place; returns `ref`.
+
+    `updates` has the shape of `ref[indices]`, or is one number. A NaN update is skipped. On an
+    error, `ref` is as it was. With `use_locking`, calls that update one array take turns.
+    """
+    kernel = _scatter_min(bool(use_locking))
+    return (kernel.try_call(0, ref, indices, updates) or kernel(ref, indices, updates))[0]
+
+
+def _get_length(shape: Value) -> int | None:
+    if len(shape.shape) != 1:
+        raise ValueError(f"{shape.role} must be a vector, but has rank {len(shape.shape)}")
+    return shape.shape[0]
+
+
+@cache
+def _bincount(binary: bool, weighted: bool) -> Kernel:
+    def write(
+        program: Program, indices: Value, values: Value, shape: Value, size: Value, weights: Value
+    ) -> list[Value]:
+        weights.expect([*_WORDS, Type.float32, Type.float64])
+        operands = [program.widen(indices, [Type.int64]), program.widen(values, _WORDS)]
+        operands += [program.widen(shape, [Type.int64]), size, weights]
+        result = (weights.element, _any(1 if _get_length(shape) == 1 else 2))
+        return program.add("segops.sparse_bincount", operands, [result], binary_output=binary)
+
+    parameters = [_INDICES, Parameter("values", is_ids=True), Parameter("dense_shape", is_ids=True)]
+    parameters += [Parameter("size", is_scalar=True), Parameter("weights")]
+    # With no weights, their length of 0 is compiled in.
+    return Kernel(write, parameters, [1, ALL, 0, None, ALL if weighted else 0])
+
+
+def sparse_bincount(
+    indices: Tensor,
+    values: Tensor,
+    dense_shape: Tensor,
+    size: int,
+    weights: Tensor = None,
+    binary_output: bool = False,
+) -> Tensor:
+    """Counts how often a sparse tensor holds each of 0 to `size - 1`, or sums their `weights`.
+
+    The result is `[size]` for a sparse vector, and otherwise `[dense_shape[0], size]`. Other values
+    are ignored. It has the type of `weights`; with none, int32 if `values` is, and else int64.
+    `binary_output` gives 1 in place of every count or sum.
+    """
+    kernel = _bincount(bool(binary_output), weights is not None)
+    if weights is None:
+        narrow = get_kind(values).get_type(values) is Type.int32
+        weights = _NO_WEIGHTS[Type.int32 if narrow else Type.int64]
+    operands = indices, values, dense_shape, size, weights
+    return (kernel.try_call(0, *operands) or kernel(*operands))[0]
+
+
+@lru_cache(256)
+def _split(count: int) -> Kernel:
+    def write(
+        program: Program, dim: Value, indices: Value, values: Value, shape: Value
+    ) -> list[Value]:
+        operands = [dim, program.widen(indices, [Type.int64]), values]
+        operands += [program.widen(shape, [Type.int64])]
+        rank = _get_length(shape)
+        types = [(Type.int64, (None, rank)), (values.element, _any(1)), (Type.int64, (rank,))]
+        results = [each for each in types for _ in range(count)]
+        return program.add("segops.sparse_split", operands, results, num_split=count)
+
+    parameters = [Parameter("split_dim", is_scalar=True), _INDICES, Parameter("values")]
+    return Kernel(write, [*parameters, Parameter("shape", is_ids=True)], [None, 1, ALL, 0])
+
+
+def sparse_split(
+    split_dim: int, indices: Tensor, values: Tensor, shape: Tensor, num_split: int
+) -> tuple[list[Tensor], list[Tensor], list[Tensor]]:
+    """Cuts a sparse tensor into `num_split` slices; returns their indices, values and shapes.
+
+    The first slices are one wider if the size does not divide. A negative `split_dim` counts from
+    the end. The slices share memory with each other. Each `num_split` is compiled once.
+    """
+    count, dim = to_index(num_split, "num_split"), to_index(split_dim, "split_dim")
+    if not 1 <= count <= 2**16:
+        raise ValueError(f"num_split must be in [1, 65536], but is {count}")
+    if dim < 0:
+        sizes = np.shape(shape) if is_literal(shape) else getattr(shape, "shape", ())
+        dim += sizes[0] if sizes and dim >= -sizes[0] else 0
+    kernel, operands = _split(count), (dim, indices, values, shape)
+    results = list(kernel.try_call(0, *operands) or kernel(*operands))
+    return results[:count], results[count : 2 * count], results[2 * count :]

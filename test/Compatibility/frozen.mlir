@@ -1,0 +1,20 @@
+// Files that a release stored must open in every later one, and mean the same.
+// Those in the folders beside this file never change; a new version adds its own.
+
+// RUN: segops-opt %S/v1/custom.txt -o %t.expected
+// RUN: segops-opt %S/v1/generic.txt | diff %t.expected -
+// RUN: segops-opt %S/v1/ops.mlirbc | diff %t.expected -
+// RUN: segops-opt %S/v1/unversioned.mlirbc | diff %t.expected -
+
+// DEFINE: %{inputs} = --input='[3,1,1,1,1]' --input='["a","b","","c","d"]' --input='[0,1,1,1,1]' \
+// DEFINE:   --input='[[0,0],[0,1],[1,0],[1,2],[1,3]]' --input='[2,4]'
+// RUN: segops-run %S/v1/ops.mlirbc %{inputs} | FileCheck %s
+// CHECK: tensor<2xf32> [3.0, 2.0]
+// CHECK-NEXT: ["a", "b::c:d"]
+// CHECK-NEXT: tensor<2xui8> [7, 7]
+// CHECK-NEXT: tensor<2x2xf32> {{\[}}[1.0, 1.0], [0.0, 1.0]]
+// CHECK-NEXT: {{\[}}[1, 0], [1, 1]]
+// CHECK-NEXT: ["c", "d"]
+
+// RUN: not segops-opt %S/v1/from-the-future.mlirbc 2>&1 | FileCheck %s --check-prefix=NEWER
+// NEWER: error: the file has version 99 of the segops dialect, but this release reads only up to

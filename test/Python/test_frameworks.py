@@ -1,0 +1,162 @@
+"""Arrays of PyTorch, JAX and TensorFlow, and arrays on a GPU."""
+
+import numpy as np
+import pytest
+
+import segops
+from segops import _program, scatter_min, sparse_bincount, sparse_split
+from segops import unsorted_segment_sqrt_n as sqrt_n
+
+
+@pytest.fixture
+def torch():
+    import torch
+
+    return torch
+
+
+@pytest.fixture
+def jax():
+    import jax
+
+    return jax
+
+
+@pytest.fixture
+def addresses(monkeypatch):
+    """Where the first operand of each call lies, as the extension is given it."""
+    found, call = [], _program.Kernel.call
+
+    class Spy:
+        def __init__(self, capsule):
+            self.__dlpack__ = lambda **_: capsule
+            self.__dlpack_device__ = lambda: (1, 0)
+
+    def spy(kernel, stream, first, *others):
+        array = np.from_dlpack(Spy(first))
+        found.append(array.ctypes.data)
+        return call(kernel, stream, array, *others)
+
+    monkeypatch.setattr(_program.Kernel, "call", spy)
+    return found
+
+
+def test_no_copies(torch, jax, addresses):
+    tensor, array = torch.ones(4, 2), jax.numpy.ones((4, 2))
+    for data in (tensor, array):
+        assert sqrt_n(data, [0] * 4, 1).tolist() == [[2, 2]]
+    assert addresses == [tensor.data_ptr(), array.unsafe_buffer_pointer()]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16", "complex64"])
+def test_results_are_in_kind(torch, jax, dtype):
+    tensor = torch.ones(2, 4, dtype=getattr(torch, dtype)).T
+    result = sqrt_n(tensor, np.zeros(4, int), torch.tensor(1))
+    assert (type(result), result.dtype, result.tolist()) == (torch.Tensor, tensor.dtype, [[2, 2]])
+    array = jax.numpy.ones((4, 2), dtype)
+    result = sqrt_n(array, torch.zeros(4, dtype=torch.int16), 1)
+    assert isinstance(result, jax.Array)
+    assert (result.dtype, result.tolist()) == (array.dtype, [[2, 2]])
+
+
+def test_torch_views(torch):
+    assert sqrt_n(torch.tensor([1j]).conj(), [0], 1).tolist() == [-1j]
+    assert sqrt_n(torch.zeros(0, 3), torch.zeros(0, dtype=torch.int32), 1).tolist() == [[0] * 3]
+    matrix = torch.full((2, 2), 9)
+    for ref in (matrix[:, 1], matrix[1]):
+        version = matrix._version
+        assert scatter_min(ref, [0], 3, use_locking=True) is ref
+        assert matrix._version > version
+    assert matrix.tolist() == [[9, 3], [3, 9]]
+
+
+def test_what_cannot_be_updated_or_differentiated(torch, jax):
+    with pytest.raises(TypeError, match=r"ref .* a JAX array is immutable"):
+        scatter_min(jax.numpy.ones(2), [0], [0])
+    with pytest.raises(ValueError, match=r"ref .* elements share memory"):
+        scatter_min(torch.ones(1).expand(2), [0], [0])
+    with pytest.raises(TypeError, match="JAX transformation"):
+        jax.jit(lambda data: sqrt_n(data, [0], 1))(jax.numpy.ones(1))
+    with pytest.raises(TypeError, match="on meta"):
+        sqrt_n(torch.ones(1, device="meta"), [0], 1)
+    weights = torch.nn.Parameter(torch.ones(1))
+    with pytest.raises(ValueError, match="data needs a gradient"):
+        sqrt_n(weights, [0], 1)
+    with torch.no_grad():
+        assert sqrt_n(weights, [0], 1).tolist() == [1]
+
+
+def test_jax_has_32_bit_integers(jax):
+    indices, shape = jax.numpy.array([[0], [3]]), jax.numpy.array([4])
+    assert sparse_bincount(indices, jax.numpy.array([1, 1]), shape, 2).tolist() == [0, 2]
+    assert sparse_split(0, indices, [5, 6], shape, 2)[0][1].tolist() == [[1]]
+    with pytest.raises(ValueError, match="jax_enable_x64"):
+        sparse_split(0, indices, [5, 6], [2**40], 2)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_one_process_with_all_three(python, order):
+    imports = "; ".join(
+        f"import {name}" for name in ["segops", "torch", "jax", "tensorflow"][::order]
+    )
+    printed = python(
+        f"""
+        {imports}
+        import numpy as np
+        tf, pool = tensorflow, segops.unsorted_segment_sqrt_n
+        ones, ids = np.ones(90_000, "f4"), np.zeros(90_000, "i4")
+        print(pool(torch.compile(torch.neg, backend="eager")(torch.tensor(-ones)), ids, 1).item())
+        print(pool(jax.jit(jax.numpy.abs)(ones), ids, 1).item())
+        print(pool(tf.function(tf.abs, jit_compile=True)(ones), ids, 1).numpy()[0])
+        print(segops.unsorted_segment_join(tf.constant(["a", "b"]), [0, 0], 1).numpy())
+        print(segops.scatter_min(tf.Variable([5, 5]), [1], [2]).numpy())
+    """,
+        SEGOPS_CACHE_DIR="",
+    )
+    assert printed == "300.0\n300.0\n300.0\n[b'ab']\n[5 2]\n"
+
+
+class OnGPU:
+    """An array of a made-up library, in the emulator's memory."""
+
+    COPY = "func.func @main(%x: tensor<{0}>) -> tensor<{0}> {{ return %x : tensor<{0}> }}"
+
+    def __init__(self, array, streams):
+        self.array, self.streams = array, streams
+
+    @classmethod
+    def copy(cls, kind, stream, operand):
+        native = segops.compile(cls.COPY.format(kind), "cuda-emulated").main._native
+        return native.call(stream, operand)[0]
+
+    def fetch(self, kind):
+        return self.copy(kind, 0, self.array.__dlpack__()).tolist()
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+    def __dlpack__(self, stream):
+        self.streams.append(stream)
+        return self.array.__dlpack__()
+
+    def __array_namespace__(self):
+        return self
+
+    def from_dlpack(self, array):
+        return OnGPU(array, self.streams)
+
+
+def test_arrays_on_a_gpu_run_there(monkeypatch):
+    monkeypatch.setattr(_program, "gpu_target", "cuda-emulated")
+    streams = []
+    data = OnGPU(OnGPU.copy("?xf32", 1, np.ones(4, "f4")), streams)
+    ids = OnGPU(OnGPU.copy("?xi32", 1, np.ones(4, "i4")), streams)
+    result = sqrt_n(data, ids, 2)
+    assert (result.__dlpack_device__(), result.fetch("?xf32")) == ((2, 0), [0, 2])
+    assert streams == [1, 1]
+    assert scatter_min(data, [2], np.float32([-1])) is data
+    assert data.fetch("?xf32") == [1, 1, -1, 1]
+    with pytest.raises(ValueError, match="segment id 1 is not below"):
+        sqrt_n(data, ids, 1)
+    with pytest.raises(ValueError, match="a later one is on a GPU"):
+        sqrt_n(np.ones(4), ids, 2)

@@ -1,0 +1,109 @@
+//===- segops-compile.cpp - Compile a file to a shared library ------------===//
+
+#include "../Support/Support.h"
+#include "../Tools.h"
+#include "Library.h"
+
+#include "segops/Compiler/Object.h"
+#include "segops/Version.h"
+
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+namespace cl = llvm::cl;
+
+static constexpr const char *kOverview =
+    R"(compiles the public functions of an MLIR file to a library that needs no LLVM
+
+  segops-compile pool.mlir -o libpool.so --header=pool.h --cpu=x86-64-v3
+)";
+
+namespace {
+struct Options {
+  cl::OptionCategory category{"segops-compile options"};
+  cl::opt<std::string> file{cl::Positional, cl::Required, cl::desc("FILE.mlir"),
+                            cl::cat(category)};
+  cl::opt<std::string> output{
+      "o", cl::Required,
+      cl::desc("The library; its names in C start with NAME_"),
+      cl::value_desc("libNAME.so"), cl::cat(category)};
+  cl::opt<std::string> header{"header", cl::desc("Also write a C header"),
+                              cl::value_desc("NAME.h"), cl::cat(category)};
+  cl::opt<Target> target{
+      "target", cl::desc("Where it will run"), cl::init(Target::CPU),
+      cl::values(clEnumValN(Target::CPU, "cpu", "a CPU (default)"),
+                 clEnumValN(Target::CUDA, "cuda", "an NVIDIA GPU"),
+                 clEnumValN(Target::EmulatedCUDA, "cuda-emulated",
+                            "(internal) a stand-in driver")),
+      cl::cat(category)};
+  cl::opt<std::string> cpu{"cpu",
+                           cl::desc("The least CPU that will run it, as in "
+                                    "x86-64-v3 (default: this one)"),
+                           cl::value_desc("NAME"), cl::cat(category)};
+  cl::opt<std::string> chip{
+      "chip", cl::desc("The least GPU that will run it (default: sm_80)"),
+      cl::value_desc("NAME"), cl::init("sm_80"), cl::cat(category)};
+  cl::opt<bool> deterministic{
+      "deterministic", cl::desc("On a GPU, give the same bits on every run"),
+      cl::cat(category)};
+  cl::opt<bool> guardUpstreamOps{
+      "guard-upstream-ops",
+      cl::desc("Check upstream ops at run time (default: true)"),
+      cl::init(true), cl::cat(category)};
+};
+} // namespace
+
+static llvm::Error writeLibrary(const Options &options, StringRef object,
+                                ArrayRef<aot::Entry> entries) {
+  StringRef fileName = llvm::sys::path::filename(options.output);
+  StringRef stem = fileName.split('.').first;
+  stem.consume_front("lib");
+  std::string prefix = aot::makeIdentifier(stem);
+  llvm::Expected<std::string> library = aot::link(object, prefix, fileName);
+  if (!library)
+    return library.takeError();
+  SmallVector<StringRef> paths = {options.output};
+  if (!options.header.empty())
+    paths.push_back(options.header);
+  return tools::writeFiles(paths, [&](size_t number, raw_ostream &os) {
+    os << (number == 0 ? *library : aot::makeHeader(prefix, entries));
+    return llvm::Error::success();
+  });
+}
+
+int segopsCompileMain(int argc, char **argv) {
+  llvm::InitLLVM llvm(argc, argv);
+  Options options;
+  cl::HideUnrelatedOptions(options.category);
+  cl::SetVersionPrinter([](raw_ostream &os) {
+    os << "segops-compile " << kVersion << " (LLVM " LLVM_VERSION_STRING ")\n";
+  });
+  cl::ParseCommandLineOptions(argc, argv, kOverview);
+
+  std::vector<aot::Entry> entries;
+  CodeOptions code = {.target = options.target,
+                      .cpu =
+                          options.cpu == "native" ? "" : options.cpu.getValue(),
+                      .chip = options.chip,
+                      .deterministic = options.deterministic,
+                      .guardUpstreamOps = options.guardUpstreamOps};
+  auto collect = [&](StringRef name, const runtime::Signature &signature) {
+    entries.push_back({name.str(), signature});
+  };
+  return failed(
+      tools::withProgram(options.file, [&](ModuleOp module) -> LogicalResult {
+        Location loc = module.getLoc();
+        FailureOr<std::string> object = compileToObject(module, code, collect);
+        if (failed(object))
+          return failure();
+        if (entries.empty())
+          return emitError(loc, "there is no public function to compile");
+        if (llvm::Error error = writeLibrary(options, *object, entries))
+          return emitError(loc, toString(std::move(error)));
+        return success();
+      }));
+}
