@@ -2,7 +2,8 @@ include(CMakePackageConfigHelpers)
 
 set(package_dir lib/cmake/segops)
 set(tools segops-compile segops-lsp-server segops-opt segops-run)
-set_target_properties(${tools} SegopsPlugin PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(${tools} SegopsPlugin PROPERTIES
+  INSTALL_RPATH_USE_LINK_PATH ON INTERFACE_LINK_LIBRARIES "")
 set_target_properties(SegopsC PROPERTIES EXPORT_NAME C)
 set_target_properties(SegopsPlugin PROPERTIES EXPORT_NAME Plugin)
 install(TARGETS SegopsC SegopsPlugin ${tools} EXPORT SegopsCTargets

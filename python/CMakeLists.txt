@@ -23,6 +23,7 @@ foreach(tool Compile Opt Run)
   add_segops_tool(${name}-wheel segops${tool}Main SegopsC)
   set_target_properties(${name}-wheel PROPERTIES
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_options(${name}-wheel PRIVATE LINKER:--as-needed)
   list(APPEND targets ${name}-wheel)
 endforeach()
 

@@ -20,12 +20,15 @@ else()
   message(WARNING "GoogleTest was not found, so the unit tests are left out")
 endif()
 
+# Without its bytecode, importing the frameworks takes most of a minute each time.
+set(environment SEGOPS_RUN=$<TARGET_FILE:segops-run> PYTHONPATH=${PROJECT_BINARY_DIR}/site
+  PYTHONDONTWRITEBYTECODE=)
+
 # add_pytest(<name> <folder>...)
 function(add_pytest name)
   add_test(NAME ${name} COMMAND ${SEGOPS_PYTHON} -m pytest -q -n auto ${ARGN}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "SEGOPS_RUN=$<TARGET_FILE:segops-run>;PYTHONPATH=${PROJECT_BINARY_DIR}/site")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endfunction()
 add_pytest(pytest Embedding GPU Random Tools)
 

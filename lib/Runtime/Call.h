@@ -23,7 +23,9 @@ class Call {
 public:
   Call(const Environment &environment, std::vector<Slot> slots,
        DeviceCall *device)
-      : environment(environment), slots(std::move(slots)), device(device) {}
+      : environment(environment), slots(std::move(slots)), device(device) {
+    live.reserve(16);
+  }
 
   /// Returns null if there is not enough memory.
   std::byte *allocate(int64_t size, bool onDevice);

@@ -52,7 +52,7 @@ public:
   }
 
   void give(Block block) {
-    if (block.capacity < kMinBlock || block.capacity > kMaxBytes)
+    if (block.capacity > kMaxBytes)
       return std::free(block.data);
     std::scoped_lock lock(mutex);
     while (blocks.size() == kMaxBlocks || bytes + block.capacity > kMaxBytes)
@@ -100,15 +100,28 @@ static Block allocateFresh(int64_t capacity, int64_t alignment) {
   return {static_cast<std::byte *>(data), capacity};
 }
 
+/// `aligned_alloc` passes by the allocator's per-thread cache, and would take
+/// most of the time of a small call.
+static Buffer allocateSmall(int64_t size) {
+  size_t room = size + kAlignment;
+  void *block = std::malloc(room), *data = block;
+  if (!block)
+    return {};
+  std::align(kAlignment, size, data, room);
+  return {{static_cast<std::byte *>(data),
+           [block](std::byte *) { std::free(block); }},
+          size};
+}
+
 Buffer runtime::allocate(int64_t size) {
   if (size < 0 || size > std::numeric_limits<int64_t>::max() - kHugePage)
     return {};
+  if (size < BlockCache::kMinBlock)
+    return allocateSmall(size);
   int64_t alignment = size >= kHugePage ? kHugePage : kAlignment;
-  int64_t capacity =
-      (std::max<int64_t>(size, 1) + alignment - 1) / alignment * alignment;
+  int64_t capacity = (size + alignment - 1) / alignment * alignment;
   BlockCache &cache = BlockCache::get();
-  Block block =
-      capacity >= BlockCache::kMinBlock ? cache.take(capacity) : Block();
+  Block block = cache.take(capacity);
   if (!block.data)
     block = allocateFresh(capacity, alignment);
   if (!block.data) {

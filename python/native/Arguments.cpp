@@ -20,10 +20,18 @@ nb::dlpack::dtype segops::python::getDLPackType(int32_t type) {
   return {static_cast<uint8_t>(kTypes[type].first), kTypes[type].second, 1};
 }
 
-/// The `SegopsType` of a buffer, or -1. NumPy adds a prefix to the format if
-/// the bytes are swapped or misaligned.
+/// The `SegopsType` of a buffer, or -1 if it has none, or is swapped or
+/// misaligned.
 static int32_t findType(const Py_buffer &buffer) {
   std::string_view format = buffer.format;
+  if (format.starts_with('=') ||
+      format.starts_with(std::endian::native == std::endian::little ? '<'
+                                                                    : '>'))
+    format.remove_prefix(1);
+  if (buffer.len > 0 && reinterpret_cast<uintptr_t>(buffer.buf) %
+                                (buffer.itemsize >> format.starts_with('Z')) !=
+                            0)
+    return -1;
   int32_t step = std::countr_zero(static_cast<size_t>(buffer.itemsize));
   if (format.size() != 1)
     return format == "Zf"   ? SegopsComplex64

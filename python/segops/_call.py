@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from segops import _strings
-from segops._kinds import NUMPY, Operand, get_kind
+from segops._kinds import JAX, NUMPY, Operand, get_kind
 from segops._types import Raw, Tensor, Type
 
 # A copy is made and written back outside the runtime's own lock.
@@ -32,10 +32,11 @@ class Callee(Protocol):
 class Parameter(NamedTuple):
     name: str
     # What lists and Python's numbers become: this type, or that of argument number `like`, or
-    # int64 for `is_ids`; or else whatever NumPy makes of them.
+    # else whatever NumPy makes of them.
     literal: Type | None = None
     like: int | None = None
-    is_ids: bool = False
+    # Whether it must be int64, which JAX by default does not have.
+    is_wide: bool = False
     # Whether it is an `index`, for which any integer will do.
     is_scalar: bool = False
     updated: bool = False
@@ -56,7 +57,7 @@ def is_literal(value: object) -> bool:
 
 
 def _convert_literal(value: Tensor, parameter: Parameter, arguments: Sequence[Tensor]) -> Operand:
-    name, wanted = parameter.name, Type.int64 if parameter.is_ids else parameter.literal
+    name, wanted = parameter.name, parameter.literal
     if parameter.like is not None:
         wanted = get_kind(arguments[parameter.like]).get_type(arguments[parameter.like])
     if parameter.updated:
@@ -93,6 +94,8 @@ def _export(
         return _convert_literal(value, parameter, arguments)
     if value is None or isinstance(value, dict | set):
         raise TypeError(f"{parameter.name} must be an array, but is {type(value).__name__}")
+    if parameter.is_wide and get_kind(value) is JAX and JAX.get_type(value) is Type.int32:
+        value = np.asarray(value, np.int64)
     return get_kind(value).export(value, parameter.name, parameter.updated, stream)
 
 

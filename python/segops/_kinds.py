@@ -41,7 +41,7 @@ class Kind:
     def export(self, value: Tensor, name: str, updated: bool, stream: int) -> Operand:
         if updated and not isinstance(value, np.ndarray):
             raise TypeError(f"{name} is updated in place, which a {type(value).__name__} cannot be")
-        if isinstance(value, np.ma.MaskedArray):
+        if isinstance(value, np.ndarray) and hasattr(value, "mask"):
             raise TypeError(f"{name} is a masked array; fill it first")
         if get_library(value) == "pyarrow":
             if _strings.is_arrow_strings(value):
@@ -56,7 +56,8 @@ class Kind:
         if updated and not array.flags.writeable:
             raise ValueError(f"{name} is updated in place, but is read-only")
         native = array.dtype if array.dtype.isnative else array.dtype.newbyteorder()
-        dense = np.require(array, native, "CA")
+        is_dense = array.flags.c_contiguous and array.flags.aligned and native is array.dtype
+        dense = array if is_dense else np.array(array, native, order="C")
         operand = Operand(dense, is_copy=dense is not array)
         if self.get_type(dense) is Type.bfloat16:
             operand.native = Raw(Type.bfloat16, dense.shape, dense.view(np.uint16))
@@ -187,8 +188,9 @@ class TensorFlow(Kind):
 
 
 NUMPY = Kind()
+JAX = Jax()
 _DLPACK = DLPack()
-_KINDS = {"torch": Torch(), "jax": Jax(), "jaxlib": Jax(), "tensorflow": TensorFlow()}
+_KINDS = {"torch": Torch(), "jax": JAX, "jaxlib": JAX, "tensorflow": TensorFlow()}
 _KINDS |= {"numpy": NUMPY, "pyarrow": NUMPY}
 _known: dict[type, Kind] = {}
 

@@ -4,19 +4,24 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from segops._call import Parameter, is_literal, to_index
+from segops._call import Parameter, to_index
 from segops._kinds import get_kind
 from segops._program import ALL, Kernel, Program, Value
 from segops._types import COMPLEX, FLOATS, INTEGERS, Shape, Tensor, Type
 
 _WORDS = (Type.int32, Type.int64)
-_SEGMENTS = (Parameter("segment_ids", is_ids=True), Parameter("num_segments", is_scalar=True))
-_INDICES = Parameter("indices", is_ids=True)
+_SEGMENTS = (Parameter("segment_ids", Type.int64), Parameter("num_segments", is_scalar=True))
+_INDICES = Parameter("indices", Type.int64)
+_COORDINATES = Parameter("indices", Type.int64, is_wide=True)
 _NO_WEIGHTS = {each: np.zeros(0, each.dtype) for each in _WORDS}
 
 
 def _any(rank: int) -> Shape:
     return (None,) * rank
+
+
+def _get_shape(array: Tensor) -> tuple[int, ...]:
+    return tuple(array.shape if hasattr(array, "shape") else np.shape(array))
 
 
 def _segments_shape(data: Value, ids: Value) -> Shape:
@@ -45,7 +50,7 @@ def unsorted_segment_sqrt_n(data: Tensor, segment_ids: Tensor, num_segments: int
 @lru_cache(256)
 def _join(separator: bytes) -> Kernel:
     def write(program: Program, inputs: Value, ids: Value, count: Value) -> list[Value]:
-        operands = [inputs.expect([Type.string]), program.widen(ids, _WORDS), count]
+        operands = [inputs.expect([Type.string]), ids.expect(_WORDS), count]
         result = (Type.string, _segments_shape(inputs, ids))
         return program.add("segops.unsorted_segment_join", operands, [result], separator=separator)
 
@@ -70,7 +75,7 @@ def unsorted_segment_join(
 def _scatter_min(use_locking: bool) -> Kernel:
     def write(program: Program, ref: Value, indices: Value, updates: Value) -> list[Value]:
         ref.expect(FLOATS + INTEGERS)
-        operands = [ref, program.widen(indices, _WORDS), updates.expect([ref.element])]
+        operands = [ref, indices.expect(_WORDS), updates.expect([ref.element])]
         result = (ref.element, ref.shape)
         return program.add("segops.scatter_min", operands, [result], use_locking=use_locking)
 
@@ -100,12 +105,18 @@ def _bincount(binary: bool, weighted: bool) -> Kernel:
         program: Program, indices: Value, values: Value, shape: Value, size: Value, weights: Value
     ) -> list[Value]:
         weights.expect([*_WORDS, Type.float32, Type.float64])
-        operands = [program.widen(indices, [Type.int64]), program.widen(values, _WORDS)]
-        operands += [program.widen(shape, [Type.int64]), size, weights]
+        if weighted and len(weights.shape) == 1:
+            weights = program.assume_filled(weights)
+        operands = [indices.expect([Type.int64]), values.expect(_WORDS)]
+        operands += [shape.expect([Type.int64]), size, weights]
         result = (weights.element, _any(1 if _get_length(shape) == 1 else 2))
         return program.add("segops.sparse_bincount", operands, [result], binary_output=binary)
 
-    parameters = [_INDICES, Parameter("values", is_ids=True), Parameter("dense_shape", is_ids=True)]
+    parameters = [
+        _COORDINATES,
+        Parameter("values", Type.int64),
+        Parameter("dense_shape", Type.int64, is_wide=True),
+    ]
     parameters += [Parameter("size", is_scalar=True), Parameter("weights")]
     # With no weights, their length of 0 is compiled in.
     return Kernel(write, parameters, [1, ALL, 0, None, ALL if weighted else 0])
@@ -125,10 +136,10 @@ def sparse_bincount(
     are ignored. It has the type of `weights`; with none, int32 if `values` is, and else int64.
     `binary_output` gives 1 in place of every count or sum.
     """
-    kernel = _bincount(bool(binary_output), weights is not None)
     if weights is None:
         narrow = get_kind(values).get_type(values) is Type.int32
         weights = _NO_WEIGHTS[Type.int32 if narrow else Type.int64]
+    kernel = _bincount(bool(binary_output), _get_shape(weights) != (0,))
     operands = indices, values, dense_shape, size, weights
     return (kernel.try_call(0, *operands) or kernel(*operands))[0]
 
@@ -138,15 +149,17 @@ def _split(count: int) -> Kernel:
     def write(
         program: Program, dim: Value, indices: Value, values: Value, shape: Value
     ) -> list[Value]:
-        operands = [dim, program.widen(indices, [Type.int64]), values]
-        operands += [program.widen(shape, [Type.int64])]
+        operands = [dim, indices.expect([Type.int64]), values]
+        operands += [shape.expect([Type.int64])]
         rank = _get_length(shape)
         types = [(Type.int64, (None, rank)), (values.element, _any(1)), (Type.int64, (rank,))]
         results = [each for each in types for _ in range(count)]
         return program.add("segops.sparse_split", operands, results, num_split=count)
 
-    parameters = [Parameter("split_dim", is_scalar=True), _INDICES, Parameter("values")]
-    return Kernel(write, [*parameters, Parameter("shape", is_ids=True)], [None, 1, ALL, 0])
+    parameters = [Parameter("split_dim", is_scalar=True), _COORDINATES, Parameter("values")]
+    return Kernel(
+        write, [*parameters, Parameter("shape", Type.int64, is_wide=True)], [None, 1, ALL, 0]
+    )
 
 
 def sparse_split(
@@ -161,7 +174,7 @@ def sparse_split(
     if not 1 <= count <= 2**16:
         raise ValueError(f"num_split must be in [1, 65536], but is {count}")
     if dim < 0:
-        sizes = np.shape(shape) if is_literal(shape) else getattr(shape, "shape", ())
+        sizes = _get_shape(shape)
         dim += sizes[0] if sizes and dim >= -sizes[0] else 0
     kernel, operands = _split(count), (dim, indices, values, shape)
     results = list(kernel.try_call(0, *operands) or kernel(*operands))

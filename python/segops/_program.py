@@ -8,7 +8,7 @@ from typing import NamedTuple
 from segops import _native
 from segops._call import Parameter, call
 from segops._compile import compile_native, format_type
-from segops._types import INTEGERS, SIGNED, Shape, Tensor, Type
+from segops._types import Shape, Tensor, Type
 
 # More dimensions than any array has.
 ALL = 99
@@ -60,20 +60,17 @@ class Program:
         )
         return results
 
-    def widen(self, value: Value, allowed: Collection[Type]) -> Value:
-        """Integers as they are if `allowed`, and otherwise as int64."""
-        if value.expect(INTEGERS).element in allowed:
-            return value
-        role, op = value.role, "arith.extsi"
-        if value.element not in SIGNED:
-            signless = Type[value.element.name.removeprefix("u")]
-            (value,), op = (
-                self.add("tensor.bitcast", [value], [(signless, value.shape)]),
-                "arith.extui",
-            )
-        if value.element is not Type.int64:
-            (value,) = self.add(op, [value], [(Type.int64, value.shape)])
-        return value._replace(role=role)
+    def assume_filled(self, vector: Value) -> Value:
+        """Shows LLVM that a vector is not empty, so that it drops the code for that case."""
+        n, kind = len(self._lines), vector.type
+        self._lines += [
+            f"%zero{n} = arith.constant 0 : index",
+            f"%one{n} = arith.constant 1 : index",
+            f"%size{n} = tensor.dim {vector.name}, %zero{n} : {kind}",
+            f"%length{n} = arith.maxsi %size{n}, %one{n} : index",
+            f"%all{n} = tensor.extract_slice {vector.name}[0] [%length{n}] [1] : {kind} to {kind}",
+        ]
+        return vector._replace(name=f"%all{n}")
 
     def finish(self, results: Sequence[Value]) -> str:
         arguments = ", ".join(f"{each.name}: {each.type}" for each in self.arguments)

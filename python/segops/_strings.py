@@ -27,7 +27,10 @@ def to_objects(raw: Raw, is_text: bool = False) -> Array:
 
 def _refuse_last_nul(raw: Raw) -> None:
     offsets = _offsets(raw)
-    if not raw.data[offsets[1:][offsets[1:] > offsets[:-1]] - 1].all():
+    if (
+        np.count_nonzero(raw.data) < raw.data.size
+        and not raw.data[offsets[1:][offsets[1:] > offsets[:-1]] - 1].all()
+    ):
         raise ValueError("a string ends in NUL, which NumPy's S and U would lose; pass objects")
 
 
@@ -87,11 +90,13 @@ def pack_arrow(strings: Tensor) -> tuple[Raw, Restore]:
     ends = np.zeros(1, np.int64)
     if len(strings):
         ends = np.frombuffer(offsets, np.int32 if strings.type == small else np.int64)
-        ends = np.require(ends[strings.offset :][: len(strings) + 1], np.int64, "A")
+        ends = np.require(ends[strings.offset :][: len(strings) + 1], np.int64, ["A"])
 
     def restore(raw: Raw) -> Tensor:
         buffers = [None, pa.py_buffer(_offsets(raw)), pa.py_buffer(raw.data)]
         result = pa.Array.from_buffers(large, math.prod(raw.shape), buffers)
+        if is_text:
+            result.validate(full=True)
         if given == small and _offsets(raw)[-1] < 2**31:
             result = result.cast(small)
         for size in reversed(raw.shape[1:]):

@@ -56,7 +56,8 @@ class Type(IntEnum):
             import ml_dtypes
         except ImportError:
             raise TypeError("a NumPy array of bfloat16 needs the ml_dtypes package") from None
-        return np.dtype(ml_dtypes.bfloat16)
+        dtype: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        return dtype
 
 
 @cache
@@ -65,8 +66,7 @@ def find_type(dtype: Hashable) -> Type | None:
     return Type.__members__.get(str(getattr(dtype, "name", dtype)).removeprefix("torch."))
 
 
-SIGNED = (Type.int8, Type.int16, Type.int32, Type.int64)
-INTEGERS = (*SIGNED, Type.uint8, Type.uint16, Type.uint32, Type.uint64)
+INTEGERS = tuple(each for each in Type if "int" in each.name)
 FLOATS = (Type.float16, Type.bfloat16, Type.float32, Type.float64)
 COMPLEX = (Type.complex64, Type.complex128)
 

@@ -6,7 +6,9 @@ import textwrap
 import hypothesis
 import pytest
 
-hypothesis.settings.register_profile("segops", deadline=None, database=None, max_examples=100)
+hypothesis.settings.register_profile(
+    "segops", deadline=None, database=None, max_examples=100, report_multiple_bugs=False
+)
 hypothesis.settings.load_profile("segops")
 
 

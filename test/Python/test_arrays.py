@@ -63,6 +63,11 @@ def test_misaligned_arrays():
         (TypeError, "updates must hold int32", lambda: scatter_min(IDS, [0], [0.5])),
         (ValueError, "updates does not fit", lambda: scatter_min(IDS, [0], [2**31])),
         (ValueError, "updates does not fit", lambda: scatter_min(ONES, [0], [1e300])),
+        (
+            TypeError,
+            "indices must hold one of int64,",
+            lambda: sparse_split(0, IDS[None], [0], [1], 1),
+        ),
         (TypeError, "inputs must hold one of string", lambda: join(ONES, IDS, 1)),
         (TypeError, "to be str, but found bytes", lambda: join(["a", b"b"], [0, 0], 1)),
         (TypeError, "to be str, but found NoneType", lambda: join(["a", None], [0, 0], 1)),

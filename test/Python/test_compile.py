@@ -116,19 +116,20 @@ def test_a_cache_that_cannot_be_written(python, tmp_path):
 def test_other_threads_run_during_a_call():
     """The call spins until another thread has changed its argument."""
     wait = segops.compile("""
-        func.func @main(%flag: tensor<1xi32>, %at: tensor<1xi32>, %x: tensor<1xi32>) -> tensor<1xi32> {
+        !v = tensor<1xi32>
+        func.func @main(%flag: !v, %at: !v, %x: !v) -> !v {
           %c0 = arith.constant 0 : index
           %zero = arith.constant 0 : i32
-          %r = scf.while (%now = %flag) : (tensor<1xi32>) -> tensor<1xi32> {
-            %new = segops.scatter_min %now[%at], %x : tensor<1xi32>, tensor<1xi32>, tensor<1xi32> -> tensor<1xi32>
-            %value = tensor.extract %new[%c0] : tensor<1xi32>
+          %r = scf.while (%now = %flag) : (!v) -> !v {
+            %new = segops.scatter_min %now[%at], %x : !v, !v, !v -> !v
+            %value = tensor.extract %new[%c0] : !v
             %stays = arith.cmpi ne, %value, %zero : i32
-            scf.condition(%stays) %new : tensor<1xi32>
+            scf.condition(%stays) %new : !v
           } do {
-          ^bb0(%next: tensor<1xi32>):
-            scf.yield %next : tensor<1xi32>
+          ^bb0(%next: !v):
+            scf.yield %next : !v
           }
-          return %r : tensor<1xi32>
+          return %r : !v
         }""").main
     flag = np.full(1, 9, np.int32)
     caller = threading.Thread(target=wait, args=(flag, [0], [5]), daemon=True)

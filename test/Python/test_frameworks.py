@@ -105,7 +105,7 @@ def test_one_process_with_all_three(python, order):
         import numpy as np
         tf, pool = tensorflow, segops.unsorted_segment_sqrt_n
         ones, ids = np.ones(90_000, "f4"), np.zeros(90_000, "i4")
-        print(pool(torch.compile(torch.neg, backend="eager")(torch.tensor(-ones)), ids, 1).item())
+        print(pool(torch.tensor(-ones).neg(), ids, 1).item())
         print(pool(jax.jit(jax.numpy.abs)(ones), ids, 1).item())
         print(pool(tf.function(tf.abs, jit_compile=True)(ones), ids, 1).numpy()[0])
         print(segops.unsorted_segment_join(tf.constant(["a", "b"]), [0, 0], 1).numpy())

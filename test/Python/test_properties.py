@@ -98,7 +98,7 @@ def test_sqrt_n(data, dtype, ids_dtype, rank, row, tolerance):
     ("strings", "separator", "ids_dtype", "rank", "row"),
     [
         (st.text(max_size=4), "→", "i4", 1, ()),
-        (st.binary(max_size=20), b'\0"\\\xff', "u2", 2, (2,)),
+        (st.binary(max_size=20), b'\0"\\\xff', "i8", 2, (2,)),
         (st.text(max_size=2), "", "i8", 0, (3,)),
     ],
 )
@@ -116,7 +116,7 @@ def test_join(data, strings, separator, ids_dtype, rank, row):
 
 @pytest.mark.parametrize(
     ("dtype", "indices_dtype", "rank", "row"),
-    [("f4", "i4", 1, (2,)), (BF16, "i8", 2, ()), ("u1", "i1", 0, (2, 3)), ("i8", "u8", 1, ())],
+    [("f4", "i4", 1, (2,)), (BF16, "i8", 2, ()), ("u1", "i4", 0, (2, 3)), ("i8", "i8", 1, ())],
 )
 @seeded
 @given(data=st.data())

@@ -47,6 +47,7 @@ defvar CPUDialects = [
   "::mlir::arith::ArithDialect",
   "::mlir::complex::ComplexDialect",
   "::mlir::linalg::LinalgDialect",
+  "::mlir::LLVM::LLVMDialect",
   "::mlir::math::MathDialect",
   "::mlir::memref::MemRefDialect",
   "::mlir::scf::SCFDialect",

@@ -5,10 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "AtomicPatterns.h"
-#include "Loops.h"
 
 #include "segops/Codegen/Emitter.h"
 #include "segops/Codegen/Locations.h"
+#include "segops/Codegen/Loops.h"
 #include "segops/Conversion/Passes.h"
 #include "segops/Runtime/DeviceABI.h"
 
@@ -80,9 +80,8 @@ static Block *emitReport(Emitter &e, Index rank, size_t numValues,
               (rank << Status::kPieceBits) + bits);
   }
   Index next = piece + 1;
-  cf::CondBranchOp::create(e, next < Status::kNumPieces, loop, next.value,
-                           after, no)
-      ->setAttr("loop_annotation", getNoUnrolling(e.getContext()));
+  keepRolled(cf::CondBranchOp::create(e, next < Status::kNumPieces, loop,
+                                      next.value, after, no));
   return first;
 }
 

@@ -1,7 +1,6 @@
 //===- OutlineKernels.cpp - Each gpu.launch as a kernel -------------------===//
 
-#include "Loops.h"
-
+#include "segops/Codegen/Loops.h"
 #include "segops/Conversion/Passes.h"
 
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
@@ -30,9 +29,12 @@ public:
           return op->hasTrait<OpTrait::ConstantLike>();
         })))
       return failure();
+    // Kernels batch their loads themselves. Unrolling would cost them
+    // registers, and each thread a division for the trip count of a strided
+    // loop.
     launch.walk([](LoopLikeOpInterface loop) {
       if (!loop.getStaticTripCount())
-        loop->setAttr("loop_annotation", getNoUnrolling(loop.getContext()));
+        keepRolled(loop);
     });
 
     std::string name =
