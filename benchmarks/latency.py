@@ -36,7 +36,8 @@ def main() -> None:
     print("| function | first call, ms | from the disk cache, ms | each later call, µs |")
     print("|---|--:|--:|--:|")
     for name, call in CALLS.items():
-        first, cached = [], []
+        first: list[float] = []
+        cached: list[float] = []
         for _ in range(5):
             with tempfile.TemporaryDirectory() as cache:
                 os.environ["SEGOPS_CACHE_DIR"] = cache
