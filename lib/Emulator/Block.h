@@ -30,6 +30,7 @@ struct Launch {
 /// thread that can run, the highest, or any, with a new draw at every atomic.
 class Block {
 public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): runs are to be repeatable.
   explicit Block(DeviceMemory &memory) : memory(memory) {}
 
   void seed(uint64_t seed) { random.seed(seed); }

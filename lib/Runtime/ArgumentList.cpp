@@ -48,10 +48,13 @@ Buffer ArgumentList::add(const Buffer &buffer, const int64_t *sizes,
     error = {"", "argument #" + std::to_string(argument) +
                      " is on a device, but the function is for the CPU"};
   } else if (buffer.onDevice != onDevice || isMisaligned || overlaps) {
-    if (onDevice || buffer.onDevice)
+    if (onDevice || buffer.onDevice) {
       placed = stream->clone(buffer, onDevice);
-    else if ((placed = environment.allocate(buffer.size)))
-      std::copy_n(buffer.data(), buffer.size, placed.data());
+    } else {
+      placed = environment.allocate(buffer.size);
+      if (placed)
+        std::copy_n(buffer.data(), buffer.size, placed.data());
+    }
     if (stream && stream->getFault())
       error = {"", stream->getFault().text, SegopsBadDevice};
     else if (!placed)

@@ -33,7 +33,8 @@ SegopsError *runtime::exportError(Message message) {
   return error;
 }
 
-const SegopsModule *runtime::exportModule(std::shared_ptr<Module> module) {
+const SegopsModule *
+runtime::exportModule(const std::shared_ptr<Module> &module) {
   auto *owned = new OwnedModule();
   for (const Module::Entry &entry : module->entries) {
     ExportedFunction &function = owned->storage.emplace_back();

@@ -176,7 +176,9 @@ static std::optional<Message> run(const Function &function,
       (!tensors || !placeResults(environment, *stream, signature, *tensors)))
     return device->getFault().value_or(
         Message{"", "out of memory for a copy of a result", SegopsOutOfMemory});
-  if (device && !(error = device->finish())) {
+  if (device)
+    error = device->finish();
+  if (device && !error) {
     list.writeBack();
     error = device->finish();
   }

@@ -50,7 +50,7 @@ protected:
     runtime::Stream stream(*device);
     Buffer buffer = stream.allocate(sizeof(int32_t) * kThreads);
     void *argument = out ? out : buffer.data();
-    void *arguments = &argument;
+    void *arguments = static_cast<void *>(&argument);
     stream.launch(program->getKernel(stream, "kernel", false), blocks, kThreads,
                   0, &arguments);
     Buffer host = stream.clone(buffer, /*onDevice=*/false);

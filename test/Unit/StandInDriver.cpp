@@ -72,7 +72,9 @@ static Result forward(Parameters... arguments) {
   if (std::optional<int> result = getSetting(symbol))
     return *result;
   std::string_view name = symbol;
-  if (name == "cuGetErrorString" || countdown < 0 || countdown-- != 0)
+  if (name == "cuGetErrorString" || countdown < 0)
+    return function(arguments...);
+  if (countdown-- != 0)
     return function(arguments...);
   failedSymbol = symbol;
   // These do their work and still fail, as after a fault of an earlier kernel.
@@ -90,4 +92,5 @@ static Result forward(Parameters... arguments) {
   }                                                                            \
   extern "C" Result symbol(__VA_ARGS__)                                        \
       __attribute__((ifunc(#name "Resolver")));
+// NOLINTNEXTLINE(readability-identifier-naming): the names are the driver's.
 SEGOPS_CUDA_FUNCTIONS(SEGOPS_EXPORT)

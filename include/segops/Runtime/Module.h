@@ -42,7 +42,7 @@ private:
 };
 
 /// The module as C sees it, which its `release` frees.
-const SegopsModule *exportModule(std::shared_ptr<Module> module);
+const SegopsModule *exportModule(const std::shared_ptr<Module> &module);
 SegopsError *exportError(Message message);
 
 /// A caller's struct, which may be of an older or a newer version, or null.
