@@ -68,6 +68,10 @@ class Peer:
     def adders(self) -> list[Form]:
         return [self.add_at]
 
+    def bags(self, is_sorted: bool) -> list[Form]:
+        """Gather and sqrt_n in one step."""
+        return []
+
     def scatter_min(self) -> list[Form]:
         def update(ref: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
             self.xp.minimum.at(ref, indices, updates)
@@ -121,6 +125,12 @@ class Peer:
                 (size,), keys, self.ones(keys) if weights is None else weights
             )
 
+        def gathering(form: Form) -> Form:
+            return lambda table, rows, *others: form(table[rows], *others)
+
+        if call.gathers:
+            bags = self.bags(bool(np.all(np.diff(call.operands[2]) >= 0)))
+            return [*(gathering(sqrt_n(add)) for add in self.adders()), *bags]
         if call.op == "unsorted_segment_sqrt_n":
             return [sqrt_n(add) for add in self.adders()]
         if call.op == "sparse_bincount":
@@ -175,6 +185,19 @@ class Torch(Peer):
             lambda shape, keys, x: x.new_zeros(shape).index_add_(0, keys, x),
             lambda shape, keys, x: x.new_zeros(shape).scatter_add_(0, self.spread(keys, x), x),
         ]
+
+    def bags(self, is_sorted: bool) -> list[Form]:
+        def of_sorted(table: Tensor, rows: Tensor, ids: Tensor, count: int) -> Tensor:
+            segments = self.xp.arange(count + 1, dtype=ids.dtype, device=self.device)
+            starts = self.xp.searchsorted(ids, segments, out_int32=True)
+            sums = self.xp.nn.functional.embedding_bag(rows, table, starts[:-1], mode="sum")
+            return sums * starts.diff().clip(1, None).rsqrt()[:, None]
+
+        def of_any(table: Tensor, rows: Tensor, ids: Tensor, count: int) -> Tensor:
+            ids, order = ids.sort()
+            return of_sorted(table, rows[order], ids, count)
+
+        return [of_sorted if is_sorted else of_any]
 
     def scatter_min(self) -> list[Form]:
         return [

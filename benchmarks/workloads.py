@@ -6,7 +6,7 @@ from collections.abc import Callable
 from numpy.random import Generator
 
 from harness import Call
-from inputs import bincount, join, scatter_min, split, sqrt_n
+from inputs import bincount, gathered_sqrt_n, join, scatter_min, split, sqrt_n
 
 M = 1_000_000
 MATRIX = [200_003, 1_000_003]
@@ -40,6 +40,8 @@ WORKLOADS = {
     "split/columns": workload(split, 4 * M, MATRIX, 1, 8, "f4"),
     "join/sorted": workload(join, 2 * M, 100_000, "sorted"),
     "join/unsorted": workload(join, 2 * M, 100_000, "uniform"),
+    "fused/embedding": workload(gathered_sqrt_n, 2 * M, 50_000, (100_000, 64), "sorted"),
+    "fused/graph": workload(gathered_sqrt_n, 2 * M, 100_000, (100_000, 64), "uniform"),
 }
 
 

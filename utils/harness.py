@@ -29,12 +29,14 @@ def element_type(dtype: np.dtype[Any]) -> str:
 @dataclass
 class Call:
     """An op applied to operands. The compiler is told no first dimension, and the others if
-    `static_width`."""
+    `static_width`. If it `gathers`, the first two operands are a table and rows of it, which
+    stand for the op's first."""
 
     op: str
     operands: Sequence[Operand]
     attributes: dict[str, str] = field(default_factory=dict)
     static_width: bool = True
+    gathers: bool = False
 
     def tensor(self, shape: Sequence[int], dtype: np.dtype[Any]) -> str:
         sizes = [str(n) if dim and self.static_width else "?" for dim, n in enumerate(shape)]
@@ -61,8 +63,12 @@ class Call:
         parameters = ", ".join(f"{n}: {t}" for n, t in zip(names, types, strict=True))
         attributes = ", ".join(f"{key} = {value}" for key, value in self.attributes.items())
         count, results = len(self.result_types()), ", ".join(self.result_types())
+        gather = ""
+        if self.gathers:
+            gather = f"  %rows = segops.gather %a0[%a1] : {types[0]}, {types[1]} -> {types[0]}\n"
+            names[:2], types[:2] = ["%rows"], types[:1]
         return (
-            f"func.func @main({parameters}) -> ({results}) {{\n"
+            f"func.func @main({parameters}) -> ({results}) {{\n{gather}"
             f'  %r:{count} = "segops.{self.op}"({", ".join(names)}) {{{attributes}}}\n'
             f"      : ({', '.join(types)}) -> ({results})\n"
             f"  return {', '.join(f'%r#{i}' for i in range(count))} : {results}\n"

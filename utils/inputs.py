@@ -57,6 +57,15 @@ def sqrt_n(
     return Call("unsorted_segment_sqrt_n", operands)
 
 
+def gathered_sqrt_n(
+    rng: Generator, count: int, bound: int, table: tuple[int, ...], order: str
+) -> Call:
+    rows, ids = keys(rng, count, table[0], "uniform"), keys(rng, count, bound, order)
+    return Call(
+        "unsorted_segment_sqrt_n", (numbers(rng, table, "f4"), rows, ids, bound), gathers=True
+    )
+
+
 def scatter_min(
     rng: Generator, count: int, bound: int, row: tuple[int, ...], order: str, dtype: DTypeLike
 ) -> Call:

@@ -1,5 +1,6 @@
 add_segops_library(SegopsCodegen
   Combiner.cpp
+  Elementwise.cpp
   Emitter.cpp
   Regions.cpp
   Strings.cpp

@@ -13,10 +13,16 @@ arith::AtomicRMWKind Combiner::getReductionKind() const {
   switch (kind) {
   case CombinerKind::Add:
     return isFloat ? Kind::addf : Kind::addi;
+  case CombinerKind::Mul:
+    return isFloat ? Kind::mulf : Kind::muli;
+  case CombinerKind::UnsignedMax:
+    return Kind::maxu;
+  case CombinerKind::Minimum:
   case CombinerKind::Min:
     return isFloat ? Kind::minimumf : Kind::mins;
   case CombinerKind::UnsignedMin:
     return Kind::minu;
+  case CombinerKind::Maximum:
   case CombinerKind::Max:
     return isFloat ? Kind::maximumf : Kind::maxs;
   }
@@ -24,28 +30,38 @@ arith::AtomicRMWKind Combiner::getReductionKind() const {
 }
 
 Value Combiner::emitIdentity(Emitter &e) const {
-  if (kind == CombinerKind::Add)
-    return e.constant(type, 0);
+  // A fresh sum starts from +0, but adding that would change a -0 in place.
+  if (auto real = dyn_cast<FloatType>(type);
+      real && kind == CombinerKind::Add && !isFresh)
+    return arith::ConstantFloatOp::create(
+        e, real, APFloat::getZero(real.getFloatSemantics(), /*Negative=*/true));
+  if (!isExtremum())
+    return e.constant(type, kind == CombinerKind::Mul);
   return arith::getIdentityValue(getReductionKind(), type, e, e.getLoc());
 }
 
 Bool Combiner::emitImproves(Emitter &e, Value accumulator, Value value) const {
-  if (kind == CombinerKind::Max)
+  if (isMax())
     std::swap(accumulator, value);
   if (isa<FloatType>(type))
-    return {&e, arith::CmpFOp::create(e, arith::CmpFPredicate::OLT, value,
-                                      accumulator)};
+    return {&e, arith::CmpFOp::create(e,
+                                      keepsNaN() ? arith::CmpFPredicate::ULT
+                                                 : arith::CmpFPredicate::OLT,
+                                      value, accumulator)};
   return {&e, arith::CmpIOp::create(e,
-                                    kind == CombinerKind::UnsignedMin
+                                    kind == CombinerKind::UnsignedMin ||
+                                            kind == CombinerKind::UnsignedMax
                                         ? arith::CmpIPredicate::ult
                                         : arith::CmpIPredicate::slt,
                                     value, accumulator)};
 }
 
 Value Combiner::emitCombine(Emitter &e, Value accumulator, Value value) const {
+  if (isa<ComplexType>(type) && kind == CombinerKind::Mul)
+    return complex::MulOp::create(e, accumulator, value);
   if (isa<ComplexType>(type))
     return complex::AddOp::create(e, accumulator, value);
-  if (!isa<FloatType>(type) || kind == CombinerKind::Add)
+  if (!isa<FloatType>(type) || !isExtremum() || keepsNaN())
     return arith::getReductionOp(getReductionKind(), e, e.getLoc(), accumulator,
                                  value);
   // A NaN value is skipped and a NaN accumulator stays, which neither

@@ -51,6 +51,15 @@ Value segops::inlineValue(Emitter &e, Region &value, Index column,
   return inlineRegion(e, value, arguments).front();
 }
 
+Value segops::inlineFinish(Emitter &e, Region &finish, Value accumulator,
+                           Index count, Index key, Index column) {
+  if (finish.empty())
+    return accumulator;
+  Values arguments = {accumulator, count, key, column};
+  arguments.truncate(finish.getNumArguments());
+  return inlineRegion(e, finish, arguments).front();
+}
+
 bool segops::hasChecks(Region &region) {
   return region.walk([](CheckOp) { return WalkResult::interrupt(); })
       .wasInterrupted();

@@ -77,6 +77,20 @@ Value segops::emitGenerate(Emitter &e, Value dest,
   return generic.getResult(0);
 }
 
+void segops::emitForEach(Emitter &e, ArrayRef<Value> vectors,
+                         function_ref<void(ValueRange)> body) {
+  auto generic = linalg::GenericOp::create(
+      e, vectors, ValueRange(),
+      SmallVector<AffineMap>(vectors.size(), e.getMultiDimIdentityMap(1)),
+      utils::IteratorType::parallel);
+  OpBuilder::InsertionGuard guard(e);
+  Block *block = e.createBlock(&generic.getRegion());
+  for (Value vector : vectors)
+    block->addArgument(getElementTypeOrSelf(vector), e.getLoc());
+  body(block->getArguments());
+  linalg::YieldOp::create(e);
+}
+
 Value segops::emitCast(Emitter &e, Value tensor, ArrayRef<int64_t> shape) {
   RankedTensorType type = getTensorType(tensor).clone(shape);
   if (type == tensor.getType())

@@ -68,6 +68,7 @@ static std::optional<Message> compileSource(StringRef source, StringRef name,
                                             std::string &object) {
   DialectRegistry registry;
   registerDialects(registry);
+  registerTensorFlowStubs(registry);
   // A context with threads would hang the child of a fork.
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   context.printOpOnDiagnostic(false);
@@ -82,7 +83,9 @@ static std::optional<Message> compileSource(StringRef source, StringRef name,
                              SMLoc());
   auto module = parseSourceFile<ModuleOp>(sources, &context);
   FailureOr<std::string> compiled =
-      module ? compileToObject(*module, options) : FailureOr<std::string>();
+      module && succeeded(importIfExported(*module))
+          ? compileToObject(*module, options)
+          : FailureOr<std::string>();
   if (failed(compiled))
     return error.value_or(
         Message{"", "the program does not compile", SegopsBadProgram});

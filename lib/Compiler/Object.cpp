@@ -44,6 +44,14 @@ std::string CodeOptions::describe() const {
   return text;
 }
 
+LogicalResult segops::importIfExported(ModuleOp module) {
+  if (!module->hasAttr("tf.versions"))
+    return success();
+  PassManager pm(module.getContext());
+  buildImportTensorFlowPipeline(pm);
+  return pm.run(module);
+}
+
 LogicalResult segops::selectFunction(ModuleOp module, StringRef name) {
   auto funcs = llvm::to_vector(module.getOps<func::FuncOp>());
   auto chosen = module.lookupSymbol<func::FuncOp>(name);

@@ -1,5 +1,5 @@
 add_segops_library(SegopsPipelines
   Pipelines.cpp
   Registration.cpp
-  LINK SegopsToCPU SegopsToGPU SegopsToLLVM SegopsToLoops SegopsToNVVM
+  LINK SegopsImport SegopsToCPU SegopsToGPU SegopsToLLVM SegopsToLoops SegopsToNVVM
     SegopsTransforms)

@@ -41,6 +41,12 @@ static void addDecomposition(OpPassManager &pm) {
   addCleanup(pm);
 }
 
+static void addFusion(OpPassManager &pm) {
+  pm.addPass(createFusePass());
+  addCleanup(pm);
+  pm.addPass(createLinalgElementwiseOpFusionPass());
+}
+
 static void addBufferization(OpPassManager &pm) {
   bufferization::OneShotBufferizePassOptions options;
   options.allowReturnAllocsFromLoops = true;
@@ -111,7 +117,7 @@ void segops::buildToCPULoopsPipeline(OpPassManager &pm,
     pm.addPass(createPrimitivesToLoopsPass());
     addCleanup(pm);
   } else {
-    pm.addPass(createLinalgElementwiseOpFusionPass());
+    addFusion(pm);
   }
   addBufferization(pm);
   // From here on, an `scf.forall` means tasks for the thread pool.
@@ -133,7 +139,7 @@ void segops::buildToLLVMPipeline(OpPassManager &pm,
 void segops::buildToGPULoopsPipeline(OpPassManager &pm,
                                      const ToNVVMOptions &options) {
   addFrontEnd(pm, options.guardUpstreamOps);
-  pm.addPass(createLinalgElementwiseOpFusionPass());
+  addFusion(pm);
   addBufferization(pm);
   pm.addPass(createForallToForLoopPass());
   // Spells out that a `memref.reshape` reads its shape, on the host.
@@ -157,4 +163,8 @@ void segops::buildToNVVMPipeline(OpPassManager &pm,
   if (options.format != "nvvm")
     pm.addPass(createSerializeKernelsPass({options.format}));
   addHostConversion(pm);
+}
+
+void segops::buildImportTensorFlowPipeline(OpPassManager &pm) {
+  pm.addPass(createImportTensorFlowPass());
 }

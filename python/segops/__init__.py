@@ -6,13 +6,23 @@ array's kind. Bad values raise ValueError, and bad types TypeError.
 
 from segops import _native
 from segops._compile import Function, Module, compile, set_num_threads
+from segops._jit import jit
 from segops._ops import (
+    gather,
+    scatter_add,
+    scatter_max,
     scatter_min,
     sparse_bincount,
     sparse_split,
     unsorted_segment_join,
+    unsorted_segment_max,
+    unsorted_segment_mean,
+    unsorted_segment_min,
+    unsorted_segment_prod,
     unsorted_segment_sqrt_n,
+    unsorted_segment_sum,
 )
+from segops._tensorflow import from_tensorflow
 from segops._types import OutOfMemoryError
 
 __version__: str = _native.version
@@ -22,10 +32,20 @@ __all__ = [
     "Module",
     "OutOfMemoryError",
     "compile",
+    "from_tensorflow",
+    "gather",
+    "jit",
+    "scatter_add",
+    "scatter_max",
     "scatter_min",
     "set_num_threads",
     "sparse_bincount",
     "sparse_split",
     "unsorted_segment_join",
+    "unsorted_segment_max",
+    "unsorted_segment_mean",
+    "unsorted_segment_min",
+    "unsorted_segment_prod",
     "unsorted_segment_sqrt_n",
+    "unsorted_segment_sum",
 ]

@@ -1,14 +1,17 @@
 """Writing the MLIR of a function, and keeping what it compiles to."""
 
+import itertools
 import sys
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from segops import _native
-from segops._call import Parameter, call
+from segops._call import Parameter, call, is_literal
 from segops._compile import compile_native, format_type
-from segops._types import Shape, Tensor, Type
+from segops._types import Shape, Tensor, Type, find_type
 
 # More dimensions than any array has.
 ALL = 99
@@ -43,6 +46,12 @@ class Program:
             for n, ((element, shape), role) in enumerate(zip(types, roles, strict=True))
         ]
         self._lines: list[str] = []
+        # Arguments that are Python's integers, and the types that they must fit.
+        self.narrowed: set[tuple[int, Type]] = set()
+
+    def narrow(self, number: Value, element: Type) -> None:
+        if number in self.arguments and element.dtype.kind in "iu":
+            self.narrowed.add((self.arguments.index(number), element))
 
     def add(
         self,
@@ -60,17 +69,76 @@ class Program:
         )
         return results
 
+    def _write(self, text: str, element: Type, shape: Shape = ()) -> Value:
+        """One op in its custom form, in which `{type}` stands for the result's."""
+        result = Value(f"%{len(self._lines)}", element, shape)
+        self._lines.append(f"{result.name} = {text.replace('{type}', result.type)}")
+        return result
+
+    def _index(self, number: int) -> str:
+        return self._write(f"arith.constant {number} : index", Type.index).name
+
+    def _size(self, value: Value, dim: int) -> str:
+        return self._write(
+            f"tensor.dim {value.name}, {self._index(dim)} : {value.type}", Type.index
+        ).name
+
     def assume_filled(self, vector: Value) -> Value:
         """Shows LLVM that a vector is not empty, so that it drops the code for that case."""
-        n, kind = len(self._lines), vector.type
-        self._lines += [
-            f"%zero{n} = arith.constant 0 : index",
-            f"%one{n} = arith.constant 1 : index",
-            f"%size{n} = tensor.dim {vector.name}, %zero{n} : {kind}",
-            f"%length{n} = arith.maxsi %size{n}, %one{n} : index",
-            f"%all{n} = tensor.extract_slice {vector.name}[0] [%length{n}] [1] : {kind} to {kind}",
+        length = self._write(
+            f"arith.maxsi {self._size(vector, 0)}, {self._index(1)} : index", Type.index
+        )
+        text = f"tensor.extract_slice {vector.name}[0] [{length.name}] [1] : {{type}} to {{type}}"
+        return self._write(text, vector.element, vector.shape)
+
+    def dim(self, value: Value, dim: int) -> Value:
+        size = self._write(f"arith.index_cast {self._size(value, dim)} : index to i64", Type.index)
+        return self._write(f"tensor.from_elements {size.name} : {{type}}", Type.int64)
+
+    def to_index(self, scalar: Value) -> Value:
+        if scalar.shape or scalar.element not in (Type.int32, Type.int64):
+            raise TypeError(f"{scalar.role} must be an integer, but is a {scalar.type}")
+        number = self._write(f"tensor.extract {scalar.name}[] : {scalar.type}", Type.index)
+        return self._write(
+            f"arith.index_cast {number.name} : {scalar.element.mlir} to index", Type.index
+        )
+
+    def add_axes(self, value: Value, is_new: Sequence[bool]) -> Value:
+        if not any(is_new):
+            return value
+        old = [dim for dim, new in enumerate(is_new) if not new]
+        shape = tuple(1 if new else value.shape[old.index(dim)] for dim, new in enumerate(is_new))
+        sizes = [
+            str(n) if n is not None else self._size(value, old.index(d))
+            for d, n in enumerate(shape)
         ]
-        return vector._replace(name=f"%all{n}")
+        starts = [0, *old[1:], len(shape)] if old else []
+        groups = [list(range(*each)) for each in itertools.pairwise(starts)]
+        text = f"tensor.expand_shape {value.name} {groups} output_shape [{', '.join(sizes)}]"
+        return self._write(f"{text} : {value.type} into {{type}}", value.element, shape)
+
+    def elementwise(self, function: str, operands: Sequence[Value], element: Type) -> Value:
+        shape: list[int | None] = []
+        for sizes in itertools.zip_longest(*(each.shape[::-1] for each in operands), fillvalue=1):
+            known = set(sizes) - {1, None}
+            if len(known) > 1:
+                raise ValueError(f"the operands' sizes do not broadcast: {_types(operands)}")
+            shape.insert(0, known.pop() if known else None if None in sizes else 1)
+        text = f'segops.elementwise "{function}"({_names(operands)}) : ({_types(operands)})'
+        return self._write(f"{text} -> {{type}}", element, tuple(shape))
+
+    def lift(self, operand: Tensor, element: Type | None = None) -> Value:
+        """The value of a symbol; or a constant, of `element` if that is given."""
+        if isinstance(operand, Symbol):
+            if operand.program is not self:
+                raise TypeError("a traced array was used outside the call that made it")
+            return operand.value
+        array = np.asarray(operand, element.dtype if element and is_literal(operand) else None)
+        found = find_type(array.dtype)
+        if found is None or found is Type.bool:
+            raise TypeError(f"segops.jit cannot hold {operand!r:.40} as a constant; pass it in")
+        contents = f'"0x{array.astype(found.dtype).tobytes().hex()}"' if array.size else ""
+        return self._write(f"arith.constant dense<{contents}> : {{type}}", found, array.shape)
 
     def finish(self, results: Sequence[Value]) -> str:
         arguments = ", ".join(f"{each.name}: {each.type}" for each in self.arguments)
@@ -79,6 +147,18 @@ class Program:
             f"func.func @main({arguments}) -> ({_types(results)}) {{\n"
             f"{body}  return {_names(results)} : {_types(results)}\n}}\n"
         )
+
+
+class Symbol:
+    """An array within a program that is being traced."""
+
+    weak: type | None = None
+
+    def __init__(self, program: Program, value: Value) -> None:
+        self.program, self.value = program, value
+
+    def derive(self, value: Value) -> "Symbol":
+        return Symbol(self.program, value)
 
 
 def _names(values: Sequence[Value]) -> str:
@@ -95,7 +175,7 @@ def _attribute(value: object) -> str:
     return str(value).lower()
 
 
-def _is_deterministic() -> bool:
+def is_deterministic() -> bool:
     torch = sys.modules.get("torch")
     return bool(torch and torch.are_deterministic_algorithms_enabled())
 
@@ -125,8 +205,32 @@ class Kernel:
         return compile_native(source, target, max(device, 0), repeatable, False)[b"main"]
 
     def call(self, stream: int, *operands: object) -> tuple[Tensor, ...] | None:
-        dispatcher = self._repeatable if stream and _is_deterministic() else self._plain
+        dispatcher = self._repeatable if stream and is_deterministic() else self._plain
         return dispatcher.call(stream, *operands)
 
     def __call__(self, *arguments: Tensor) -> tuple[Tensor, ...]:
+        for each in arguments:
+            if isinstance(each, Symbol):
+                return self._trace(each, arguments)
         return call(self, self.parameters, arguments, self.locks)
+
+    def _trace(self, some: Symbol, arguments: Sequence[Tensor]) -> tuple[Symbol, ...]:
+        program, values = some.program, list[Value]()
+        for argument, parameter in zip(arguments, self.parameters, strict=True):
+            wanted = parameter.literal if parameter.like is None else values[parameter.like].element
+            value = program.lift(argument, wanted)
+            if parameter.like is not None and isinstance(argument, Symbol) and argument.weak:
+                element = values[parameter.like].element
+                if argument.weak is float and element.dtype.kind in "iu":
+                    raise TypeError(f"{parameter.name} must hold {element.name}, but is a float")
+                program.narrow(value, element)
+                value = program.elementwise("cast", [value], element)
+            value = value._replace(role=parameter.name)
+            values.append(program.to_index(value) if parameter.is_scalar else value)
+        results = self.body(program, *values)
+        if not self.parameters[0].updated:
+            return tuple(map(some.derive, results))
+        if not isinstance(arguments[0], Symbol):
+            raise TypeError("ref is updated in place, so it must be an argument or a result")
+        arguments[0].value = results[0]
+        return (arguments[0],)

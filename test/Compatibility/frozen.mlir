@@ -18,3 +18,13 @@
 
 // RUN: not segops-opt %S/v1/from-the-future.mlirbc 2>&1 | FileCheck %s --check-prefix=NEWER
 // NEWER: error: the file has version 99 of the segops dialect, but this release reads only up to
+
+// RUN: segops-opt %S/v1/kin.txt -o %t.kin
+// RUN: segops-opt %S/v1/kin-generic.txt | diff %t.kin -
+// RUN: segops-opt %S/v1/kin.mlirbc | diff %t.kin -
+// RUN: segops-run %S/v1/kin.mlirbc --input='[2,3,4]' --input='[1,0,0]' --input=2 | FileCheck %s --check-prefix=KIN
+// KIN: [14.0, 4.0]
+// KIN-NEXT: [3.5, 2.0]
+// KIN-NEXT: [12.0, 2.0]
+// KIN-NEXT: [3.0, 3.0]
+// KIN-NEXT: [4.0, 2.0]

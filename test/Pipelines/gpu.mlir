@@ -7,7 +7,8 @@
 // RUN: not segops-opt %s --segops-to-nvvm="chip=sm_70" 2>&1 | FileCheck %s --check-prefix=CHIP
 // RUN: not segops-opt %s --segops-to-nvvm="format=elf" 2>&1 | FileCheck %s --check-prefix=FORMAT
 
-// The tensor between the two ops stays on the device, and the host never waits.
+// The tensor between the two ops, which is returned and so not fused, stays on
+// the device, and the host never waits.
 // LOOPS-NOT: {{memref.alloc|segops.device_load}}
 // LOOPS: gpu.alloc
 // LOOPS: gpu.launch {{.*}} function(@linalg)
@@ -33,8 +34,8 @@
 // LIBDEVICE: error: expf in a kernel needs the CUDA Toolkit
 // CHIP: error: chip 'sm_70' is not one of sm_80, sm_86,
 // FORMAT: error: format 'elf' is not one of nvvm, ptx, cubin
-func.func @main(%data: tensor<?x64xf32>, %ids: tensor<?xi32>, %n: index) -> tensor<?x64xf32> {
+func.func @main(%data: tensor<?x64xf32>, %ids: tensor<?xi32>, %n: index) -> (tensor<?x64xf32>, tensor<?x64xf32>) {
   %sizes = math.absf %data : tensor<?x64xf32>
   %0 = segops.unsorted_segment_sqrt_n %sizes, %ids, %n : tensor<?x64xf32>, tensor<?xi32> -> tensor<?x64xf32>
-  return %0 : tensor<?x64xf32>
+  return %0, %sizes : tensor<?x64xf32>, tensor<?x64xf32>
 }

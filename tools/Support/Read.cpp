@@ -2,6 +2,7 @@
 
 #include "Support.h"
 
+#include "segops/Compiler/Object.h"
 #include "segops/Pipelines/Pipelines.h"
 
 #include "mlir/Parser/Parser.h"
@@ -42,9 +43,11 @@ LogicalResult tools::withProgram(StringRef path,
 
   DialectRegistry registry;
   registerDialects(registry);
+  registerTensorFlowStubs(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   context.printOpOnDiagnostic(false);
   SourceMgrDiagnosticHandler handler(sources, &context);
   auto module = parseSourceFile<ModuleOp>(sources, &context);
-  return module ? use(*module) : failure();
+  return module && succeeded(importIfExported(*module)) ? use(*module)
+                                                        : failure();
 }

@@ -18,6 +18,7 @@ int segopsOptMain(int argc, char **argv) {
   segops::registerPassesAndPipelines();
   DialectRegistry registry;
   segops::registerDialects(registry);
+  segops::registerTensorFlowStubs(registry);
   registerAllExtensions(registry);
 
   llvm::cl::SetVersionPrinter([](raw_ostream &os) {
@@ -27,6 +28,7 @@ int segopsOptMain(int argc, char **argv) {
   return asMainReturnCode(MlirOptMain(
       argc, argv,
       "mlir-opt with the segops dialect. Its pipelines:\n\n"
+      "  --segops-import-tf     segops, from what TensorFlow exports\n"
       "  --segops-to-loops      plain loops in upstream dialects\n"
       "  --segops-to-cpu-loops  the tuned CPU loops, for reading\n"
       "  --segops-to-llvm       the LLVM dialect, by the tuned CPU path\n"

@@ -14,7 +14,8 @@ namespace mlir::segops {
 
 struct Combiner {
   explicit Combiner(KeyedReduceOp op)
-      : kind(op.getCombiner()), type(op.getAccumulatorType()) {}
+      : kind(op.getCombiner()), type(op.getAccumulatorType()),
+        isFresh(op.getFresh()) {}
 
   /// The upstream reduction that has the same identity.
   arith::AtomicRMWKind getReductionKind() const;
@@ -25,10 +26,21 @@ struct Combiner {
 
   /// Whether combining runs of values first, and then their results in order,
   /// gives the same bits wherever the runs are cut.
-  bool isExact() const { return kind != CombinerKind::Add || type.isInteger(); }
+  bool isExact() const { return isExtremum() || type.isInteger(); }
+  bool isExtremum() const {
+    return kind != CombinerKind::Add && kind != CombinerKind::Mul;
+  }
+  bool isMax() const {
+    return kind == CombinerKind::Max || kind == CombinerKind::UnsignedMax ||
+           kind == CombinerKind::Maximum;
+  }
+  bool keepsNaN() const {
+    return kind == CombinerKind::Minimum || kind == CombinerKind::Maximum;
+  }
 
   CombinerKind kind;
   Type type;
+  bool isFresh;
 };
 
 } // namespace mlir::segops

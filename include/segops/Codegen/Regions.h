@@ -33,6 +33,10 @@ Item inlineItem(Emitter &e, Region &item, Index number,
 /// The element that a `value` region gives for an item's `scalars`.
 Value inlineValue(Emitter &e, Region &value, Index column, ValueRange scalars);
 
+/// The element to store for an accumulator; with no `finish` region, itself.
+Value inlineFinish(Emitter &e, Region &finish, Value accumulator, Index count,
+                   Index key, Index column);
+
 bool hasChecks(Region &region);
 
 /// Whether `region` can safely run on past a check that fails: its checks are

@@ -21,6 +21,11 @@ Value emitEmpty(Emitter &e, Type element, ArrayRef<Index> sizes);
 Value emitGenerate(Emitter &e, Value dest,
                    function_ref<Value(ArrayRef<Index>)> element);
 
+/// A `linalg.generic` that only visits the elements of equally long vectors,
+/// for the sake of the checks in `body`.
+void emitForEach(Emitter &e, ArrayRef<Value> vectors,
+                 function_ref<void(ValueRange elements)> body);
+
 /// `tensor` with the static sizes of `shape`, which it must have at run time.
 Value emitCast(Emitter &e, Value tensor, ArrayRef<int64_t> shape);
 

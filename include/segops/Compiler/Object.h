@@ -32,6 +32,9 @@ struct CodeOptions {
   std::string describe() const;
 };
 
+/// Runs `--segops-import-tf`, if TensorFlow has exported the module.
+LogicalResult importIfExported(ModuleOp module);
+
 /// Leaves `name`, as the only public function, and what it calls.
 LogicalResult selectFunction(ModuleOp module, StringRef name);
 

@@ -66,6 +66,13 @@ void buildToNVVMPipeline(OpPassManager &pm, const ToNVVMOptions &options);
 /// that the pipelines need.
 void registerDialects(DialectRegistry &registry);
 
+/// Lets what TensorFlow exports parse, as `tf` ops that nothing verifies. Not
+/// for a compiler that has TensorFlow's own dialects.
+void registerTensorFlowStubs(DialectRegistry &registry);
+
+/// `--segops-import-tf`: from such ops to segops and upstream dialects.
+void buildImportTensorFlowPipeline(OpPassManager &pm);
+
 /// Makes the pipelines and each of their passes known by name.
 void registerPassesAndPipelines();
 

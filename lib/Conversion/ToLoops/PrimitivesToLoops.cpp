@@ -96,7 +96,7 @@ static Values lower(Emitter &e, KeyedReduceOp op) {
   return {emitGenerate(e, dest, [&](ArrayRef<Index> at) {
     Value acc = e.load(state[0], getValues(at));
     Value count = op.needsCounts() ? e.load(state[1], {at[0]}) : e.index(0);
-    return inlineRegion(e, op.getFinish(), {acc, count})[0];
+    return inlineFinish(e, op.getFinish(), acc, e.index(count), at[0], at[1]);
   })};
 }
 

@@ -1,5 +1,6 @@
 add_segops_library(SegopsDialect
   Dialect.cpp
+  GatherOp.cpp
   Plumbing.cpp
   Primitives.cpp
   ScatterOps.cpp

@@ -1,6 +1,7 @@
 //===- Dialect.cpp - Registration and generated definitions ---------------===//
 
 #include "Bytecode.h"
+#include "Shapes.h"
 
 #include "segops/Dialect/IR/Segops.h"
 

@@ -68,9 +68,10 @@ LogicalResult KeyedReduceOp::verifyRegions() {
     return emitOpError("expected `fresh` with a `finish` region");
   if (failed(verifyKeyedRegions(getItem(), getValue(), getAccumulatorType())))
     return failure();
-  return verifyRegion(getFinish(), "finish",
-                      {getAccumulatorType(), IndexType::get(getContext())},
-                      element);
+  SmallVector<Type> arguments(getFinish().getNumArguments() > 2 ? 4 : 2,
+                              IndexType::get(getContext()));
+  arguments[0] = getAccumulatorType();
+  return verifyRegion(getFinish(), "finish", arguments, element);
 }
 
 LogicalResult GroupByOp::verifyRegions() {

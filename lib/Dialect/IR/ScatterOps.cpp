@@ -8,13 +8,12 @@
 using namespace mlir;
 using namespace mlir::segops;
 
-LogicalResult ScatterMinOp::inferReturnTypeComponents(
-    MLIRContext *, std::optional<Location> loc, Adaptor adaptor,
-    InferredShapes &shapes) {
-  ShapeErrors error{loc, getOperationName()};
-  RankedTensorType ref = getTensorType(adaptor.getRef());
-  RankedTensorType indices = getTensorType(adaptor.getIndices());
-  RankedTensorType updates = getTensorType(adaptor.getUpdates());
+LogicalResult segops::inferScatterShape(const ShapeErrors &error,
+                                        ValueRange operands,
+                                        InferredShapes &shapes) {
+  RankedTensorType ref = getTensorType(operands[0]);
+  RankedTensorType indices = getTensorType(operands[1]);
+  RankedTensorType updates = getTensorType(operands[2]);
   if (ref.getRank() == 0)
     return error("expected `ref` to have rank 1 or more, but found rank 0");
   if (updates.getElementType() != ref.getElementType())
@@ -39,22 +38,14 @@ LogicalResult ScatterMinOp::inferReturnTypeComponents(
   return success();
 }
 
-LogicalResult ScatterMinOp::verify() {
-  return verifyShapes(*this, inferFromOperands(*this));
-}
-
-LogicalResult ScatterMinOp::canonicalize(ScatterMinOp op,
-                                         PatternRewriter &rewriter) {
-  return sharpenShapes(op, rewriter, inferFromOperands(op));
-}
-
-LogicalResult
-ScatterMinOp::reifyResultShapes(OpBuilder &b,
-                                ReifiedRankedShapedTypeDims &shapes) {
+LogicalResult segops::reifyScatterShape(OpBuilder &b, Operation *op,
+                                        ReifiedRankedShapedTypeDims &shapes) {
+  Value result = op->getResult(0);
   SmallVector<OpFoldResult> &sizes = shapes.emplace_back();
-  for (int64_t dim : llvm::seq(getType().getRank()))
-    sizes.push_back(reifySize(b, getResult(), dim, [&] {
-      return b.createOrFold<tensor::DimOp>(getLoc(), getRef(), dim);
+  for (int64_t dim : llvm::seq(getTensorType(result).getRank()))
+    sizes.push_back(reifySize(b, result, dim, [&] {
+      return b.createOrFold<tensor::DimOp>(op->getLoc(), op->getOperand(0),
+                                           dim);
     }));
   return success();
 }

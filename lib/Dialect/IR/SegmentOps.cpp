@@ -8,10 +8,9 @@
 using namespace mlir;
 using namespace mlir::segops;
 
-/// `operands` are the data, called `dataName`, its ids and `num_segments`.
-static LogicalResult inferSegmentShape(const ShapeErrors &error,
-                                       StringRef dataName, ValueRange operands,
-                                       InferredShapes &shapes) {
+LogicalResult segops::inferSegmentShape(const ShapeErrors &error,
+                                        StringRef dataName, ValueRange operands,
+                                        InferredShapes &shapes) {
   RankedTensorType data = getTensorType(operands[0]);
   ArrayRef<int64_t> ids = getTensorType(operands[1]).getShape();
   if (failed(
@@ -30,8 +29,8 @@ static LogicalResult inferSegmentShape(const ShapeErrors &error,
   return success();
 }
 
-static void buildSegmentOp(OperationState &state, StringRef dataName,
-                           ValueRange operands) {
+void segops::buildSegmentOp(OperationState &state, StringRef dataName,
+                            ValueRange operands) {
   state.addOperands(operands);
   SmallVector<ShapedTypeComponents> shapes;
   LogicalResult inference = inferSegmentShape(
@@ -39,8 +38,8 @@ static void buildSegmentOp(OperationState &state, StringRef dataName,
   addInferredTypes(state, inference, shapes);
 }
 
-static LogicalResult reifySegmentShape(OpBuilder &b, Operation *op,
-                                       ReifiedRankedShapedTypeDims &shapes) {
+LogicalResult segops::reifySegmentShape(OpBuilder &b, Operation *op,
+                                        ReifiedRankedShapedTypeDims &shapes) {
   Value result = op->getResult(0);
   int64_t idsRank = getTensorType(op->getOperand(1)).getRank();
   SmallVector<OpFoldResult> &sizes = shapes.emplace_back();
@@ -52,38 +51,6 @@ static LogicalResult reifySegmentShape(OpBuilder &b, Operation *op,
                                            idsRank + dim - 1);
     }));
   return success();
-}
-
-//===----------------------------------------------------------------------===//
-// UnsortedSegmentSqrtNOp
-//===----------------------------------------------------------------------===//
-
-void UnsortedSegmentSqrtNOp::build(OpBuilder &, OperationState &state,
-                                   Value data, Value segmentIds,
-                                   Value numSegments) {
-  buildSegmentOp(state, "data", {data, segmentIds, numSegments});
-}
-
-LogicalResult UnsortedSegmentSqrtNOp::inferReturnTypeComponents(
-    MLIRContext *, std::optional<Location> loc, Adaptor adaptor,
-    InferredShapes &shapes) {
-  return inferSegmentShape({loc, getOperationName()}, "data",
-                           adaptor.getOperands(), shapes);
-}
-
-LogicalResult UnsortedSegmentSqrtNOp::verify() {
-  return verifyShapes(*this, inferFromOperands(*this));
-}
-
-LogicalResult UnsortedSegmentSqrtNOp::canonicalize(UnsortedSegmentSqrtNOp op,
-                                                   PatternRewriter &rewriter) {
-  return sharpenShapes(op, rewriter, inferFromOperands(op));
-}
-
-LogicalResult
-UnsortedSegmentSqrtNOp::reifyResultShapes(OpBuilder &b,
-                                          ReifiedRankedShapedTypeDims &shapes) {
-  return reifySegmentShape(b, *this, shapes);
 }
 
 //===----------------------------------------------------------------------===//

@@ -73,6 +73,21 @@ auto inferFromOperands(OpTy op) {
 OpFoldResult reifySize(OpBuilder &b, Value result, int64_t dim,
                        function_ref<Value()> dynamic);
 
+/// The rules of the segment ops. `operands` are the data, called `dataName`,
+/// its ids and `num_segments`.
+LogicalResult inferSegmentShape(const ShapeErrors &error, StringRef dataName,
+                                ValueRange operands, InferredShapes &shapes);
+void buildSegmentOp(OperationState &state, StringRef dataName,
+                    ValueRange operands);
+LogicalResult reifySegmentShape(OpBuilder &b, Operation *op,
+                                ReifiedRankedShapedTypeDims &shapes);
+
+/// Those of the scatter ops.
+LogicalResult inferScatterShape(const ShapeErrors &error, ValueRange operands,
+                                InferredShapes &shapes);
+LogicalResult reifyScatterShape(OpBuilder &b, Operation *op,
+                                ReifiedRankedShapedTypeDims &shapes);
+
 } // namespace mlir::segops
 
 #endif // SEGOPS_LIB_DIALECT_IR_SHAPES_H

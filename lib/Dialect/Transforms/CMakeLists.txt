@@ -2,6 +2,7 @@ add_segops_library(SegopsTransforms
   BufferizableOpInterfaceImpl.cpp
   ConvertStrings.cpp
   Decompose/Decompose.cpp
+  Decompose/Gather.cpp
   Decompose/Preconditions.cpp
   Decompose/ScatterOps.cpp
   Decompose/SegmentOps.cpp
@@ -12,6 +13,9 @@ add_segops_library(SegopsTransforms
   EraseSigns.cpp
   ExpandStringConstants.cpp
   ExpandUpstreamOps.cpp
+  Fusion/Consumers.cpp
+  Fusion/Fusion.cpp
+  Fusion/Producers.cpp
   GuardUpstreamOps.cpp
   RearrangeSpans.cpp
   Ties.cpp

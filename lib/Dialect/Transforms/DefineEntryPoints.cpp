@@ -76,20 +76,12 @@ static void emitOffsetsCheck(Emitter &e, Packed strings, Index count,
   Index numBytes = e.dim(strings.bytes, 0);
   Values bounds = {emitRows(e, strings.offsets, e.index(0), count),
                    emitRows(e, strings.offsets, e.index(1), count)};
-  AffineMap identity = e.getMultiDimIdentityMap(1);
-  auto generic =
-      linalg::GenericOp::create(e, bounds, ValueRange(), {identity, identity},
-                                utils::IteratorType::parallel);
-  OpBuilder::InsertionGuard guard(e);
-  Block *body = e.createBlock(&generic.getRegion(), {},
-                              {e.getIndexType(), e.getIndexType()},
-                              {e.getLoc(), e.getLoc()});
-  Index begin = e.index(body->getArgument(0));
-  Index end = e.index(body->getArgument(1));
-  e.check(end.isBelow(numBytes + 1) & begin.isBelow(end + 1),
-          "argument #{0}: a string runs from byte {1} to byte {2} of {3}",
-          {argument, begin, end, numBytes});
-  linalg::YieldOp::create(e);
+  emitForEach(e, bounds, [&](ValueRange span) {
+    Index begin = e.index(span[0]), end = e.index(span[1]);
+    e.check(end.isBelow(numBytes + 1) & begin.isBelow(end + 1),
+            "argument #{0}: a string runs from byte {1} to byte {2} of {3}",
+            {argument, begin, end, numBytes});
+  });
 }
 
 /// Adds the tensors that carry an argument of `type` to `entry`, and rebuilds

@@ -1,5 +1,6 @@
 //===- ExpandUpstreamOps.cpp - Upstream ops with no lowering of their own -===//
 
+#include "segops/Codegen/Elementwise.h"
 #include "segops/Codegen/Tensors.h"
 #include "segops/Dialect/Transforms/Passes.h"
 
@@ -55,6 +56,16 @@ struct ExpandUpstreamOpsPass final
               [&](linalg::PackOp op) { (void)linalg::lowerPack(rewriter, op); })
           .Case([&](linalg::UnPackOp op) {
             (void)linalg::lowerUnPack(rewriter, op);
+          })
+          .Case([&](ElementwiseOp op) {
+            Emitter e(op);
+            Value result =
+                emitElementwise(e, op.getFunction(), Values(op.getInputs()),
+                                op.getType().getElementType());
+            if (result && tensor::CastOp::areCastCompatible(result.getType(),
+                                                            op.getType()))
+              rewriter.replaceOp(op,
+                                 emitCast(e, result, op.getType().getShape()));
           })
           .Case([&](tensor::BitcastOp op) { expandBitcast(rewriter, op); })
           .Case([&](math::ClampFOp op) { mathOps.push_back(op); });

@@ -150,7 +150,7 @@ struct GuardUpstreamOpsPass final
     // Collected first, so that the checks are not themselves checked.
     SmallVector<Operation *> ops;
     getOperation()->walk([&](Operation *op) {
-      if (op != getOperation())
+      if (op != getOperation() && !op->removeAttr(kInBoundsAttrName))
         ops.push_back(op);
     });
     for (Operation *op : ops) {

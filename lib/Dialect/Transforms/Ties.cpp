@@ -12,10 +12,14 @@
 using namespace mlir;
 using namespace mlir::segops;
 
+static Operation *asScatter(Operation *op) {
+  return op && op->hasTrait<Scatter>() ? op : nullptr;
+}
+
 /// The uses through which `value` continues an earlier tensor.
 static SmallVector<OpOperand *> getLinks(Value value) {
-  if (auto scatter = value.getDefiningOp<ScatterMinOp>())
-    return {&scatter.getRefMutable()};
+  if (Operation *scatter = asScatter(value.getDefiningOp()))
+    return {&scatter->getOpOperand(0)};
   if (auto cast = value.getDefiningOp<tensor::CastOp>())
     return {&cast.getSourceMutable()};
   Operation *owner = value.getDefiningOp();
@@ -40,9 +44,10 @@ std::optional<Tie> segops::findTie(func::FuncOp func, Value result) {
       ++numArguments;
       continue;
     }
-    if (auto scatter = value.getDefiningOp<ScatterMinOp>()) {
+    if (Operation *scatter = asScatter(value.getDefiningOp())) {
       scattered = true;
-      tie.locked |= scatter.getUseLocking();
+      tie.locked |= scatter->getAttr("use_locking") ==
+                    BoolAttr::get(func.getContext(), true);
     }
     SmallVector<OpOperand *> links = getLinks(value);
     if (links.empty())
@@ -61,8 +66,8 @@ std::optional<Tie> segops::findTie(func::FuncOp func, Value result) {
 static bool mayWrite(OpOperand &use,
                      const bufferization::AnalysisState &state) {
   Operation *op = use.getOwner();
-  if (auto scatter = dyn_cast<ScatterMinOp>(op))
-    return &use == &scatter.getRefMutable();
+  if (asScatter(op))
+    return use.getOperandNumber() == 0;
   if (isa_and_present<SegopsDialect>(op->getDialect()) ||
       isa<func::ReturnOp>(op))
     return false;

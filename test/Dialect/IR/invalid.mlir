@@ -318,3 +318,19 @@ func.func @f(%indices: tensor<?x2xi64>, %values: tensor<?xf32>, %shape: tensor<2
   segops.sparse_split %dim, %indices, %values, %shape into 2 : tensor<?x2xi64>, tensor<?xf32>, tensor<2xi64> -> tensor<1x2xi64>, tensor<2xf32>, tensor<2xi64>
   return
 }
+
+// -----
+
+func.func @gather_from_a_scalar(%x: tensor<f32>, %i: tensor<3xi32>) {
+  // expected-error @+1 {{expected `params` to have rank 1 or more}}
+  %0 = segops.gather %x[%i] : tensor<f32>, tensor<3xi32> -> tensor<3xf32>
+  return
+}
+
+// -----
+
+func.func @mean_of_integers(%x: tensor<3xi32>, %n: index) {
+  // expected-error @+1 {{f16, bf16, f32, f64, complex<f32> or complex<f64>}}
+  %0 = segops.unsorted_segment_mean %x, %x, %n : tensor<3xi32>, tensor<3xi32> -> tensor<?xi32>
+  return
+}

@@ -20,8 +20,9 @@ defvar Segops_Complexes = [Complex<F32>, Complex<F64>];
 defvar Segops_Integers = [I8, I16, I32, I64, UI8, UI16, UI32, UI64];
 
 class Segops_PublicOp<string mnemonic,
-                      list<string> reifiers = ["reifyResultShapes"]>
-    : Segops_Op<mnemonic, [
+                      list<string> reifiers = ["reifyResultShapes"],
+                      list<Trait> traits = []>
+    : Segops_Op<mnemonic, traits # [
         Segops_MayFail,
         InferShapedTypeOpAdaptor,
         DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface, reifiers>]> {
@@ -29,8 +30,104 @@ class Segops_PublicOp<string mnemonic,
   let hasVerifier = 1;
 }
 
-def Segops_UnsortedSegmentSqrtNOp
-    : Segops_PublicOp<"unsorted_segment_sqrt_n"> {
+// Each family's shape rules are in lib/Dialect/IR/Shapes.h.
+defvar Segops_CommonRules = [{
+  LogicalResult $cppClass::verify() {
+    return verifyShapes(*this, inferFromOperands(*this));
+  }
+  LogicalResult $cppClass::canonicalize($cppClass op, PatternRewriter &rewriter) {
+    return sharpenShapes(op, rewriter, inferFromOperands(op));
+  }
+}];
+
+class Segops_SegmentOp<string mnemonic, list<Type> types, string elements>
+    : Segops_PublicOp<"unsorted_segment_" # mnemonic> {
+  let arguments = (ins
+    Segops_Operand<"data", types, elements>:$data,
+    Segops_Operand<"segment_ids", Segops_Integers,
+      "signless or unsigned integers of 8 to 64 bits">:$segment_ids,
+    Segops_Scalar<"num_segments">:$num_segments);
+  let results = (outs AnyRankedTensor:$result);
+  let builders = [
+    OpBuilder<(ins "Value":$data, "Value":$segmentIds, "Value":$numSegments)>
+  ];
+  let assemblyFormat = [{
+    $data `,` $segment_ids `,` $num_segments attr-dict
+    `:` type($data) `,` type($segment_ids) `->` type($result)
+  }];
+  let extraClassDefinition = Segops_CommonRules # [{
+    void $cppClass::build(OpBuilder &, OperationState &state, Value data,
+                          Value segmentIds, Value numSegments) {
+      buildSegmentOp(state, "data", {data, segmentIds, numSegments});
+    }
+    LogicalResult $cppClass::inferReturnTypeComponents(MLIRContext *,
+        std::optional<Location> loc, Adaptor adaptor, InferredShapes &shapes) {
+      return inferSegmentShape({loc, getOperationName()}, "data",
+                               adaptor.getOperands(), shapes);
+    }
+    LogicalResult $cppClass::reifyResultShapes(OpBuilder &b,
+        ReifiedRankedShapedTypeDims &shapes) {
+      return reifySegmentShape(b, *this, shapes);
+    }
+  }];
+}
+
+class Segops_MeanOp<string mnemonic>
+    : Segops_SegmentOp<mnemonic, Segops_Floats # Segops_Complexes,
+                       "f16, bf16, f32, f64, complex<f32> or complex<f64>">;
+class Segops_ArithmeticOp<string mnemonic>
+    : Segops_SegmentOp<mnemonic,
+                       Segops_Floats # Segops_Complexes # Segops_Integers,
+                       "floats, complex numbers, or integers of 8 to 64 bits">;
+class Segops_ExtremumOp<string mnemonic, string which, string opposite>
+    : Segops_SegmentOp<mnemonic, Segops_Floats # Segops_Integers,
+                       "floats, or integers of 8 to 64 bits"> {
+  let summary = "The " # which # " of each segment";
+  let description = "Shapes, ids and errors are as in `unsorted_segment_sqrt_n`. "
+      # "Each element is one of its segment's values, or NaN if any is. A segment "
+      # "without rows has the type's " # opposite # " finite value.";
+}
+
+def Segops_Scatter : NativeOpTrait<"Scatter"> {
+  let cppNamespace = "::mlir::segops";
+}
+
+class Segops_ScatterOp<string mnemonic>
+    : Segops_PublicOp<"scatter_" # mnemonic, ["reifyResultShapes"],
+                      [Segops_Scatter]> {
+  let arguments = (ins
+    Segops_Operand<"ref", Segops_Floats # Segops_Integers,
+      "f16, bf16, f32, f64, or signless or unsigned integers of 8 to 64 bits">
+        :$ref,
+    Segops_Operand<"indices", [I32, I64], "i32 or i64">:$indices,
+    Segops_Operand<"updates", [AnyType], "the element type of `ref`">:$updates,
+    DefaultValuedAttr<BoolAttr, "false">:$use_locking);
+  let results = (outs AnyRankedTensor:$result);
+  let builders = [
+    OpBuilder<(ins "Value":$ref, "Value":$indices, "Value":$updates,
+                   CArg<"bool", "false">:$useLocking), [{
+      build($_builder, $_state, ref.getType(), ref, indices, updates,
+            useLocking);
+    }]>
+  ];
+  let assemblyFormat = [{
+    $ref `[` $indices `]` `,` $updates attr-dict
+    `:` type($ref) `,` type($indices) `,` type($updates) `->` type($result)
+  }];
+  let extraClassDefinition = Segops_CommonRules # [{
+    LogicalResult $cppClass::inferReturnTypeComponents(MLIRContext *,
+        std::optional<Location> loc, Adaptor adaptor, InferredShapes &shapes) {
+      return inferScatterShape({loc, getOperationName()}, adaptor.getOperands(),
+                               shapes);
+    }
+    LogicalResult $cppClass::reifyResultShapes(OpBuilder &b,
+        ReifiedRankedShapedTypeDims &shapes) {
+      return reifyScatterShape(b, *this, shapes);
+    }
+  }];
+}
+
+def Segops_UnsortedSegmentSqrtNOp : Segops_MeanOp<"sqrt_n"> {
   let summary = "Sums each segment and divides by the square root of its size";
   let description = [{
     Row `s` of the result is the sum of the rows of `data` whose id is `s`,
@@ -48,21 +145,31 @@ def Segops_UnsortedSegmentSqrtNOp
         : tensor<?x64xf32>, tensor<?xi32> -> tensor<?x64xf32>
     ```
   }];
-  let arguments = (ins
-    Segops_Operand<"data", Segops_Floats # Segops_Complexes,
-      "f16, bf16, f32, f64, complex<f32> or complex<f64>">:$data,
-    Segops_Operand<"segment_ids", Segops_Integers,
-      "signless or unsigned integers of 8 to 64 bits">:$segment_ids,
-    Segops_Scalar<"num_segments">:$num_segments);
-  let results = (outs AnyRankedTensor:$result);
-  let builders = [
-    OpBuilder<(ins "Value":$data, "Value":$segmentIds, "Value":$numSegments)>
-  ];
-  let assemblyFormat = [{
-    $data `,` $segment_ids `,` $num_segments attr-dict
-    `:` type($data) `,` type($segment_ids) `->` type($result)
+}
+
+def Segops_UnsortedSegmentSumOp : Segops_ArithmeticOp<"sum"> {
+  let summary = "Sums each segment";
+  let description = [{
+    As `unsorted_segment_sqrt_n`, without the division. Integer sums wrap.
   }];
 }
+
+def Segops_UnsortedSegmentMeanOp : Segops_MeanOp<"mean"> {
+  let summary = "Averages each segment";
+  let description = [{
+    As `unsorted_segment_sqrt_n`, but divides by the number of rows itself.
+  }];
+}
+
+def Segops_UnsortedSegmentProdOp : Segops_ArithmeticOp<"prod"> {
+  let summary = "Multiplies the rows of each segment";
+  let description = [{
+    As `unsorted_segment_sum`, with products. A segment without rows is 1.
+  }];
+}
+
+def Segops_UnsortedSegmentMinOp : Segops_ExtremumOp<"min", "least", "largest">;
+def Segops_UnsortedSegmentMaxOp : Segops_ExtremumOp<"max", "greatest", "lowest">;
 
 def Segops_UnsortedSegmentJoinOp : Segops_PublicOp<"unsorted_segment_join"> {
   let summary = "Joins the strings of each segment";
@@ -98,7 +205,7 @@ def Segops_UnsortedSegmentJoinOp : Segops_PublicOp<"unsorted_segment_join"> {
   }];
 }
 
-def Segops_ScatterMinOp : Segops_PublicOp<"scatter_min"> {
+def Segops_ScatterMinOp : Segops_ScatterOp<"min"> {
   let summary = "Lowers rows of a tensor to the least of their updates";
   let description = [{
     For each index and each element of its row of `ref`:
@@ -120,24 +227,46 @@ def Segops_ScatterMinOp : Segops_PublicOp<"scatter_min"> {
         : tensor<?x64xf32>, tensor<?xi32>, tensor<?x64xf32> -> tensor<?x64xf32>
     ```
   }];
+}
+
+def Segops_ScatterMaxOp : Segops_ScatterOp<"max"> {
+  let summary = "Raises rows of a tensor to the greatest of their updates";
+  let description = [{
+    As `scatter_min`, with `>` for `<`.
+  }];
+}
+
+def Segops_ScatterAddOp : Segops_ScatterOp<"add"> {
+  let summary = "Adds updates to rows of a tensor";
+  let description = [{
+    As `scatter_min`, but adds. Integer sums wrap. Being in place, a sum of `f16`
+    or `bf16` may round after each update.
+  }];
+}
+
+def Segops_GatherOp : Segops_PublicOp<"gather"> {
+  let summary = "Takes rows of a tensor";
+  let description = [{
+    The result has the shape of `indices`, which may have any rank, followed by
+    the shape of a row of `params`. It is an error if an index is outside
+    `[0, rows of params)`.
+
+    ```mlir
+    %rows = segops.gather %table[%ids]
+        : tensor<?x64xf32>, tensor<?xi32> -> tensor<?x64xf32>
+    ```
+  }];
   let arguments = (ins
-    Segops_Operand<"ref", Segops_Floats # Segops_Integers,
-      "f16, bf16, f32, f64, or signless or unsigned integers of 8 to 64 bits">
-        :$ref,
-    Segops_Operand<"indices", [I32, I64], "i32 or i64">:$indices,
-    Segops_Operand<"updates", [AnyType], "the element type of `ref`">:$updates,
-    DefaultValuedAttr<BoolAttr, "false">:$use_locking);
+    Segops_Operand<"params",
+      [I1, Segops_StringType] # Segops_Integers # Segops_Floats #
+        Segops_Complexes,
+      "booleans, integers, floats, complex numbers or strings">:$params,
+    Segops_Operand<"indices", [I32, I64], "i32 or i64">:$indices);
   let results = (outs AnyRankedTensor:$result);
-  let builders = [
-    OpBuilder<(ins "Value":$ref, "Value":$indices, "Value":$updates,
-                   CArg<"bool", "false">:$useLocking), [{
-      build($_builder, $_state, ref.getType(), ref, indices, updates,
-            useLocking);
-    }]>
-  ];
+  let builders = [OpBuilder<(ins "Value":$params, "Value":$indices)>];
   let assemblyFormat = [{
-    $ref `[` $indices `]` `,` $updates attr-dict
-    `:` type($ref) `,` type($indices) `,` type($updates) `->` type($result)
+    $params `[` $indices `]` attr-dict
+    `:` type($params) `,` type($indices) `->` type($result)
   }];
 }
 

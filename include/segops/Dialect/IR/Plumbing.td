@@ -58,6 +58,18 @@ def Segops_FromOffsetsOp : Segops_StringCastOp<"from_offsets"> {
   let hasVerifier = 1;
 }
 
+def Segops_ElementwiseOp : Segops_Op<"elementwise", [Segops_MayFail]> {
+  let summary = "Arithmetic with NumPy's broadcasting, for `segops.jit`";
+  let description = [{
+    The operands are converted to the result's element type. `function` is one of
+    NumPy's names, such as `multiply`.
+  }];
+  let arguments = (ins StrAttr:$function, Variadic<AnyRankedTensor>:$inputs);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat =
+      "$function `(` $inputs `)` attr-dict `:` functional-type($inputs, $result)";
+}
+
 def Segops_PublishOp : Segops_Op<"publish", [Segops_MayFail]> {
   let summary = "Hands one result buffer to the caller of an entry point";
   let description = [{

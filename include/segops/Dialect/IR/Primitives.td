@@ -12,7 +12,11 @@ def Segops_CombinerKind : I32EnumAttr<"CombinerKind", "combiner", [
     I32EnumAttrCase<"Add", 0, "add">,
     I32EnumAttrCase<"Min", 1, "min">,
     I32EnumAttrCase<"UnsignedMin", 2, "umin">,
-    I32EnumAttrCase<"Max", 3, "max">]> {
+    I32EnumAttrCase<"Max", 3, "max">,
+    I32EnumAttrCase<"UnsignedMax", 4, "umax">,
+    I32EnumAttrCase<"Minimum", 5, "minimum">,
+    I32EnumAttrCase<"Maximum", 6, "maximum">,
+    I32EnumAttrCase<"Mul", 7, "mul">]> {
   let cppNamespace = "::mlir::segops";
 }
 
@@ -55,10 +59,11 @@ def Segops_KeyedReduceOp : Segops_Primitive<"keyed_reduce"> {
     Without `fresh`, values are combined into what `dest` holds, and `dest` is
     untouched if the op fails. With it, rows start from the combiner's identity,
     and `finish`, if present, maps each accumulator and the number of items of
-    its key to the element to store.
+    its key to the element to store; it may take the key and the column too.
+    `fused` says that `value` computes its rows, which must not be stored.
 
     `min` and `max` replace the accumulator only if the value compares strictly
-    less or greater. The order of a float `add` depends on shapes and data only.
+    less or greater; `minimum` and `maximum`, for floats, give NaN if any value is.
 
     ```mlir
     %sums = segops.keyed_reduce add items(%n) outs(%dest : tensor<?x8xf32>) fresh
@@ -74,12 +79,14 @@ def Segops_KeyedReduceOp : Segops_Primitive<"keyed_reduce"> {
     ```
   }];
   let arguments = (ins Segops_CombinerKind:$combiner, Index:$num_items,
-                       Segops_Array<[AnyType], 2>:$dest, UnitAttr:$fresh);
+                       Segops_Array<[AnyType], 2>:$dest, UnitAttr:$fresh,
+                       UnitAttr:$fused);
   let regions = (region SizedRegion<1>:$item, SizedRegion<1>:$value,
                         MaxSizedRegion<1>:$finish);
   let assemblyFormat = [{
     $combiner `items` `(` $num_items `)` `outs` `(` $dest `:` type($dest) `)`
-    (`fresh` $fresh^)? `item` $item `value` $value (`finish` $finish^)?
+    (`fresh` $fresh^)? (`fused` $fused^)?
+    `item` $item `value` $value (`finish` $finish^)?
     attr-dict (`->` type($results)^)?
   }];
   let extraClassDeclaration = [{

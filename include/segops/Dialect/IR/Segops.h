@@ -27,6 +27,13 @@ struct ErrorResource : SideEffects::Resource::Base<ErrorResource> {
   StringRef getName() final { return "segops.error"; }
 };
 
+/// An op that updates its first operand in place, and has `use_locking`.
+template <typename OpTy>
+struct Scatter : OpTrait::TraitBase<OpTy, Scatter> {};
+
+/// On an upstream op: it needs no guard.
+inline constexpr StringLiteral kInBoundsAttrName = "segops.in_bounds";
+
 /// On an entry point: its encoded `runtime::Signature`.
 inline constexpr StringLiteral kSignatureAttrName = "segops.signature";
 

@@ -13,6 +13,31 @@ defvar EmittedDialects = [
   "::mlir::tensor::TensorDialect"
 ];
 
+def ImportTensorFlowPass : Pass<"segops-import-tf", "ModuleOp"> {
+  let summary = "Turn a function that TensorFlow has exported into segops";
+  let description = [{
+    Public, unlike the other passes: see [TensorFlow](tensorflow.md#importing).
+  }];
+  let dependentDialects = EmittedDialects # [
+    "::mlir::bufferization::BufferizationDialect",
+    "::mlir::cf::ControlFlowDialect",
+    "::mlir::math::MathDialect"
+  ];
+}
+
+def FusePass : Pass<"segops-fuse"> {
+  let summary = "(internal) Fuse pointwise linalg ops into keyed_reduce";
+  let description = [{
+    An op with no effects that only a reduction reads is computed in its `value`
+    region, and one that alone reads a fresh result in its `finish`. Checks stay
+    where they are, so errors do not change. Expects tensors of signless numbers.
+  }];
+  let dependentDialects = EmittedDialects # [
+    "::mlir::affine::AffineDialect",
+    "::mlir::ub::UBDialect"
+  ];
+}
+
 def ExpandStringConstantsPass : Pass<"segops-expand-string-constants"> {
   let summary = "(internal) Spell constant strings as offsets and bytes";
   let description = [{
@@ -25,14 +50,13 @@ def ExpandStringConstantsPass : Pass<"segops-expand-string-constants"> {
 def ExpandUpstreamOpsPass : Pass<"segops-expand-upstream-ops", "ModuleOp"> {
   let summary = "(internal) Expand upstream ops that later passes cannot take";
   let description = [{
-    Rewrites `linalg.softmax`, `linalg.pack`, `linalg.unpack`, `math.clampf`
-    and a `tensor.bitcast` of floats into simpler ops. Expects `math` ops to be
+    Rewrites `linalg.softmax`, `linalg.pack`, `linalg.unpack`, `math.clampf`,
+    `segops.elementwise` and a `tensor.bitcast` of floats into simpler ops. Expects `math` ops to be
     on scalars.
   }];
   let dependentDialects = EmittedDialects # [
     "::mlir::affine::AffineDialect",
-    "::mlir::func::FuncDialect",
-    "::mlir::LLVM::LLVMDialect",
+    "::mlir::cf::ControlFlowDialect",
     "::mlir::math::MathDialect",
     "::mlir::vector::VectorDialect"
   ];

@@ -129,7 +129,7 @@ void Accumulator::commit(const Table &table, Index firstKey, Index begin,
     e.forRange(0, plan.width, [&](Index j) {
       Value x = e.load(table.values, {table.base + row, j});
       if (finishes)
-        x = inlineRegion(e, op.getFinish(), {x, count})[0];
+        x = inlineFinish(e, op.getFinish(), x, count, key, j);
       else if (!op.getFresh())
         x = combiner.emitCombine(e, e.load(op.getDest(), {key, j}), x);
       e.store(x, op.getDest(), {key, j});

@@ -31,7 +31,8 @@ Partition::Partition(Emitter &e, KeyedReduceOp op, const Plan &plan,
   auto arguments = op.getValue().getArguments().drop_front();
   scalars.resize(arguments.size());
   auto isUsed = [](Value argument) { return !argument.use_empty(); };
-  if (plan.isNarrow && llvm::any_of(arguments, isUsed)) {
+  bool mayStore = !op.getFused() || plan.width.getConstant() == 1;
+  if (plan.isNarrow && mayStore && llvm::any_of(arguments, isUsed)) {
     values = e.allocate(op.getAccumulatorType(), {count, plan.width});
     return;
   }

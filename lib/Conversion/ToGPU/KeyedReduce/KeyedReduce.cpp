@@ -31,10 +31,7 @@ static void emitFresh(const Rows &rows) {
     rows.launchEach("reduce_finish", numKeys, [&](Index key, Index column) {
       Index count =
           table.counts ? e.loadIndex(table.counts, {key}) : e.index(0);
-      Values elements = rows.load(table.values, key, column);
-      for (Value &element : elements)
-        element = inlineRegion(e, op.getFinish(), {element, count})[0];
-      rows.store(elements, dest, key, column);
+      rows.finish(rows.load(table.values, key, column), count, key, column);
     });
   e.release({fitsInDest ? Value() : table.values, table.counts});
 }
@@ -57,6 +54,10 @@ static void emitOrdered(Emitter &e, KeyedReduceOp op) {
 void simt::emitKernels(Emitter &e, KeyedReduceOp op, bool deterministic) {
   // Even a minimum of floats depends on the order, for the sign of a zero.
   bool ordered = deterministic && !op.getAccumulatorType().isIntOrIndex();
+  // These have no atomic on every chip.
+  ordered |= op.getCombiner() == CombinerKind::Mul ||
+             (op.getCombiner() == CombinerKind::Add &&
+              op.getAccumulatorType().isBF16());
   Bool isEmpty = e.product(e.dims(op.getDest())) == 0;
   // An update in place checks every item before its first write.
   e.when(isEmpty | e.boolean(!op.getFresh() && !ordered),

@@ -52,6 +52,9 @@ public:
   Values load(Value matrix, Index row, Index column) const;
   void store(ValueRange elements, Value matrix, Index row, Index column) const;
 
+  /// Stores in `dest` what the `finish` region makes of some accumulators.
+  void finish(Values accumulators, Index count, Index key, Index column) const;
+
   /// A kernel that runs `body` once for each vector of `count` rows.
   void launchEach(StringRef name, Index count,
                   function_ref<void(Index row, Index column)> body) const;

@@ -142,10 +142,7 @@ void simt::emitOrderedReduce(const Rows &rows, const SortedItems &sorted,
     Index begin = e.loadIndex(offsets, {key});
     Index end = e.loadIndex(offsets, {key + 1});
     Values total = tree.combineRange(begin, end, column);
-    if (!op.getFinish().empty())
-      for (Value &element : total)
-        element = inlineRegion(e, op.getFinish(), {element, end - begin})[0];
-    rows.store(total, dest, key, column);
+    rows.finish(total, end - begin, key, column);
   };
   // By position, so that a few updates to a huge `dest` cost only those.
   auto updateRow = [&](Index position, Index column) {

@@ -148,6 +148,14 @@ void Rows::store(ValueRange elements, Value matrix, Index row,
                           getAlignment(matrix, vectorLength));
 }
 
+void Rows::finish(Values accumulators, Index count, Index key,
+                  Index column) const {
+  for (auto [n, element] : llvm::enumerate(accumulators))
+    element = inlineFinish(e, op.getFinish(), element, count, key,
+                           column + static_cast<int64_t>(n));
+  store(accumulators, op.getDest(), key, column);
+}
+
 void Rows::launchEach(StringRef name, Index count,
                       function_ref<void(Index, Index)> body) const {
   Index perRow = width / vectorLength;

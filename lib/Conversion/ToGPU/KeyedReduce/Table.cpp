@@ -12,12 +12,22 @@ using Kind = arith::AtomicRMWKind;
 
 /// Floats that are not negative compare as their bits do, signed; negative ones
 /// the other way round, unsigned. Either comparison also gets mixed signs
-/// right, but it would replace a NaN, and one zero by the other. `value` is no
-/// NaN.
-static void emitFloatExtremum(Emitter &e, bool isMax, Value value, Value matrix,
-                              ValueRange cell) {
+/// right, but it would replace a NaN, and one zero by the other. `value` is a
+/// NaN only if that should win, and then becomes the one that does.
+static void emitFloatExtremum(Emitter &e, const Combiner &combiner, Value value,
+                              Value matrix, ValueRange cell) {
   Type integer = e.getIntegerType(value.getType().getIntOrFloatBitWidth());
   Value bits = arith::BitcastOp::create(e, integer, value);
+  bool isMax = combiner.isMax();
+  if (combiner.keepsNaN()) {
+    unsigned width = integer.getIntOrFloatBitWidth();
+    Value winner = arith::ConstantOp::create(
+        e, e.getIntegerAttr(integer, isMax ? APInt::getSignedMaxValue(width)
+                                           : APInt::getAllOnes(width)));
+    bits = arith::SelectOp::create(
+        e, arith::CmpFOp::create(e, arith::CmpFPredicate::UNO, value, value),
+        winner, bits);
+  }
   auto update = [&](Kind kind) {
     return [&, kind] { AtomicOp::create(e, kind, bits, matrix, cell); };
   };
@@ -48,8 +58,7 @@ void Table::combine(const Rows &rows, Index row, Index column,
   auto update = [&](size_t n) {
     Values cell = {row, column + static_cast<int64_t>(n)};
     if (isFloat)
-      emitFloatExtremum(e, combiner.kind == CombinerKind::Max, elements[n],
-                        values, cell);
+      emitFloatExtremum(e, combiner, elements[n], values, cell);
     else
       AtomicOp::create(e, kind, elements[n], values, cell);
   };

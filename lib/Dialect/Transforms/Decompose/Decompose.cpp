@@ -74,12 +74,17 @@ static LogicalResult rewrite(OpTy op, PatternRewriter &rewriter) {
   return success();
 }
 
+template <typename... OpTys>
+static void addRewrites(RewritePatternSet &patterns) {
+  (patterns.add(rewrite<OpTys>), ...);
+}
+
 void segops::populateDecompositionPatterns(RewritePatternSet &patterns) {
-  patterns.add(rewrite<UnsortedSegmentSqrtNOp>)
-      .add(rewrite<UnsortedSegmentJoinOp>)
-      .add(rewrite<ScatterMinOp>)
-      .add(rewrite<SparseBincountOp>)
-      .add(rewrite<SparseSplitOp>);
+  addRewrites<GatherOp, ScatterAddOp, ScatterMaxOp, ScatterMinOp,
+              SparseBincountOp, SparseSplitOp, UnsortedSegmentJoinOp,
+              UnsortedSegmentMaxOp, UnsortedSegmentMeanOp, UnsortedSegmentMinOp,
+              UnsortedSegmentProdOp, UnsortedSegmentSqrtNOp,
+              UnsortedSegmentSumOp>(patterns);
 }
 
 namespace {

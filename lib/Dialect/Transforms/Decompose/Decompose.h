@@ -10,7 +10,15 @@ namespace mlir::segops {
 
 /// Each returns the op's results. Their types may differ from the declared ones
 /// in signs, and in static sizes that the decomposition has checked.
+Values decompose(Emitter &e, GatherOp op);
+Values decompose(Emitter &e, ScatterAddOp op);
+Values decompose(Emitter &e, ScatterMaxOp op);
+Values decompose(Emitter &e, UnsortedSegmentMaxOp op);
+Values decompose(Emitter &e, UnsortedSegmentMeanOp op);
+Values decompose(Emitter &e, UnsortedSegmentMinOp op);
+Values decompose(Emitter &e, UnsortedSegmentProdOp op);
 Values decompose(Emitter &e, UnsortedSegmentSqrtNOp op);
+Values decompose(Emitter &e, UnsortedSegmentSumOp op);
 Values decompose(Emitter &e, UnsortedSegmentJoinOp op);
 Values decompose(Emitter &e, ScatterMinOp op);
 Values decompose(Emitter &e, SparseBincountOp op);

@@ -10,7 +10,9 @@
 using namespace mlir;
 using namespace mlir::segops;
 
-Values segops::decompose(Emitter &e, ScatterMinOp op) {
+template <typename OpTy>
+static Values emitScatter(Emitter &e, OpTy op, CombinerKind ordinary,
+                          CombinerKind ifUnsigned) {
   SmallVector<Index> refSizes = e.dims(op.getRef());
   ArrayRef<Index> rowSizes = ArrayRef(refSizes).drop_front();
   SmallVector<Index> indicesSizes = e.dims(op.getIndices());
@@ -46,10 +48,22 @@ Values segops::decompose(Emitter &e, ScatterMinOp op) {
     return scalar ? scalar : e.load(updates, {row[0], column});
   };
   CombinerKind combiner = getElementTypeOrSelf(op.getRef()).isUnsignedInteger()
-                              ? CombinerKind::UnsignedMin
-                              : CombinerKind::Min;
+                              ? ifUnsigned
+                              : ordinary;
   Value dest = emitToMatrix(e, emitSignless(e, op.getRef()), 1);
   Value result = emitKeyedReduce(
       e, {combiner, numIndices, dest, /*fresh=*/false, item, value});
   return {emitFromMatrix(e, result, rowSizes)};
+}
+
+Values segops::decompose(Emitter &e, ScatterMinOp op) {
+  return emitScatter(e, op, CombinerKind::Min, CombinerKind::UnsignedMin);
+}
+
+Values segops::decompose(Emitter &e, ScatterMaxOp op) {
+  return emitScatter(e, op, CombinerKind::Max, CombinerKind::UnsignedMax);
+}
+
+Values segops::decompose(Emitter &e, ScatterAddOp op) {
+  return emitScatter(e, op, CombinerKind::Add, CombinerKind::Add);
 }
