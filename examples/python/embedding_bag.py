@@ -18,7 +18,8 @@ Array = NDArray[Any]
 def pool(table: Array, words: Array, weights: Array, documents: Array, count: int) -> Array:
     """One kernel: the gathered rows are never stored."""
     rows = segops.gather(table, words) * weights[:, None]
-    return segops.unsorted_segment_sqrt_n(rows, documents, count)
+    bags: Array = segops.unsorted_segment_sqrt_n(rows, documents, count)
+    return bags
 
 
 documents, words = np.load(sys.argv[1]).T

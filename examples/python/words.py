@@ -17,7 +17,10 @@ Array = NDArray[Any]
 
 @segops.jit
 def detokenise(vocabulary: Array, tokens: Array, lines: Array, count: int) -> Array:
-    return segops.unsorted_segment_join(segops.gather(vocabulary, tokens), lines, count, " ")
+    joined: Array = segops.unsorted_segment_join(
+        segops.gather(vocabulary, tokens), lines, count, " "
+    )
+    return joined
 
 
 text = Path(sys.argv[1]).read_text("utf-8-sig").splitlines()

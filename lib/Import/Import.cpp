@@ -160,11 +160,12 @@ static LogicalResult importOp(Emitter &e, Operation &op, IRMapping &values) {
       results = node.operands;
     else if (node.name.starts_with("ResourceScatter") &&
              node.operands.size() == 3) {
-      if (Value updated = emitScatter(node, node.operands[0], node.operands[1],
-                                      node.operands[2])) {
-        values.map(op.getOperand(0), updated);
-        results = Values();
-      }
+      FailureOr<Values> updated = emitScatter(
+          node, node.operands[0], node.operands[1], node.operands[2]);
+      if (failed(updated))
+        return failure();
+      values.map(op.getOperand(0), updated->front());
+      results = Values();
     } else if (llvm::none_of(op.getResults(), isResource) &&
                node.getElementType()) {
       for (auto *import : {importSegmentOp, importShapeOp, importArithmetic})

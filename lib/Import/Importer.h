@@ -48,8 +48,9 @@ using Imported = std::optional<FailureOr<Values>>;
 Imported importShapeOp(Node &node);
 Imported importSegmentOp(Node &node);
 
-/// The scatter whose name ends `node`'s, as in "ResourceScatterMin", or null.
-Value emitScatter(Node &node, Value ref, Value indices, Value updates);
+/// The scatter whose name ends `node`'s, as in "ResourceScatterMin".
+FailureOr<Values> emitScatter(Node &node, Value ref, Value indices,
+                              Value updates);
 
 /// Replaces the ways in which TensorFlow spells out sqrt_n and mean by the
 /// pseudo-ops "tf.UnsortedSegmentSqrtN" and "tf.UnsortedSegmentMean".

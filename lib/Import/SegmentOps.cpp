@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
@@ -15,13 +16,20 @@ using namespace mlir::segops;
 using namespace mlir::segops::tensorflow;
 using Results = FailureOr<Values>;
 
+/// Reports operands that do not fit, for which the op has no results.
 template <typename OpTy, typename... Operands>
-static Value create(Emitter &e, Operands... operands) {
-  return OpTy::create(e, operands...);
+static Results create(Emitter &e, Operands... operands) {
+  Operation *op = OpTy::create(e, operands...);
+  if (op->getNumResults() == 0)
+    return op->emitOpError(
+        "cannot be imported: its operands give its result no shape");
+  if (failed(verify(op)))
+    return failure();
+  return Values(op->getResults());
 }
 
 static auto findReduction(StringRef name) {
-  return llvm::StringSwitch<Value (*)(Emitter &, Value, Value, Value)>(name)
+  return llvm::StringSwitch<Results (*)(Emitter &, Value, Value, Value)>(name)
       .Case("Sum", create<UnsortedSegmentSumOp>)
       .Case("Mean", create<UnsortedSegmentMeanOp>)
       .Case("SqrtN", create<UnsortedSegmentSqrtNOp>)
@@ -31,15 +39,17 @@ static auto findReduction(StringRef name) {
       .Default(nullptr);
 }
 
-Value tensorflow::emitScatter(Node &node, Value ref, Value indices,
-                              Value updates) {
+Results tensorflow::emitScatter(Node &node, Value ref, Value indices,
+                                Value updates) {
   auto *make =
-      llvm::StringSwitch<Value (*)(Emitter &, Value, Value, Value)>(node.name)
+      llvm::StringSwitch<Results (*)(Emitter &, Value, Value, Value)>(node.name)
           .EndsWith("ScatterMin", create<ScatterMinOp>)
           .EndsWith("ScatterMax", create<ScatterMaxOp>)
           .EndsWith("ScatterAdd", create<ScatterAddOp>)
           .Default(nullptr);
-  return make ? make(node.e, ref, indices, updates) : nullptr;
+  if (!make)
+    return node.refuse() << "segops scatters only minima, maxima and sums";
+  return make(node.e, ref, indices, updates);
 }
 
 /// An operand as an `index`, or null.
@@ -75,9 +85,8 @@ static Results importSparseSplit(Node &node) {
                             "num_split in [1, 65536]";
   Index given = e.index(dim), fromEnd = given + e.dim(node.operands[3], 0);
   dim = e.select((given < 0) & (fromEnd >= 0), fromEnd, given);
-  return Values(SparseSplitOp::create(e, dim, node.operands[1],
-                                      node.operands[2], node.operands[3], count)
-                    .getSlices());
+  return create<SparseSplitOp>(e, dim, node.operands[1], node.operands[2],
+                               node.operands[3], count);
 }
 
 /// It works on a copy, since a scatter that is returned would update its
@@ -90,12 +99,9 @@ static Results importTensorScatter(Node &node) {
     return node.refuse() << "each of its indices must be one coordinate";
   ref = bufferization::AllocTensorOp::create(e, getTensorType(ref),
                                              ValueRange(), ref);
-  Value result =
-      emitScatter(node, ref, emitUnflatten(e, emitFlatten(e, indices), sizes),
-                  node.operands[2]);
-  if (!result)
-    return node.refuse() << "segops scatters only minima, maxima and sums";
-  return Values{result};
+  return emitScatter(node, ref,
+                     emitUnflatten(e, emitFlatten(e, indices), sizes),
+                     node.operands[2]);
 }
 
 Imported tensorflow::importSegmentOp(Node &node) {
@@ -111,9 +117,9 @@ Imported tensorflow::importSegmentOp(Node &node) {
     return importTensorScatter(node);
   if (node.is("SparseBincount", 5)) {
     if (Value size = getScalar(node, 3))
-      return Values{SparseBincountOp::create(e, operands[0], operands[1],
-                                             operands[2], size, operands[4],
-                                             getFlag("binary_output"))};
+      return create<SparseBincountOp>(e, operands[0], operands[1], operands[2],
+                                      size, operands[4],
+                                      getFlag("binary_output"));
     return refuse("size must be a scalar");
   }
   if (node.is("Gather", 2) || node.is("ResourceGather", 2) ||
@@ -124,7 +130,7 @@ Imported tensorflow::importSegmentOp(Node &node) {
         (axis->front() != 0 && axis->front() != -getRank(operands[0])))
       return refuse(
           "segops gathers only along dimension 0, with no batch dimensions");
-    return Values{GatherOp::create(e, operands[0], operands[1])};
+    return create<GatherOp>(e, operands[0], operands[1]);
   }
 
   StringRef name = node.name;
@@ -141,16 +147,18 @@ Imported tensorflow::importSegmentOp(Node &node) {
         !getTensorType(ids).getElementType().isSignlessInteger())
       return refuse("segment_ids must be a vector of integers");
     count = emitCountOfSorted(e, ids);
-    data = GatherOp::create(e, data, operands[1]);
+    Results rows = create<GatherOp>(e, data, operands[1]);
+    if (failed(rows))
+      return rows;
+    data = rows->front();
   }
   if (hasCount && !(count = getScalar(node, operands.size() - 1)))
     return refuse("num_segments must be a scalar");
-  if (!isa<RankedTensorType>(data.getType()))
-    return Results(failure());
+
   if (reduce)
-    return Values{reduce(e, data, ids, count)};
+    return reduce(e, data, ids, count);
   auto separator =
       dyn_cast_if_present<StringAttr>(node.getAttribute("separator"));
-  return Values{UnsortedSegmentJoinOp::create(
-      e, data, ids, count, separator ? separator.strref() : "")};
+  return create<UnsortedSegmentJoinOp>(e, data, ids, count,
+                                       separator ? separator.strref() : "");
 }

@@ -203,6 +203,9 @@ Imported tensorflow::importShapeOp(Node &node) {
   if (node.is("Identity", 1) || node.is("StopGradient", 1) ||
       node.name == "IdentityN")
     return operands;
+  if ((node.is("Shape", 1) || node.is("Size", 1)) &&
+      !node.getElementType().isSignlessInteger())
+    return Results(node.refuse() << "its result must hold integers");
   if (node.is("Shape", 1))
     return Values{emitVector(node, e.dims(operands[0]), getRank(operands[0]))};
   if (node.is("Size", 1))
@@ -211,7 +214,8 @@ Imported tensorflow::importShapeOp(Node &node) {
     return importReshape(node);
   if (node.is("Squeeze", 1))
     return importSqueeze(node);
-  if (node.is("StridedSlice", 4))
+  if (node.is("StridedSlice", 4) &&
+      getTensorType(operands[0]).getElementType() == node.getElementType())
     return importStridedSlice(node);
   if (node.is("Fill", 2) && getRank(operands[1]) == 0)
     return importFill(node, node.getIndices(0), e.load(operands[1], {}));
@@ -232,6 +236,13 @@ Imported tensorflow::importShapeOp(Node &node) {
   if (!axis)
     return Results(node.refuse()
                    << "its axis must be a constant within the rank");
+  auto isAlike = [&](Value part) {
+    RankedTensorType type = getTensorType(part);
+    return type.getRank() == getRank(operands[0]) &&
+           type.getElementType() == node.getElementType();
+  };
+  if (!llvm::all_of(ArrayRef(operands).drop_back(!isPack), isAlike))
+    return Results(node.refuse() << "its operands differ in rank or in type");
   if (isConcat)
     return Values{emitConcat(node, ArrayRef(operands).drop_back(), *axis)};
   if (!isPack)

@@ -31,3 +31,20 @@ func.func @unknown(%x: tensor<?xf32>) -> tensor<?xf32> {
 func.func @unranked(%x: tensor<*xf32>) -> tensor<*xf32> {
   return %x : tensor<*xf32>
 }
+
+// -----
+
+func.func @misfit(%x: tensor<f32>, %i: tensor<i32>) -> tensor<f32> {
+  // expected-error @+2 {{its operands give its result no shape}}
+  // expected-error @+1 {{expected `params` to have rank 1 or more}}
+  %0 = "tf.Gather"(%x, %i) : (tensor<f32>, tensor<i32>) -> tensor<f32>
+  return %0 : tensor<f32>
+}
+
+// -----
+
+func.func @unlike(%x: tensor<?xf32>, %y: tensor<f32>) -> tensor<*xf32> {
+  // expected-error @+1 {{its operands differ in rank or in type}}
+  %0 = "tf.Pack"(%x, %y) <{axis = 1}> : (tensor<?xf32>, tensor<f32>) -> tensor<*xf32>
+  return %0 : tensor<*xf32>
+}

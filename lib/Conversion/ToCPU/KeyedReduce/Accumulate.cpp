@@ -145,6 +145,13 @@ void Accumulator::combineItems(const Table &table, const Schedule::Task &task) {
   Index firstKey = plan.getFirstKey(task.bucket);
   Index rows = plan.getNumRows(task.bucket);
   e.forRange(task.begin, task.end, [&](Index i) {
+    // Gathered rows are out of order even when the items are not.
+    if (op.getFused() && plan.width.getConstant() != 1) {
+      Index later = (i + kPrefetchDistance).min(task.end - 1);
+      emitValuePrefetch(
+          e, op, plan,
+          inlineItem(e, op.getItem(), later, Checks::Drop).scalars);
+    }
     Item item = inlineItem(e, op.getItem(), i);
     Index row = item.key - firstKey;
     e.when(row.isBelow(rows), [&] {

@@ -92,6 +92,10 @@ private:
 void forEachLineOfRow(Emitter &e, Index width, Type element,
                       function_ref<void(Index column)> prefetch);
 
+/// Starts to fetch what the value of an item with these scalars will read.
+void emitValuePrefetch(Emitter &e, KeyedReduceOp op, const Plan &plan,
+                       ValueRange scalars);
+
 /// The tables of tasks and of merges.
 class Schedule {
 public:

@@ -23,6 +23,27 @@ void cpu::forEachLineOfRow(Emitter &e, Index width, Type element,
     prefetch(columns - 1);
 }
 
+void cpu::emitValuePrefetch(Emitter &e, KeyedReduceOp op, const Plan &plan,
+                            ValueRange scalars) {
+  auto loads = op.getValue().getOps<memref::LoadOp>();
+  if (loads.empty())
+    return;
+  // Inlines the value only for the addresses of its loads; the rest is dead.
+  forEachLineOfRow(e, plan.width, (*loads.begin()).getType(), [&](Index j) {
+    Block::iterator before = std::prev(e.getInsertionPoint());
+    inlineValue(e, op.getValue(), j, scalars);
+    SmallVector<memref::LoadOp> inlined;
+    for (Operation &added :
+         llvm::make_range(std::next(before), e.getInsertionPoint()))
+      if (auto load = dyn_cast<memref::LoadOp>(added))
+        inlined.push_back(load);
+    for (memref::LoadOp load : inlined)
+      memref::PrefetchOp::create(e, load.getMemRef(), load.getIndices(),
+                                 /*isWrite=*/false, /*localityHint=*/3,
+                                 /*isDataCache=*/true);
+  });
+}
+
 Partition::Partition(Emitter &e, KeyedReduceOp op, const Plan &plan,
                      Bool needed)
     : e(e), op(op), plan(plan) {
@@ -84,24 +105,8 @@ Value Partition::emitValue(Index entry, Index column, ValueRange scalars) {
 }
 
 void Partition::emitPrefetch(Index entry) {
-  auto loads = op.getValue().getOps<memref::LoadOp>();
-  if (values || loads.empty())
-    return;
-  Values own = emitScalars(entry);
-  // Inlines the value only for the addresses of its loads; the rest is dead.
-  forEachLineOfRow(e, plan.width, (*loads.begin()).getType(), [&](Index j) {
-    Block::iterator before = std::prev(e.getInsertionPoint());
-    inlineValue(e, op.getValue(), j, own);
-    SmallVector<memref::LoadOp> inlined;
-    for (Operation &added :
-         llvm::make_range(std::next(before), e.getInsertionPoint()))
-      if (auto load = dyn_cast<memref::LoadOp>(added))
-        inlined.push_back(load);
-    for (memref::LoadOp load : inlined)
-      memref::PrefetchOp::create(e, load.getMemRef(), load.getIndices(),
-                                 /*isWrite=*/false, /*localityHint=*/3,
-                                 /*isDataCache=*/true);
-  });
+  if (!values)
+    emitValuePrefetch(e, op, plan, emitScalars(entry));
 }
 
 void Partition::emitRelease() {
