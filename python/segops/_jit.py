@@ -231,7 +231,7 @@ class Jitted:
 
     def __init__(self, function: Callable[..., Tensor]) -> None:
         self._function, self._parameters = function, inspect.signature(function)
-        self._compiled: dict[tuple[Signature, bool], tuple[Function, _Trace]] = {}
+        self._compiled: dict[tuple[Signature, int | None, bool], tuple[Function, _Trace]] = {}
         functools.update_wrapper(self, function)
 
     def _bind(
@@ -255,10 +255,8 @@ class Jitted:
 
         def flatten(tree: object) -> Callable[..., Tensor]:
             if isinstance(tree, tuple | list):
-                parts, kind = (
-                    [flatten(each) for each in tree],
-                    tuple if isinstance(tree, tuple) else list,
-                )
+                parts = [flatten(each) for each in tree]
+                kind = tuple if isinstance(tree, tuple) else list
                 return lambda found: kind(part(found) for part in parts)
             if tree is None:
                 return lambda _: None
@@ -290,16 +288,14 @@ class Jitted:
         arguments = self._bind(arguments, keywords)
         if any(isinstance(each, Tracer) for each in arguments):
             return self._function(*arguments)
-        key = (
-            self._get_signature(arguments),
-            any(get_kind(each).get_stream(each) for each in arguments),
-        )
+        on_gpu = next((each for each in arguments if get_kind(each).get_stream(each)), None)
+        device = None if on_gpu is None else int(on_gpu.__dlpack_device__()[1])
+        repeatable = device is not None and _program.is_deterministic()
+        key = self._get_signature(arguments), device, repeatable
         if key not in self._compiled:
             trace = self._trace(key[0])
-            target = _program.gpu_target if key[1] else "cpu"
-            native = compile_native(
-                trace.source.encode(), target, 0, _program.is_deterministic(), False
-            )[b"main"]
+            source, target = trace.source.encode(), "cpu" if device is None else _program.gpu_target
+            native = compile_native(source, target, device or 0, repeatable, False)[b"main"]
             self._compiled[key] = Function(self._function.__name__, native), trace
         function, trace = self._compiled[key]
         for position, element in trace.narrowed:

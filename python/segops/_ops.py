@@ -20,6 +20,10 @@ def _any(rank: int) -> Shape:
     return (None,) * rank
 
 
+def _get_type(array: Tensor) -> Type | None:
+    return array.value.element if isinstance(array, Symbol) else get_kind(array).get_type(array)
+
+
 def _get_shape(array: Tensor) -> Shape:
     if isinstance(array, Symbol):
         return array.value.shape
@@ -200,11 +204,7 @@ def sparse_bincount(
     `binary_output` gives 1 in place of every count or sum.
     """
     if weights is None:
-        narrow = (
-            values.value.element
-            if isinstance(values, Symbol)
-            else get_kind(values).get_type(values)
-        ) is Type.int32
+        narrow = _get_type(values) is Type.int32
         weights = _NO_WEIGHTS[Type.int32 if narrow else Type.int64]
     kernel = _bincount(bool(binary_output), _get_shape(weights) not in ((0,), (None,)))
     operands = indices, values, dense_shape, size, weights

@@ -98,6 +98,15 @@ def test_a_gather_sees_the_rows_from_before_the_scatter():
     assert distances.tolist() == [0, 1, 9, 9]
 
 
+def test_a_fused_gather_does_not_move_past_a_scatter():
+    def program(table, rows, ids):
+        before = segops.gather(table, rows)
+        segops.scatter_add(table, ids, 5)
+        return (segops.unsorted_segment_sum(before, ids, 3),)
+
+    assert_same(segops.jit(program), program, [np.eye(3), np.arange(3), np.array([1, 1, 0])])
+
+
 @pytest.mark.parametrize("order", ["np.sort", "np.array"])
 def test_the_gathered_rows_are_never_stored(python, order):
     """They would take 256 MB."""
@@ -121,3 +130,15 @@ def test_the_gathered_rows_are_never_stored(python, order):
         print(peak() - before)
     """)
     assert float(growth) < 100
+
+
+@pytest.mark.parametrize(("shape", "row"), [((4, 5), (3,)), ((6,), (2, 3)), ((), (4,)), ((7,), ())])
+def test_any_ranks(shape, row):
+    def program(table, rows, ids):
+        return (segops.unsorted_segment_mean(segops.gather(table, rows) * 2, ids, 3) + table[None],)
+
+    rng = np.random.default_rng(SEED)
+    arguments = [rng.random((3, *row)), rng.integers(0, 3, shape), rng.integers(-1, 3, shape)]
+    fused = segops.jit(program)
+    assert_same(fused, program, arguments)
+    assert_same(segops.compile(fused.mlir(*arguments), "cuda-emulated").main, program, arguments)

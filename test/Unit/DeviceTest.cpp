@@ -157,8 +157,8 @@ TEST_F(Devices, RunningOutOfMemoryIsAnError) {
     lost += allowed > 0 && failed.starts_with("cuCtxPush");
     runtime::Stream(*device).wait();
   }
-  // Two arguments, the converted data, the counts and the result.
-  EXPECT_GE(numShort, 5);
+  // Two arguments, the counts and the result.
+  EXPECT_GE(numShort, 4);
 }
 
 TEST_F(Devices, BadDataLeavesRefAndTheDeviceAsTheyWere) {
