@@ -36,7 +36,7 @@ struct Compilation {
       return Message{
           "", "cannot load the code: " + llvm::toString(module.takeError()),
           SegopsBadProgram};
-    result = runtime::exportModule(std::move(*module));
+    result = runtime::exportModule(*module);
     return std::nullopt;
   }
 

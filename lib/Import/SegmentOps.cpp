@@ -152,7 +152,9 @@ Imported tensorflow::importSegmentOp(Node &node) {
       return rows;
     data = rows->front();
   }
-  if (hasCount && !(count = getScalar(node, operands.size() - 1)))
+  if (hasCount)
+    count = getScalar(node, operands.size() - 1);
+  if (!count)
     return refuse("num_segments must be a scalar");
 
   if (reduce)
