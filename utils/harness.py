@@ -51,7 +51,7 @@ class Call:
             sizes = "?x" * min(arrays[2].size, 2)
             return [f"tensor<{sizes}{element_type(arrays[3].dtype)}>"]
         data, ids = arrays[:2]
-        row = data.shape[1:] if self.op == "scatter_min" else data.shape[ids.ndim :]
+        row = data.shape[1:] if self.op.startswith("scatter") else data.shape[ids.ndim :]
         return [self.tensor((0, *row), data.dtype)]
 
     def to_mlir(self) -> str:
