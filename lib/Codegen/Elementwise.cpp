@@ -3,6 +3,7 @@
 #include "segops/Codegen/Elementwise.h"
 
 #include "segops/Codegen/Tensors.h"
+#include "segops/Codegen/Types.h"
 #include "segops/Dialect/IR/Segops.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -36,12 +37,6 @@ static constexpr Spelling kSpellings[] = {
     {"exp", 1, "math.exp"},
     {"log", 1, "math.log"},
     {"tanh", 1, "math.tanh"}};
-
-static Type getSignless(Type type) {
-  return type.isUnsignedInteger()
-             ? IntegerType::get(type.getContext(), type.getIntOrFloatBitWidth())
-             : type;
-}
 
 /// `value` has the signless form of `from`.
 static Value emitConverted(Emitter &e, Value value, Type from, Type to) {

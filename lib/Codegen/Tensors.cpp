@@ -2,6 +2,7 @@
 
 #include "segops/Codegen/Tensors.h"
 
+#include "segops/Codegen/Types.h"
 #include "segops/Dialect/IR/Segops.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -106,11 +107,7 @@ Value segops::emitBitcast(Emitter &e, Value tensor, Type element) {
 }
 
 Value segops::emitSignless(Emitter &e, Value tensor) {
-  Type element = getElementTypeOrSelf(tensor);
-  if (!element.isUnsignedInteger())
-    return tensor;
-  return emitBitcast(e, tensor,
-                     e.getIntegerType(element.getIntOrFloatBitWidth()));
+  return emitBitcast(e, tensor, getSignless(getElementTypeOrSelf(tensor)));
 }
 
 Value segops::emitRows(Emitter &e, Value tensor, Index first, Index count) {

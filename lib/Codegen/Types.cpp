@@ -14,6 +14,12 @@ int64_t segops::getElementSize(Type type) {
   return type.isIndex() ? 8 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
 }
 
+Type segops::getSignless(Type type) {
+  return type.isUnsignedInteger()
+             ? IntegerType::get(type.getContext(), type.getIntOrFloatBitWidth())
+             : type;
+}
+
 void segops::replaceScalarTypes(Operation *root,
                                 function_ref<Type(Type)> replace) {
   AttrTypeReplacer replacer;

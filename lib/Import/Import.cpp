@@ -94,7 +94,7 @@ static Imported importArithmetic(Node &node) {
   Emitter &e = node.e;
   Values operands = node.operands;
   Type element = node.getElementType();
-  if (function.empty() || operands.empty() || !element ||
+  if (function.empty() || operands.empty() ||
       node.getAttribute("data_format") == e.getStringAttr("NCHW"))
     return std::nullopt;
   auto number = [&](int8_t n) -> Value {

@@ -14,6 +14,9 @@ namespace mlir::segops {
 /// The bytes that an element of `type` takes in a memref.
 int64_t getElementSize(Type type);
 
+/// The signless form of an unsigned integer type; any other type as it is.
+Type getSignless(Type type);
+
 /// Replaces each scalar type under `root` for which `replace` does not return
 /// null. Constants keep their bits, so the new type must then be an integer of
 /// the same width.
