@@ -15,8 +15,9 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "utils"))
 
 from gpu_peers import PEERS
 from harness import Call, Staged, deviation
-from workloads import TOLERANCE, WORKLOADS, choose
+from workloads import SWEEP, TOLERANCE, WORKLOADS, choose
 
+ON_GPU = WORKLOADS | {name: SWEEP[name] for name in ("sqrt_n/hot", "sqrt_n/30M-keys")}
 # The emulator is thousands of times slower than a device.
 EMULATED_SCALE = 0.002
 
@@ -94,7 +95,7 @@ def main() -> None:
     parser.add_argument("--emulated", action="store_true", help="only try it out, with no GPU")
     parser.add_argument("names", nargs="*", help="only workloads whose name has one of these")
     options = parser.parse_args()
-    chosen = choose(parser, options.names)
+    chosen = choose(parser, options.names, ON_GPU)
     if options.emulated:
         print("EMULATED, on small inputs: these times say nothing about a GPU.\n")
     columns = ["workload", "segops", "deterministic", *PEERS, "lead"]
@@ -102,7 +103,7 @@ def main() -> None:
     print("|", " | ".join(columns), "|\n|---|" + "--:|" * (len(columns) - 1))
     rows = {}
     for name in chosen:
-        call = WORKLOADS[name](np.random.default_rng(0), EMULATED_SCALE if options.emulated else 1)
+        call = ON_GPU[name](np.random.default_rng(0), EMULATED_SCALE if options.emulated else 1)
         row = rows[name] = measure(options.runner, name, call, options.emulated)
         times = map(show, [row.default, row.deterministic, *row.peers.values()])
         print("|", " | ".join([name, *times, show(row.lead, "x")]), "|", flush=True)

@@ -125,5 +125,6 @@ def deviation(found: Array, expected: Array) -> float:
         return np.inf
     if found.dtype.kind not in "fcV":
         return 0.0 if np.array_equal(found, expected) else np.inf
-    lhs, rhs = (to_numbers(each).astype(np.complex128) for each in (found, expected))
-    return float(np.abs(lhs - rhs).max(initial=0) / np.abs(rhs).max(initial=1e-300))
+    wide = np.result_type(to_numbers(found), to_numbers(expected), np.float32)
+    lhs, rhs = (to_numbers(each).astype(wide, copy=False) for each in (found, expected))
+    return float(np.abs(lhs - rhs).max(initial=0) / np.abs(rhs).max(initial=1e-30))

@@ -1,0 +1,176 @@
+"""PyTorch, JAX and TensorFlow as peers. Each is imported only by the process that times it."""
+
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from harness import Array, Call
+from peers import Form, Peer, Tensor, has_sorted_ids, join_slices
+
+
+class Torch(Peer):
+    def __init__(self, on_gpu: bool) -> None:
+        self.on_gpu, self.xp = on_gpu, importlib.import_module("torch")
+        self.device = "cuda" if on_gpu else "cpu"
+
+    def upload(self, array: Array) -> Tensor:
+        return self.xp.tensor(array, device=self.device)
+
+    def download(self, array: Tensor) -> Array:
+        return np.asarray(array.cpu())
+
+    def copy(self, array: Tensor) -> Tensor:
+        return array.clone()
+
+    def time_on_device(self, run: Callable[[], Tensor]) -> float:
+        start, stop = (self.xp.cuda.Event(enable_timing=True) for _ in range(2))
+        self.xp.cuda.synchronize()
+        start.record()
+        run()
+        stop.record()
+        stop.synchronize()
+        return float(start.elapsed_time(stop))
+
+    def spread(self, keys: Tensor, values: Tensor) -> Tensor:
+        return keys.long().reshape(-1, *[1] * (values.ndim - 1)).expand_as(values)
+
+    def adders(self, is_sorted: bool) -> list[Form]:
+        return [
+            lambda shape, keys, x: x.new_zeros(shape).index_add_(0, keys, x),
+            lambda shape, keys, x: x.new_zeros(shape).scatter_add_(0, self.spread(keys, x), x),
+        ]
+
+    def bags(self, is_sorted: bool) -> list[Form]:
+        def of_sorted(table: Tensor, rows: Tensor, ids: Tensor, count: int) -> Tensor:
+            segments = self.xp.arange(count + 1, dtype=ids.dtype, device=self.device)
+            starts = self.xp.searchsorted(ids, segments, out_int32=self.on_gpu)
+            sums = self.xp.nn.functional.embedding_bag(rows, table, starts[:-1], mode="sum")
+            return sums * starts.diff().clip(1, None).rsqrt()[:, None]
+
+        def of_any(table: Tensor, rows: Tensor, ids: Tensor, count: int) -> Tensor:
+            ids, order = ids.sort()
+            return of_sorted(table, rows[order], ids, count)
+
+        return [of_sorted if is_sorted else of_any]
+
+    def scatter_min(self) -> list[Form]:
+        return [
+            lambda ref, keys, x: ref.index_reduce_(0, keys, x, "amin"),
+            lambda ref, keys, x: ref.scatter_reduce_(0, self.spread(keys, x), x, "amin"),
+        ]
+
+    def ones(self, keys: Tensor) -> Tensor:
+        return self.xp.ones((), dtype=self.xp.int32, device=self.device).expand(keys.shape)
+
+    def convert(self, array: Tensor, like: Tensor) -> Tensor:
+        return array.to(like.dtype)
+
+    def sort(self, slices: Tensor) -> Tensor:
+        return self.xp.argsort(slices.to(self.xp.int16), stable=True)
+
+
+class Jax(Peer):
+    def __init__(self, on_gpu: bool) -> None:
+        self.jax = importlib.import_module("jax")
+        self.jax.config.update("jax_enable_x64", True)
+        self.jax.config.update("jax_platforms", "cuda" if on_gpu else "cpu")
+        # Its stream is its own, so no event can be put on it: the clock is the host's.
+        self.on_gpu, self.xp = False, self.jax.numpy
+
+    def copy(self, array: Tensor) -> Tensor:
+        return array.copy().block_until_ready()
+
+    def upload_keys(self, keys: Array) -> Tensor:
+        return self.upload(keys)
+
+    def adders(self, is_sorted: bool) -> list[Form]:
+        add = self.jax.ops.segment_sum
+        return [lambda shape, keys, x: add(x, keys, shape[0], indices_are_sorted=is_sorted)]
+
+    def scatter_min(self) -> list[Form]:
+        return [lambda ref, keys, updates: ref.at[keys].min(updates)]
+
+    def bincount(self, keys: Tensor, weights: Tensor, size: int) -> Tensor:
+        return self.xp.bincount(keys, weights, length=size)
+
+    def sort(self, slices: Tensor) -> Tensor:
+        return self.xp.argsort(slices.astype(self.xp.int16), stable=True)
+
+    def subtract(self, indices: Tensor, dim: int, starts: Tensor) -> Tensor:
+        return indices.at[:, dim].add(-starts)
+
+    def compile(self, form: Form, call: Call) -> Form:
+        static = [n for n, operand in enumerate(call.operands) if isinstance(operand, int)]
+        donated = [0] if call.op == "scatter_min" else []
+        compiled = self.jax.jit(form, static_argnums=static, donate_argnums=donated)
+        return lambda *operands: self.jax.block_until_ready(compiled(*operands))
+
+
+class TensorFlow(Peer):
+    """On the CPU only. Its own kernels are timed; JAX stands for XLA."""
+
+    def __init__(self, on_gpu: bool) -> None:
+        self.on_gpu, self.xp = False, importlib.import_module("tensorflow")
+
+    def upload(self, array: Array) -> Tensor:
+        return self.xp.constant(array)
+
+    def upload_keys(self, keys: Array) -> Tensor:
+        return self.upload(keys)
+
+    def copy(self, array: Tensor) -> Tensor:
+        return self.xp.Variable(array)
+
+    def forms(self, call: Call) -> list[Form]:
+        tf: Any = self.xp
+
+        def of_sorted(table: Tensor, rows: Tensor, ids: Tensor, count: int) -> Tensor:
+            return tf.sparse.segment_sqrt_n(table, rows, ids, count)
+
+        def update(ref: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+            # Returning the variable from a graph would copy it.
+            tf.raw_ops.ResourceScatterMin(resource=ref.handle, indices=indices, updates=updates)
+
+        def bincount(i: Tensor, v: Tensor, shape: Tensor, size: int, w: Tensor) -> Tensor:
+            return tf.raw_ops.SparseBincount(
+                indices=i, values=v, dense_shape=shape, size=size, weights=w
+            )
+
+        def split(dim: int, i: Tensor, v: Tensor, shape: Tensor) -> Tensor:
+            ways = int(call.attributes["num_split"])
+            return tf.raw_ops.SparseSplit(
+                split_dim=dim, indices=i, values=v, shape=shape, num_split=ways
+            )
+
+        def join(words: Tensor, ids: Tensor, count: int) -> Tensor:
+            separator = call.attributes["separator"].strip('"')
+            return tf.strings.unsorted_segment_join(words, ids, count, separator)
+
+        sqrt_n = tf.math.unsorted_segment_sqrt_n
+        if call.gathers:
+            plain: Form = lambda table, rows, *rest: sqrt_n(tf.gather(table, rows), *rest)  # noqa: E731
+            return [plain, of_sorted] if has_sorted_ids(call) else [plain]
+        if has_sorted_ids(call):
+            every = tf.range(len(np.asarray(call.operands[1])))
+            return [sqrt_n, lambda data, ids, count: of_sorted(data, every, ids, count)]
+        forms: dict[str, Form] = {
+            "unsorted_segment_sqrt_n": sqrt_n,
+            "scatter_min": update,
+            "sparse_bincount": bincount,
+            "sparse_split": split,
+            "unsorted_segment_join": join,
+        }
+        return [forms[call.op]]
+
+    def compile(self, form: Form, call: Call) -> Form:
+        compiled: Callable[..., Tensor] = self.xp.function(form, autograph=False)
+        if call.op != "scatter_min":
+            return compiled
+        return lambda ref, *operands: (compiled(ref, *operands), ref)[1]
+
+    def flatten(self, call: Call, found: Tensor) -> list[Array]:
+        if call.op == "sparse_split":
+            return join_slices([each.numpy() for part in found for each in part])
+        return [found.numpy()]

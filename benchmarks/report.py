@@ -1,0 +1,87 @@
+"""The tables and the chart of run.py."""
+
+import importlib
+import statistics
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from worker import PEERS
+
+
+@dataclass
+class Row:
+    # Median milliseconds: of segops, of "1 thread" of it, of a "read", and of each peer.
+    times: dict[str, float]
+    compile_ms: float
+    input_bytes: int
+
+    @property
+    def fastest_peer(self) -> str:
+        return min(self.times.keys() & PEERS.keys(), key=self.times.__getitem__)
+
+    @property
+    def lead(self) -> float:
+        return self.times[self.fastest_peer] / self.times["segops"]
+
+
+@dataclass
+class Costs:
+    peak_bytes: int
+    tenth_ms: float | None
+    tenfold_ms: float | None
+
+
+def _show(figure: float | None) -> str:
+    return "-" if figure is None else f"{figure:.3g}" if figure < 999 else f"{figure:.0f}"
+
+
+def _format_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    head, *lines = (f"| {' | '.join(cells)} |\n" for cells in [columns, *rows])
+    return head + "|---|" + "--:|" * (len(columns) - 1) + "\n" + "".join(lines)
+
+
+def _summarise(rows: dict[str, Row]) -> str:
+    leads = [row.lead for row in rows.values()]
+    return f"{statistics.geometric_mean(leads):.2f}x in geometric mean, {min(leads):.2f}x at least"
+
+
+def format_tables(rows: dict[str, Row], costs: dict[str, Costs], peers: Sequence[str]) -> str:
+    timed = ["segops", *peers, "read"]
+    text = f"The lead over the fastest peer is {_summarise(rows)}. Times are in milliseconds.\n\n"
+    text += _format_table(
+        ["workload", *timed, "lead"],
+        (
+            [name, *(_show(row.times.get(each)) for each in timed), f"{row.lead:.1f}x"]
+            for name, row in rows.items()
+        ),
+    )
+
+    def describe(name: str) -> list[str]:
+        row, cost = rows[name], costs[name]
+        times = [cost.tenth_ms, row.times["segops"], cost.tenfold_ms, row.times["1 thread"]]
+        sizes = [row.input_bytes / 1e6, cost.peak_bytes / 1e6]
+        return [name, *map(_show, [*times, row.compile_ms, *sizes])]
+
+    columns = ["workload", "a tenth", "full size", "ten times", "1 thread", "compile"]
+    columns += ["inputs, MB", "peak, MB"]
+    return text + "\n" + _format_table(columns, map(describe, costs)) if costs else text
+
+
+def draw_chart(rows: dict[str, Row], path: Path) -> None:
+    importlib.import_module("matplotlib").rcParams["svg.fonttype"] = "none"
+    figure = importlib.import_module("matplotlib.figure").Figure(
+        (7.5, 1 + len(rows) / 4), layout="constrained"
+    )
+    axes = figure.subplots()
+    bars = axes.barh(list(rows), [row.lead for row in rows.values()], color="#2b6cb0")
+    labels = [f"{row.lead:.1f}x {row.fastest_peer}" for row in rows.values()]
+    axes.bar_label(bars, labels, padding=3, fontsize=8)
+    axes.axvline(1, color="#c53030", linewidth=1)
+    axes.set_xscale("log", base=2)
+    axes.set_xlim(0.5, 2.5 * max(row.lead for row in rows.values()))
+    axes.xaxis.set_major_formatter("{x:g}x")
+    axes.set_title(f"segops over the fastest peer: {_summarise(rows)}", fontsize=10)
+    axes.set_ylim(len(rows) - 0.4, -0.6)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, metadata={"Date": None, "Creator": None})
