@@ -42,7 +42,9 @@ class Peer:
     def upload_operands(self, call: Call) -> list[Tensor]:
         keys = () if call.op == "sparse_split" else (1, 2) if call.gathers else (1,)
         return [
-            each if isinstance(each, int) else (self.upload_keys if n in keys else self.upload)(each)
+            each
+            if isinstance(each, int)
+            else (self.upload_keys if n in keys else self.upload)(each)
             for n, each in enumerate(call.operands)
         ]
 
@@ -187,6 +189,8 @@ def join_slices(results: list[Array]) -> list[Array]:
 
 def is_right(found: list[Array], expected: list[Array]) -> bool:
     if len(expected) > 1 or expected[0].dtype.kind != "f":
-        return all(np.array_equal(a.ravel(), b.ravel()) for a, b in zip(found, expected, strict=True))
+        return all(
+            np.array_equal(a.ravel(), b.ravel()) for a, b in zip(found, expected, strict=True)
+        )
     result = found[0].reshape(expected[0].shape).astype(expected[0].dtype)
     return deviation(result, expected[0]) <= TOLERANCE[result.itemsize]

@@ -73,7 +73,12 @@ class Read(Peer):
         return [read]
 
 
-PEERS: dict[str, type[Peer]] = {"TensorFlow": TensorFlow, "XLA": Jax, "PyTorch": Torch, "NumPy": Peer}
+PEERS: dict[str, type[Peer]] = {
+    "TensorFlow": TensorFlow,
+    "XLA": Jax,
+    "PyTorch": Torch,
+    "NumPy": Peer,
+}
 
 
 @dataclass

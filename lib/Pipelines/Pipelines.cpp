@@ -32,8 +32,9 @@ static void addCleanup(OpPassManager &pm) {
 }
 
 /// From the public ops to primitives on tensors of numbers.
-static void addDecomposition(OpPassManager &pm) {
-  pm.addPass(createDecomposePass());
+static void addDecomposition(OpPassManager &pm,
+                             DecomposePassOptions options = {}) {
+  pm.addPass(createDecomposePass(options));
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createRearrangeSpansPass());
   pm.addPass(createConvertStringsPass());
@@ -61,7 +62,7 @@ static void addBufferization(OpPassManager &pm) {
       bufferization::createOptimizeAllocationLivenessPass());
 }
 
-/// From any program to entry points made of primitives on tensors.
+/// From any program to entry points with no calls left to inline.
 static void addFrontEnd(OpPassManager &pm, bool guardUpstreamOps) {
   pm.addPass(createExpandStringConstantsPass());
   pm.addPass(createConvertElementwiseToLinalgPass());
@@ -73,7 +74,6 @@ static void addFrontEnd(OpPassManager &pm, bool guardUpstreamOps) {
   pm.addPass(createSymbolDCEPass());
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createDefineEntryPointsPass());
-  addDecomposition(pm);
 }
 
 /// Rewrites the views, scalar ops and types that LLVM lacks in terms of those
@@ -113,6 +113,7 @@ void segops::buildToLoopsPipeline(OpPassManager &pm) {
 void segops::buildToCPULoopsPipeline(OpPassManager &pm,
                                      const ToLLVMOptions &options) {
   addFrontEnd(pm, options.guardUpstreamOps);
+  addDecomposition(pm, {/*groupSpans=*/!options.portable});
   if (options.portable) {
     pm.addPass(createPrimitivesToLoopsPass());
     addCleanup(pm);
@@ -139,6 +140,7 @@ void segops::buildToLLVMPipeline(OpPassManager &pm,
 void segops::buildToGPULoopsPipeline(OpPassManager &pm,
                                      const ToNVVMOptions &options) {
   addFrontEnd(pm, options.guardUpstreamOps);
+  addDecomposition(pm);
   addFusion(pm);
   addBufferization(pm);
   pm.addPass(createForallToForLoopPass());

@@ -24,7 +24,7 @@ void runtime::segopsFail(Context *context, const char *where,
                          const char *message, int64_t count, ...) {
   std::va_list list;
   va_start(list, count);
-  Frame::get(context).fail({where, fill(message, readValues(list, count))});
+  Frame::get(context).fail({where, fill(message, Variadic(list, count))});
   va_end(list);
 }
 
@@ -35,7 +35,7 @@ void runtime::segopsTrace(Context *context, const char *where,
     return;
   std::va_list list;
   va_start(list, count);
-  call.trace({where, fill(message, readValues(list, count))});
+  call.trace({where, fill(message, Variadic(list, count))});
   va_end(list);
 }
 
@@ -43,7 +43,7 @@ void *runtime::segopsAllocate(Context *context, const char *where,
                               int64_t elementSize, int64_t rank, ...) {
   std::va_list list;
   va_start(list, rank);
-  std::vector<int64_t> sizes = readValues(list, rank);
+  Variadic sizes(list, rank);
   va_end(list);
 
   Frame &frame = Frame::get(context);
@@ -64,10 +64,10 @@ void runtime::segopsPublish(Context *context, const char *where, int64_t slot,
                             ...) {
   std::va_list list;
   va_start(list, rank);
-  std::vector<int64_t> values = readValues(list, 2 * rank);
+  Variadic layout(list, 2 * rank);
   va_end(list);
-  auto sizes = std::span(values).first(rank);
-  auto strides = std::span(values).last(rank);
+  auto sizes = layout.values.first(rank);
+  auto strides = layout.values.last(rank);
 
   Frame &frame = Frame::get(context);
   Slot &result = frame.call.slots[slot];

@@ -60,11 +60,12 @@ void Call::traceMemory() {
                  std::to_string(live.size()) + " blocks not released"});
 }
 
-std::vector<int64_t> runtime::readValues(std::va_list list, int64_t count) {
-  std::vector<int64_t> values(count);
+Variadic::Variadic(std::va_list list, int64_t count) {
+  if (count > std::ssize(few))
+    many.resize(count);
+  values = many.empty() ? std::span(few).first(count) : std::span(many);
   for (int64_t &value : values)
     value = va_arg(list, int64_t);
-  return values;
 }
 
 std::string runtime::fill(std::string text, std::span<const int64_t> values) {

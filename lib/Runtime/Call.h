@@ -5,6 +5,7 @@
 
 #include "segops/Runtime/Function.h"
 
+#include <array>
 #include <cstdarg>
 #include <mutex>
 
@@ -68,7 +69,22 @@ struct Frame : Context {
   Message error;
 };
 
-std::vector<int64_t> readValues(std::va_list list, int64_t count);
+/// Variadic arguments. A few of them, as a small call's allocations have, stay
+/// off the heap.
+class Variadic {
+public:
+  Variadic(std::va_list list, int64_t count);
+  Variadic(const Variadic &) = delete;
+  Variadic &operator=(const Variadic &) = delete;
+
+  operator std::span<const int64_t>() const { return values; }
+
+  std::span<int64_t> values;
+
+private:
+  std::array<int64_t, 8> few{};
+  std::vector<int64_t> many;
+};
 
 /// Replaces each `{N}` and `{N:u}` in `text`.
 std::string fill(std::string text, std::span<const int64_t> values);

@@ -2,15 +2,16 @@
 
 #include "Native.h"
 
+#include <bit>
 #include <cstring>
 #include <string>
 
 using namespace segops::python;
 
-using Offsets =
-    nb::ndarray<const int64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-using Bytes =
-    nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+template <typename T>
+using Vector = nb::ndarray<T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using Offsets = Vector<const int64_t>;
+using Bytes = Vector<const uint8_t>;
 template <typename Byte>
 using Padded = nb::ndarray<Byte, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 
@@ -65,16 +66,42 @@ static nb::tuple packObjects(const nb::list &strings, bool isText) {
   return packer.finish();
 }
 
-static nb::tuple packPadded(const Padded<const uint8_t> &rows) {
-  Packer packer(rows.shape(0));
-  for (size_t i = 0; i < rows.shape(0); ++i) {
-    const uint8_t *row = rows.data() + i * rows.shape(1);
-    size_t size = rows.shape(1);
-    while (size > 0 && row[size - 1] == 0)
-      --size;
-    packer.add(row, size);
+/// The length of a row without its last NULs, found a word at a time.
+static int64_t measurePadded(const uint8_t *row, size_t width) {
+  constexpr size_t kWord = sizeof(uint64_t);
+  size_t length = 0;
+  if (width < kWord || std::endian::native != std::endian::little) {
+    for (size_t i = 0; i < width; ++i)
+      length = row[i] ? i + 1 : length;
+    return static_cast<int64_t>(length);
   }
-  return packer.finish();
+  for (size_t next = 0; next < width; next += kWord) {
+    size_t at = std::min(next, width - kWord);
+    uint64_t word = 0;
+    std::memcpy(&word, row + at, kWord);
+    size_t end = at + (std::bit_width(word) + 7) / 8;
+    length = std::max(length, end * static_cast<size_t>(word != 0));
+  }
+  return static_cast<int64_t>(length);
+}
+
+/// `bytes` has room for all of `rows`. Each row is copied whole, and the next
+/// overwrites its padding, so that nothing branches on a length.
+static void packPadded(const Padded<const uint8_t> &rows,
+                       const Vector<uint8_t> &bytes,
+                       const Vector<int64_t> &offsets) {
+  size_t count = rows.shape(0), width = rows.shape(1);
+  if (bytes.size() < rows.size() || offsets.size() != count + 1)
+    throw nb::value_error("the strings do not fit");
+  const uint8_t *row = rows.data();
+  uint8_t *dest = bytes.data();
+  int64_t *ends = offsets.data(), end = 0;
+  for (size_t i = 0; i < count; ++i, row += width) {
+    ends[i] = end;
+    std::memcpy(dest + end, row, width);
+    end += measurePadded(row, width);
+  }
+  ends[count] = end;
 }
 
 static std::string_view getString(const Bytes &bytes, const Offsets &offsets,

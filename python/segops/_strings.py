@@ -52,7 +52,9 @@ def pack_array(array: Array) -> tuple[Raw, Restore]:
     kind, dtype = array.dtype.kind, array.dtype
     if kind == "S":
         rows = np.ascontiguousarray(array).reshape(-1, 1).view(np.uint8)
-        return Raw(Type.string, array.shape, *_native.pack_padded(rows)), _to_padded
+        data, offsets = np.empty(rows.size, np.uint8), np.empty(len(rows) + 1, np.int64)
+        _native.pack_padded(rows, data, offsets)
+        return Raw(Type.string, array.shape, data[: offsets[-1]], offsets), _to_padded
     strings = array.ravel().tolist()
     is_text = not (strings and isinstance(strings[0], bytes))
     raw = Raw(Type.string, array.shape, *_native.pack_objects(strings, is_text))

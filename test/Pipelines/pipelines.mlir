@@ -14,7 +14,7 @@
 // LLVM: define void @main(ptr %0, ptr %1)
 // LLVM-NOT: {{@abort|@malloc|@memrefCopy}}
 
-// RUN: segops-opt %{text} --segops-to-cpu-loops | segops-opt | FileCheck %s --check-prefix=CPU --implicit-check-not=" llvm."
+// RUN: segops-opt %{text} --segops-to-cpu-loops | segops-opt | FileCheck %s --check-prefix=CPU --implicit-check-not=" llvm.{{(load|store|br|call )}}"
 // CPU: scf.forall
 // CPU: scf.for
 

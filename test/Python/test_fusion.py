@@ -5,6 +5,7 @@ import os
 import numpy as np
 import pytest
 
+import inputs
 import segops
 
 SEED = int(os.environ.get("SEGOPS_SEED", "0"))
@@ -142,3 +143,17 @@ def test_any_ranks(shape, row):
     fused = segops.jit(program)
     assert_same(fused, program, arguments)
     assert_same(segops.compile(fused.mlir(*arguments), "cuda-emulated").main, program, arguments)
+
+
+@pytest.mark.parametrize("order", ["sorted", "uniform"])
+@pytest.mark.parametrize("offset", [0, 4, 16])
+def test_a_table_at_any_alignment(rng, order, offset):
+    """One that straddles cache lines, and is read often enough, is copied first."""
+    table, rows, ids, count = inputs.gathered_sqrt_n(rng, 50_000, 900, (5000, 32), order).operands
+    room = np.empty(table.nbytes + 128, np.uint8)
+    moved = room[-room.ctypes.data % 64 + offset :][: table.nbytes].view("f4").reshape(table.shape)
+    moved[...] = table
+    pool = segops.jit(lambda x, *a: segops.unsorted_segment_sum(segops.gather(x, a[0]), *a[1:]))
+    expected = np.zeros((count, 32))
+    np.add.at(expected, ids, table[rows])
+    np.testing.assert_allclose(pool(moved, rows, ids, count), expected, atol=1e-4)

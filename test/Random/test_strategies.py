@@ -36,6 +36,8 @@ def compare(runner, tmp_path):
         for run in runs:
             assert run.status == 0, run.stderr
             assert " 0 blocks not released" in run.stderr
+            size = sum(np.asarray(each).nbytes for each in (*call.operands, *run.results))
+            assert run.figure(r"peak memory (\d+)") <= 3 * size + 2**20
             assert [r.tobytes() for r in run.results] == [r.tobytes() for r in runs[0].results]
         assert trace is None or re.search(trace, runs[0].stderr), runs[0].stderr
         for found, expected in zip(runs[0].results, portable.results, strict=True):
@@ -93,6 +95,36 @@ def test_dynamic_width(compare, rng, make, width):
     compare(call, "wide rows")
 
 
+@pytest.mark.parametrize("make", [inputs.sqrt_n, inputs.scatter_min])
+@pytest.mark.parametrize("width", [3, 16, 23, 256, 277])
+@pytest.mark.parametrize("bound", [11, 9001])
+def test_every_remainder_of_a_row(compare, rng, make, width, bound):
+    compare(make(rng, 12_007, bound, (width,), "uniform", "f4"))
+
+
+@pytest.mark.parametrize("row", [(), (33,)])
+@pytest.mark.parametrize("distance", [1, 40, 30_000])
+def test_a_few_keys_out_of_order(compare, rng, row, distance):
+    """Samples miss them, so a task or the whole kernel has to start again."""
+    call = inputs.sqrt_n(rng, 100_003, 20_011 if row else 200_003, row, "sorted", "f4")
+    ids = call.operands[1]
+    for at in (1012, 50_023):
+        ids[at], ids[at + distance] = ids[at + distance] + 1, ids[at]
+    run = compare(call, "sorted")
+    assert (run.stderr.count(" buckets, ") == 2) == (distance == 30_000)
+
+
+@pytest.mark.parametrize("row", [(), (33,)])
+def test_long_stretches_of_dropped_items(compare, runner, tmp_path, rng, row):
+    call = inputs.sqrt_n(rng, 100_003, 20_011 if row else 200_003, row, "sorted", "f4")
+    for stretch in (slice(0, 9000), slice(40_000, 60_000), slice(-7000, None)):
+        call.operands[1][stretch] = -1
+    compare(call, "sorted")
+    call.operands[1][50_000] = call.operands[2]
+    run = Staged(runner, call, tmp_path).run()
+    assert (run.status, "is not below num_segments" in run.stderr) == (1, True)
+
+
 def test_few_updates_do_not_copy_ref(compare, rng):
     call = inputs.scatter_min(rng, 5000, 300_000, (3, 7), "uniform", "f4")
     run = compare(call, "wide rows", exact=True)
@@ -124,6 +156,8 @@ def test_bincount(compare, rng, trace, bound, batches, dtype, mode):
         ([1003, 77], 0, 8, "f4"),
         ([1003, 77], 1, 77, "?"),
         ([5, 2**62 + 11, 3], 1, 7, "c16"),
+        ([2**63 - 1, 2], 0, 1, "i4"),
+        ([1023, 2], 0, 64, "i4"),
         ([50] * 9, 8, 3, "u1"),
         ([10**6], 0, 3, "S"),
     ],
@@ -152,6 +186,7 @@ def test_split(compare, rng, shape, dim, ways, dtype):
         (100_003, 5003, (), "sorted", 40, ""),
         (100_003, 7, (), "hot", 3, ", and then, at some length, "),
         (50_021, 400_009, (), "uniform", 17, "--"),
+        (90_001, 50_021, (), "uniform", 40, "+"),
         (20_011, 1009, (2, 3), "uniform", 20, ":"),
     ],
 )

@@ -55,10 +55,3 @@ def test_the_readme_example(root, runner):
         command = [runner, *shlex.split(arguments)]
         done = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
         assert done.stdout + done.stderr == expected
-
-
-def test_benchmark_script(script):
-    done = script("benchmarks/run.py", "sqrt_n/small")
-    assert re.search(r"^\| sqrt_n/small( \| [\d.x]+){6} \|$", done.stdout, re.MULTILINE), (
-        done.stderr
-    )

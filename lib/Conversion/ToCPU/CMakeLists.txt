@@ -1,14 +1,21 @@
 add_segops_library(SegopsToCPU
   CopySpans.cpp
   GroupBy.cpp
+  GroupSpans.cpp
+  Hints.cpp
   KeyedReduce/Accumulate.cpp
   KeyedReduce/KeyedReduce.cpp
   KeyedReduce/Partition.cpp
   KeyedReduce/Plan.cpp
+  KeyedReduce/Prefetch.cpp
+  KeyedReduce/Realign.cpp
+  KeyedReduce/Runs.cpp
   KeyedReduce/Schedule.cpp
   KeyedReduce/Survey.cpp
+  KeyedReduce/Table.cpp
   LinalgToCPU.cpp
   PrimitivesToCPU.cpp
+  Rows.cpp
   Scan.cpp
   Tasks.cpp
   LINK SegopsCodegen)

@@ -8,63 +8,54 @@
 using namespace mlir;
 using namespace mlir::segops;
 
-/// Most words fit in one vector that every CPU has.
-static constexpr int64_t kShortString = 16;
-
-static bool isContiguous(Value vector) {
-  return cast<MemRefType>(vector.getType()).isLastDimUnitStride();
-}
-
-///   parallel for chunk: for i in chunk:
-///     if the span is short, and a whole vector fits at both ends:
-///       copy one vector, then the separator   // the next item overwrites the
-///     else:                                   // excess, so nothing branches
-///       copy the bytes; if there is room, the separator
-void cpu::emitKernel(Emitter &e, CopySpansOp op) {
-  Value source = op.getSource(), starts = op.getStarts(), dest = op.getDest();
-  StringRef separator = op.getSeparator();
-  Index numItems = e.index(op.getNumItems());
-  Index sourceSize = e.dim(source, 0);
-  auto storeSeparator = [&](Index at) {
+///   if the span is short, and a whole vector fits at both ends:
+///     copy one vector, then the separator   // the next span overwrites the
+///   else:                                   // excess, so nothing branches
+///     copy the bytes; if there is room, the separator
+void cpu::SpanCopier::emit(Index from, Index length, Index to, Index limit,
+                           function_ref<Index()> getEnd) const {
+  auto storeSeparator = [&] {
     if (separator.empty())
       return;
     auto type = VectorType::get({std::ssize(separator)}, e.getI8Type());
     Value bytes = arith::ConstantOp::create(
         e, DenseElementsAttr::getFromRawBuffer(
                type, {separator.data(), separator.size()}));
-    vector::StoreOp::create(e, bytes, dest, at.value);
+    vector::StoreOp::create(e, bytes, dest, (to + length).value);
   };
+  auto copyVector = [&] {
+    Value bytes = vector::LoadOp::create(
+        e, VectorType::get({kShortString}, e.getI8Type()), source, from.value);
+    vector::StoreOp::create(e, bytes, dest, to.value);
+    storeSeparator();
+  };
+  auto copyBytes = [&] {
+    // LLVM makes a `memcpy` of this.
+    e.forRange(0, length, [&](Index b) {
+      Value byte = e.load(source, {from + b});
+      e.store(byte, dest, {to + b});
+    });
+    e.when(to + length < getEnd(), storeSeparator);
+  };
+  Bool isShort =
+      e.boolean(cast<MemRefType>(source.getType()).isLastDimUnitStride());
+  isShort = (length <= kShortString) & isShort;
+  isShort = (from <= e.dim(source, 0) - kShortString) & isShort;
+  isShort = (to <= limit - (kShortString + std::ssize(separator))) & isShort;
+  e.when(isShort, copyVector, copyBytes);
+}
 
-  Chunks chunks(numItems, numItems + e.dim(dest, 0) / kShortString);
+void cpu::emitKernel(Emitter &e, CopySpansOp op) {
+  Value starts = op.getStarts();
+  Index numItems = e.index(op.getNumItems());
+  SpanCopier copier = {e, op.getSource(), op.getDest(), op.getSeparator()};
+  Chunks chunks(numItems, numItems + e.dim(op.getDest(), 0) / kShortString);
   forEachChunk(e, chunks, [&](Index, Index begin, Index end) {
-    // Past this, the excess would land in another task's bytes.
-    Index lastSafe =
-        e.loadIndex(starts, {end}) - (kShortString + std::ssize(separator));
+    Index limit = e.loadIndex(starts, {end});
     e.forRange(begin, end, [&](Index i) {
       Values span = inlineRegion(e, op.getItem(), i.value);
-      Index from = e.index(span[0]), length = e.index(span[1]);
-      Index to = e.loadIndex(starts, {i});
-      Bool isShort = e.boolean(isContiguous(source));
-      isShort = (length <= kShortString) & isShort;
-      isShort = (from <= sourceSize - kShortString) & isShort;
-      isShort = (to <= lastSafe) & isShort;
-      auto copyVector = [&] {
-        Value bytes = vector::LoadOp::create(
-            e, VectorType::get({kShortString}, e.getI8Type()), source,
-            from.value);
-        vector::StoreOp::create(e, bytes, dest, to.value);
-        storeSeparator(to + length);
-      };
-      auto copyBytes = [&] {
-        // LLVM makes a `memcpy` of this.
-        e.forRange(0, length, [&](Index b) {
-          Value byte = e.load(source, {from + b});
-          e.store(byte, dest, {to + b});
-        });
-        Index next = e.loadIndex(starts, {i + 1});
-        e.when(to + length < next, [&] { storeSeparator(to + length); });
-      };
-      e.when(isShort, copyVector, copyBytes);
+      copier.emit(e.index(span[0]), e.index(span[1]), e.loadIndex(starts, {i}),
+                  limit, [&] { return e.loadIndex(starts, {i + 1}); });
     });
   });
 }

@@ -1,6 +1,8 @@
 //===- GroupBy.cpp - A parallel, stable counting sort ---------------------===//
 
+#include "Hints.h"
 #include "Kernels.h"
+#include "Rows.h"
 #include "Tasks.h"
 
 using namespace mlir;
@@ -32,6 +34,7 @@ void cpu::emitCountingSort(Emitter &e, Index numItems, Index itemWork,
           body(current, position);
       });
     });
+    keepRolled(e);
   };
 
   forEachChunk(e, chunks, [&](Index chunk, Index begin, Index end) {
@@ -41,9 +44,11 @@ void cpu::emitCountingSort(Emitter &e, Index numItems, Index itemWork,
   });
 
   auto sumChunks = [&](Index key) {
-    return e.foldIndex(0, chunks.count, 0, [&](Index chunk, Index sum) {
+    Index total = e.foldIndex(0, chunks.count, 0, [&](Index chunk, Index sum) {
       return sum + e.loadIndex(next, {chunk, key});
     });
+    keepRolled(e);
+    return total;
   };
   auto placeChunks = [&](Index key, Index first) {
     e.foldIndex(0, chunks.count, first, [&](Index chunk, Index position) {
@@ -51,6 +56,7 @@ void cpu::emitCountingSort(Emitter &e, Index numItems, Index itemWork,
       e.store(position, next, {chunk, key});
       return position + count;
     });
+    keepRolled(e);
   };
   emitScan(e, numKeys, chunks.count, offsets, sumChunks, placeChunks);
 
@@ -65,11 +71,17 @@ void cpu::emitKernel(Emitter &e, GroupByOp op) {
   for (Value dest : op.getDests())
     itemWork = itemWork + getRowWork(e.dim(dest, 1));
   auto item = [&](Index i, Checks checks) {
+    emitItemReadAhead(e, op.getItem(), i);
+    if (checks == Checks::Drop)
+      for (Region &value : op.getValues())
+        emitValueReadAhead(e, op.getItem(), value, i);
     return inlineItem(e, op.getItem(), i, checks);
   };
   auto move = [&](const Item &current, Index row) {
+    for (Value dest : op.getDests())
+      emitPrefetchAhead(e, dest, row, kWriteAhead);
     for (auto [value, dest] : llvm::zip_equal(op.getValues(), op.getDests()))
-      e.forRange(0, e.dim(dest, 1), [&](Index j) {
+      forEachColumn(e, e.dim(dest, 1), [&](Index j) {
         e.store(inlineValue(e, value, j, current.scalars), dest, {row, j});
       });
   };

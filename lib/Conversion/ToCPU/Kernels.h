@@ -12,6 +12,21 @@ void emitKernel(Emitter &e, KeyedReduceOp op);
 void emitKernel(Emitter &e, GroupByOp op);
 void emitKernel(Emitter &e, ScanOp op);
 void emitKernel(Emitter &e, CopySpansOp op);
+void emitKernel(Emitter &e, GroupSpansOp op);
+
+/// Most words fit in one vector that every CPU has.
+inline constexpr int64_t kShortString = 16;
+
+struct SpanCopier {
+  /// Copies a span to `to`, and then the separator if that leaves room before
+  /// `getEnd()`. It may spoil the bytes that follow, up to `limit`.
+  void emit(Index from, Index length, Index to, Index limit,
+            function_ref<Index()> getEnd) const;
+
+  Emitter &e;
+  Value source, dest;
+  StringRef separator;
+};
 
 /// Sets `sums[i]` to the total `length` of the items before `i`, for `i` up to
 /// and including `numItems`. `length` runs once for each item, and then so does

@@ -9,7 +9,6 @@
 
 namespace mlir::segops {
 #define GEN_PASS_DEF_PRIMITIVESTOCPUPASS
-#include "segops/Codegen/Loops.h"
 #include "segops/Conversion/Passes.h.inc"
 } // namespace mlir::segops
 
@@ -32,19 +31,20 @@ struct PrimitivesToCPUPass final
   void runOnOperation() override {
     getOperation()->walk([&](Operation *op) {
       TypeSwitch<Operation *>(op)
-          .Case<KeyedReduceOp, GroupByOp, ScanOp, CopySpansOp>([&](auto op) {
-            if (!op.hasPureBufferSemantics()) {
-              op.emitOpError("must be bufferized for the CPU lowering");
-              return signalPassFailure();
-            }
-            Emitter e(op);
-            Operation *before = op->getPrevNode();
-            cpu::emitKernel(e, op);
-            for (Operation *added = op->getPrevNode(); added != before;
-                 added = added->getPrevNode())
-              keepSerialLoopsRolled(added);
-            op.erase();
-          });
+          .Case<KeyedReduceOp, GroupByOp, ScanOp, CopySpansOp, GroupSpansOp>(
+              [&](auto op) {
+                if (!op.hasPureBufferSemantics()) {
+                  op.emitOpError("must be bufferized for the CPU lowering");
+                  return signalPassFailure();
+                }
+                Emitter e(op);
+                Operation *before = op->getPrevNode();
+                cpu::emitKernel(e, op);
+                for (Operation *added = op->getPrevNode(); added != before;
+                     added = added->getPrevNode())
+                  keepSerialLoopsRolled(added);
+                op.erase();
+              });
     });
   }
 };

@@ -1,5 +1,6 @@
 //===- Scan.cpp - Parallel prefix sums ------------------------------------===//
 
+#include "Hints.h"
 #include "Kernels.h"
 #include "Tasks.h"
 
@@ -19,6 +20,7 @@ void cpu::emitScan(Emitter &e, Index numItems, Index itemWork, Value sums,
       e.store(sum, sums, {i});
       return sum + length(i);
     });
+    keepRolled(e);
     e.store(total, bases, {chunk});
   });
 
@@ -37,6 +39,7 @@ void cpu::emitScan(Emitter &e, Index numItems, Index itemWork, Value sums,
       if (visit)
         visit(i, sum);
     });
+    keepOneVectorWide(e);
   });
   e.release(bases);
 }

@@ -19,6 +19,9 @@ inline constexpr int64_t kGrain = 16384;
 /// Enough tasks that a thread that starts late or runs slowly holds up little.
 inline constexpr int64_t kTasksPerThread = 4;
 
+/// The work of reaching a row that is in no cache, even with prefetching.
+inline constexpr int64_t kCacheMissWork = 16;
+
 inline constexpr int64_t kCacheLine = 64;
 
 /// What keeps two threads' data apart: CPUs fetch cache lines in pairs.

@@ -97,6 +97,11 @@ LogicalResult CopySpansOp::verifyRegions() {
   return verifyRegion(getItem(), "item", index, {index, index});
 }
 
+LogicalResult GroupSpansOp::verifyRegions() {
+  Type index = IndexType::get(getContext());
+  return verifyRegion(getItem(), "item", index, {index, index, index});
+}
+
 LogicalResult CheckOp::canonicalize(CheckOp op, PatternRewriter &rewriter) {
   if (!matchPattern(op.getCondition(), m_One()))
     return rewriter.notifyMatchFailure(op, "the check can fail");

@@ -93,6 +93,7 @@ void segops::registerBufferizableOpInterfaceExternalModels(
     GroupByOp::attachInterface<PrimitiveModel<GroupByOp>>(*context);
     ScanOp::attachInterface<PrimitiveModel<ScanOp>>(*context);
     CopySpansOp::attachInterface<PrimitiveModel<CopySpansOp>>(*context);
+    GroupSpansOp::attachInterface<PrimitiveModel<GroupSpansOp>>(*context);
     PublishOp::attachInterface<PublishModel>(*context);
   });
 }

@@ -5,7 +5,9 @@ add_segops_library(SegopsTransforms
   Decompose/Gather.cpp
   Decompose/Preconditions.cpp
   Decompose/ScatterOps.cpp
+  Decompose/SegmentJoin.cpp
   Decompose/SegmentOps.cpp
+  Decompose/Segments.cpp
   Decompose/SparseBincount.cpp
   Decompose/SparseSplit.cpp
   Decompose/SparseTensor.cpp

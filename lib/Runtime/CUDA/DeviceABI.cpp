@@ -33,7 +33,7 @@ void *runtime::segopsAllocateOnDevice(Context *context, const char *where,
                                       int64_t elementSize, int64_t rank, ...) {
   std::va_list list;
   va_start(list, rank);
-  std::vector<int64_t> sizes = readValues(list, rank);
+  Variadic sizes(list, rank);
   va_end(list);
 
   Frame &frame = Frame::get(context);
@@ -52,7 +52,8 @@ void runtime::segopsPublishOnDevice(Context *context, const char *where,
   Slot &result = frame.call.slots[slot];
   std::va_list list;
   va_start(list, rank);
-  result.sizes = readValues(list, rank);
+  Variadic sizes(list, rank);
+  result.sizes.assign(sizes.values.begin(), sizes.values.end());
   va_end(list);
   std::optional<int64_t> bytes = getByteSize(elementSize, result.sizes);
   if (!bytes)

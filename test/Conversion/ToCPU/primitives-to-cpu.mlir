@@ -34,9 +34,9 @@ func.func @any_size(%keys: memref<?xindex>, %data: memref<?x64xf32>, %dest: memr
 
 // Static shapes leave only the strategy that they allow.
 // CHECK-LABEL: @small
-// CHECK-NOT: {{memref.prefetch|arith.minui|segops.num_threads}}
+// CHECK-NOT: {{scf.while|arith.minui|segops.num_threads}}
 // CHECK: segops.trace "small:
-// CHECK-NOT: {{memref.prefetch|segops.trace}}
+// CHECK-NOT: {{scf.while|segops.trace}}
 // CHECK: return
 func.func @small(%keys: memref<9xindex>, %dest: memref<4x2xf32>, %x: f32) {
   %n = arith.constant 9 : index

@@ -60,7 +60,9 @@ func.func @bincount(%indices: tensor<?x2xi64>, %values: tensor<?xi32>, %shape: t
 // CHECK-LABEL: @split
 // CHECK: %[[GROUPED:.*]]:3 = segops.group_by items(%{{.*}}) offsets(%{{.*}} : tensor<4xindex>)
 // CHECK-NOT: arith.div
-// CHECK:   arith.mului_extended
+// CHECK:   arith.shrui
+// CHECK-NOT: arith.div
+// CHECK:   segops.yield
 // CHECK-NOT: segops.group_by
 // CHECK-COUNT-3: tensor.extract_slice %[[GROUPED]]#1
 func.func @split(%dim: index, %indices: tensor<?x2xi64>, %values: tensor<?xf32>, %shape: tensor<2xi64>) -> (tensor<?x2xi64>, tensor<?x2xi64>, tensor<?x2xi64>) {

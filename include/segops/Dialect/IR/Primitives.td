@@ -162,10 +162,39 @@ def Segops_CopySpansOp : Segops_Primitive<"copy_spans"> {
   }];
 }
 
+def Segops_GroupSpansOp : Segops_Primitive<"group_spans"> {
+  let summary = "Joins spans of bytes by key";
+  let description = [{
+    `item` maps an item's number to its key, and to the start and the length of
+    a span of `source`. `offsets` has one element more than there are keys: the
+    spans of key `k` fill `dest` from `offsets[k]` up to `offsets[k + 1]`, in
+    their order, with `separator` between neighbours. `dest` may be longer.
+
+    It does the work of a `group_by`, a `scan` and a `copy_spans` in two passes.
+    Only the CPU back end has it.
+  }];
+  let arguments = (ins Index:$num_items, Segops_Array<[I8], 1>:$source,
+                       Segops_Array<[Index], 1>:$offsets,
+                       Segops_Array<[I8], 1>:$dest,
+                       DefaultValuedStrAttr<StrAttr, "">:$separator);
+  let regions = (region SizedRegion<1>:$item);
+  let assemblyFormat = [{
+    `items` `(` $num_items `)` `from` `(` $source `:` type($source) `)`
+    `offsets` `(` $offsets `:` type($offsets) `)`
+    `outs` `(` $dest `:` type($dest) `)`
+    `item` $item attr-dict (`->` type($results)^)?
+  }];
+  let extraClassDeclaration = [{
+    MutableOperandRange getDpsInitsMutable() {
+      return MutableOperandRange(*this, 2, 2);
+    }
+  }];
+}
+
 def Segops_YieldOp : Segops_Op<"yield", [
     Pure, Terminator, RegionBranchTerminatorOpInterface,
     ParentOneOf<["KeyedReduceOp", "GroupByOp", "ScanOp", "CopySpansOp",
-                 "AttemptOp"]>]> {
+                 "GroupSpansOp", "AttemptOp"]>]> {
   let summary = "Ends a region of a primitive or of an attempt";
   let arguments = (ins Variadic<AnyType>:$values);
   let builders = [OpBuilder<(ins), [{ build($_builder, $_state, ValueRange()); }]>];

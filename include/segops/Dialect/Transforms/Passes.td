@@ -97,6 +97,10 @@ def DecomposePass : Pass<"segops-decompose"> {
     and leave through `to_spans` and its kin, and unsigned integers through
     `tensor.bitcast`.
   }];
+  let options = [
+    Option<"groupSpans", "group-spans", "bool", "false",
+           "Use `group_spans` for the joins that it suits">
+  ];
   let dependentDialects = EmittedDialects # [
     "::mlir::complex::ComplexDialect",
     "::mlir::math::MathDialect"

@@ -22,14 +22,26 @@ static constexpr int64_t kMaxShift = 31;
 /// random access is cheaper than sorting the item.
 static constexpr int64_t kCachedTableBytes = 8 << 20;
 
-/// The work of reaching a row that is in no cache, even with prefetching.
-static constexpr int64_t kCacheMissWork = 16;
+/// Beyond this a table leaves the level-2 cache, and its rows are prefetched.
+static constexpr int64_t kLargeTableBytes = 512 << 10;
+
+/// A row this long is read out of order at nearly full speed, so that it gains
+/// nothing from a large table. Nor does a gathered one, which never is in
+/// order.
+static constexpr int64_t kLongRowBytes = 256;
+
+/// Below this, a count beside its row saves a cache line and misaligns no
+/// vector.
+static constexpr int64_t kCountColumnBytes = 32;
+
+/// A count in a column may have only 32 bits.
+static constexpr int64_t kMaxPieceLength = INT32_MAX;
 
 /// Moving a cache line in order costs less than fetching it out of order.
 static constexpr int64_t kNarrowRowBytes = kCacheLine;
 
 /// With this many entries per row, clearing and merging a slot is negligible.
-static constexpr int64_t kAmpleEntriesPerRow = 16;
+static constexpr int64_t kAmpleEntriesPerRow = 32;
 
 /// With fewer it costs a third of the work. A narrow row needs less, since
 /// slots are merged by the vector and entries combined one at a time.
@@ -42,13 +54,21 @@ static constexpr int64_t kAssumedThreads = 4;
 static constexpr int64_t kAssumedMaxPieces = 16 * kTasksPerThread;
 
 Plan::Plan(Emitter &e, KeyedReduceOp op)
-    : numItems(e.index(op.getNumItems())), numKeys(e.dim(op.getDest(), 0)),
-      width(e.dim(op.getDest(), 1)) {
-  Combiner combiner(op);
-  Index valueBytes = width * getElementSize(combiner.type);
-  isNarrow = (valueBytes <= kNarrowRowBytes).getConstant() == true;
-  Index rowBytes = valueBytes + (op.needsCounts() ? 8 : 0);
-  Bool isCached = numKeys * rowBytes <= kCachedTableBytes;
+    : op(op), combiner(op), numItems(e.index(op.getNumItems())),
+      numKeys(e.dim(op.getDest(), 0)), width(e.dim(op.getDest(), 1)) {
+  int64_t elementSize = getElementSize(combiner.type);
+  valueBytes = width * elementSize;
+  bool isNarrow = (valueBytes <= kNarrowRowBytes).getConstant() == true;
+  movesValues = isNarrow && (!op.getFused() || width.getConstant() == 1);
+  usesRuns = op.getFresh() && !movesValues;
+  hasCountColumn = op.needsCounts() && !usesRuns &&
+                   combiner.type.isIntOrFloat() && elementSize >= 4 &&
+                   (valueBytes < kCountColumnBytes).getConstant() == true;
+  Index rowBytes = valueBytes + (hasCountColumn     ? elementSize
+                                 : op.needsCounts() ? 8
+                                                    : 0);
+  Index tableBytes = numKeys * rowBytes;
+  Bool isCached = tableBytes <= kCachedTableBytes;
 
   Index rowWork = getRowWork(width);
   Index work = numItems * (rowWork + e.select(isCached, 0, kCacheMissWork));
@@ -64,8 +84,20 @@ Plan::Plan(Emitter &e, KeyedReduceOp op)
   int64_t leastPerRow =
       isNarrow ? kLeastEntriesPerNarrowRow : kLeastEntriesPerRow;
   Index affordablePieces = numItems / (numKeys * leastPerRow);
+  Bool isLong =
+      (valueBytes >= kLongRowBytes) | e.boolean(op.getFused() && !movesValues);
+  Values glance = e.choose(
+      isSmall | (tableBytes <= kBucketBytes),
+      [&] { return Values{e.boolean(true), e.boolean(false)}; },
+      [&] {
+        auto [ascend, differ] = emitGlance(e, op);
+        return Values{ascend, differ};
+      });
+  mayBeInOrder = {&e, glance[0]};
   hasFewKeys = affordablePieces >= threads.min(maxTasks);
-  hasFewKeys = hasFewKeys & isCached;
+  hasFewKeys = hasFewKeys & !Bool{&e, glance[1]};
+  hasFewKeys = hasFewKeys & (tableBytes <= e.select(isLong, kLargeTableBytes,
+                                                    kCachedTableBytes));
 
   Index cachedShift = (e.index(kBucketBytes) / rowBytes).getBitWidth() - 1;
   Index leastShift =
@@ -75,6 +107,7 @@ Plan::Plan(Emitter &e, KeyedReduceOp op)
   shift = e.select(isSmall | hasFewKeys, oneBucketShift, shift);
   bucketRows = (e.index(1) << shift).min(numKeys);
   numBuckets = ((numKeys - 1) >> shift) + 1;
+  hasLargeBuckets = bucketRows * rowBytes > kLargeTableBytes;
 
   // Pieces are ample where that leaves one for each thread.
   Index leastLength = bucketRows * leastPerRow;
@@ -84,7 +117,7 @@ Plan::Plan(Emitter &e, KeyedReduceOp op)
   // Where buckets alone are plenty of tasks, only a hot one is worth merging.
   Index hotLength = numItems * 2 / numBuckets;
   hotLength = e.select(numBuckets >= threads * kTasksPerThread, hotLength, 0);
-  pieceLength = pieceLength.max(hotLength);
+  pieceLength = pieceLength.max(hotLength).min(kMaxPieceLength);
   if (isSmall.getConstant() == true)
     pieceLength = numItems.max(1);
 }

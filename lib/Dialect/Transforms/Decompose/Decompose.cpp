@@ -61,10 +61,8 @@ segops::emitGroupBy(Emitter &e, Index numItems, Index numKeys,
   return op.getResults();
 }
 
-template <typename OpTy>
-static LogicalResult rewrite(OpTy op, PatternRewriter &rewriter) {
-  Emitter e(op, rewriter);
-  Values results = decompose(e, op);
+static LogicalResult replace(Emitter &e, Operation *op, Values results,
+                             PatternRewriter &rewriter) {
   for (auto [result, type] : llvm::zip_equal(results, op->getResultTypes())) {
     auto declared = cast<RankedTensorType>(type);
     result = emitBitcast(e, emitCast(e, result, declared.getShape()),
@@ -72,6 +70,20 @@ static LogicalResult rewrite(OpTy op, PatternRewriter &rewriter) {
   }
   rewriter.replaceOp(op, results);
   return success();
+}
+
+template <typename OpTy>
+static LogicalResult rewrite(OpTy op, PatternRewriter &rewriter) {
+  Emitter e(op, rewriter);
+  return replace(e, op, decompose(e, op), rewriter);
+}
+
+static LogicalResult rewriteToGroupSpans(UnsortedSegmentJoinOp op,
+                                         PatternRewriter &rewriter) {
+  if (!suitsGroupSpans(op))
+    return rewriter.notifyMatchFailure(op, "needs the general decomposition");
+  Emitter e(op, rewriter);
+  return replace(e, op, decomposeToGroupSpans(e, op), rewriter);
 }
 
 template <typename... OpTys>
@@ -89,8 +101,12 @@ void segops::populateDecompositionPatterns(RewritePatternSet &patterns) {
 
 namespace {
 struct DecomposePass final : segops::impl::DecomposePassBase<DecomposePass> {
+  using Base::Base;
+
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
+    if (groupSpans)
+      patterns.add(rewriteToGroupSpans, /*benefit=*/2);
     populateDecompositionPatterns(patterns);
     walkAndApplyPatterns(getOperation(), std::move(patterns));
   }

@@ -24,6 +24,9 @@ Values decompose(Emitter &e, ScatterMinOp op);
 Values decompose(Emitter &e, SparseBincountOp op);
 Values decompose(Emitter &e, SparseSplitOp op);
 
+bool suitsGroupSpans(UnsortedSegmentJoinOp op);
+Values decomposeToGroupSpans(Emitter &e, UnsortedSegmentJoinOp op);
+
 /// Maps an item's number to its key and further scalars.
 using ItemFn = function_ref<Values(Index item)>;
 /// Maps a column and those scalars to an element.

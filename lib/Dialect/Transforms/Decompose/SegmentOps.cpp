@@ -1,9 +1,8 @@
-//===- SegmentOps.cpp - Decompositions of the unsorted_segment ops --------===//
+//===- SegmentOps.cpp - Decompositions of the segment reductions ----------===//
 
 #include "Decompose.h"
-#include "Preconditions.h"
+#include "Segments.h"
 
-#include "segops/Codegen/Strings.h"
 #include "segops/Codegen/Tensors.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -12,55 +11,6 @@
 
 using namespace mlir;
 using namespace mlir::segops;
-
-namespace {
-/// The checked operands of a segment op: data, ids and `num_segments`.
-struct Segments {
-  Segments(Emitter &e, Operation *op, StringRef dataName);
-
-  /// The data, or anything of its shape, with one row per id.
-  Value toRows(Value data) const { return emitToMatrix(e, data, idsRank); }
-
-  Emitter &e;
-  int64_t idsRank;
-  /// A signless vector.
-  Value ids;
-  Index numIds;
-  Index numSegments;
-  SmallVector<Index> rowSizes;
-  Index width;
-};
-} // namespace
-
-Segments::Segments(Emitter &e, Operation *op, StringRef dataName) : e(e) {
-  SmallVector<Index> dataSizes = e.dims(op->getOperand(0));
-  SmallVector<Index> idsSizes = e.dims(op->getOperand(1));
-  idsRank = std::ssize(idsSizes);
-  numIds = e.product(idsSizes);
-  numSegments = e.index(op->getOperand(2));
-  rowSizes.assign(dataSizes.begin() + idsRank, dataSizes.end());
-  width = e.product(rowSizes);
-
-  Preconditions checks(e);
-  checks.require(numSegments >= 0, "num_segments {0} is negative", numSegments);
-  for (auto [dim, size] : llvm::enumerate(idsSizes))
-    checks.requireEqual(dataSizes[dim],
-                        "dimension " + Twine(dim) + " of " + dataName, size,
-                        "that of segment_ids");
-  SmallVector<Index> resultSizes = {numSegments};
-  llvm::append_range(resultSizes, rowSizes);
-  checks.requireShape(op->getResult(0), resultSizes);
-  // Half the range, so that there is room to count one past the last row.
-  checks.require(numSegments.canMultiply(width * 2),
-                 "a result of {0} rows of {1} elements is too large",
-                 {numSegments, width});
-  checks.guard({&numIds, &numSegments, &width});
-  ids = emitFlatten(e, emitSignless(e, op->getOperand(1)));
-}
-
-//===----------------------------------------------------------------------===//
-// The reductions
-//===----------------------------------------------------------------------===//
 
 /// `sum / max(count, 1)` or `sum / sqrt(max(count, 1))`, for a real or a
 /// complex sum.
@@ -168,115 +118,4 @@ Values segops::decompose(Emitter &e, UnsortedSegmentMinOp op) {
 
 Values segops::decompose(Emitter &e, UnsortedSegmentMaxOp op) {
   return emitExtremum(e, op, /*isMax=*/true);
-}
-
-//===----------------------------------------------------------------------===//
-// unsorted_segment_join
-//===----------------------------------------------------------------------===//
-
-namespace {
-/// The input strings in the order in which the result holds them: by segment,
-/// then by column, then by row. Each is called a piece.
-class Pieces {
-public:
-  Pieces(Emitter &e, const Segments &segments, const Spans &spans);
-
-  struct Piece {
-    Index begin, length;
-    /// Whether another piece of the same result string follows.
-    Bool continues;
-  };
-  Piece get(Index piece) const;
-
-  /// The first piece of result string `string`, which may be one past the last.
-  Index getFirst(Index string) const;
-
-private:
-  Emitter &e;
-  Index width;
-  /// `width`, but safe to divide by.
-  Index divisor;
-  Index numGroups;
-  /// Where each segment's rows start in `grouped`.
-  Value offsets;
-  /// Per row: its segment, then the begin and the end of each string. One array
-  /// costs one cache miss a row when ids are unsorted.
-  Value grouped;
-};
-} // namespace
-
-Pieces::Pieces(Emitter &e, const Segments &segments, const Spans &spans)
-    : e(e), width(segments.width), divisor(width.max(1)) {
-  Value begins = segments.toRows(spans.begin);
-  Value ends = segments.toRows(spans.end);
-  // Rows without strings are checked and dropped, so that they cost no memory.
-  Bool isEmpty = width == 0;
-  numGroups = e.select(isEmpty, 0, segments.numSegments);
-
-  auto item = [&](Index i) -> Values {
-    Index id = e.loadIndex(segments.ids, {i});
-    id = e.check(id.isBelow(segments.numSegments),
-                 "segment id {0} is not in [0, {1})",
-                 {id, segments.numSegments}, id)[0];
-    return {e.select(isEmpty, -1, id), i, id};
-  };
-  auto field = [&](size_t, Index column, ValueRange scalars) -> Value {
-    Index string = (column.max(1) - 1) >> 1;
-    Index begin = e.loadIndex(begins, {scalars[0], string});
-    Index end = e.loadIndex(ends, {scalars[0], string});
-    Index position = e.select((column & 1) == 1, begin, end);
-    return e.select(column == 0, e.index(scalars[1]), position);
-  };
-  Value dest = emitEmpty(e, e.getIndexType(), {segments.numIds, width * 2 + 1});
-  Values results =
-      emitGroupBy(e, segments.numIds, numGroups, dest, item, field);
-  offsets = results[0];
-  grouped = results[1];
-}
-
-Pieces::Piece Pieces::get(Index piece) const {
-  Index segment = e.loadIndex(grouped, {piece / divisor, e.index(0)});
-  Index last = e.loadIndex(offsets, {segment + 1}) - 1;
-  Index row = piece, column = e.index(0);
-  if (width.getConstant() != 1) {
-    Index first = e.loadIndex(offsets, {segment});
-    Index count = last + 1 - first;
-    Index inSegment = piece - first * width;
-    row = first + inSegment % count;
-    column = inSegment / count;
-  }
-  Index begin = e.loadIndex(grouped, {row, column * 2 + 1});
-  Index end = e.loadIndex(grouped, {row, column * 2 + 2});
-  return {begin, end - begin, row != last};
-}
-
-Index Pieces::getFirst(Index string) const {
-  Index segment = string / divisor;
-  Index first = e.loadIndex(offsets, {segment});
-  Index count = e.loadIndex(offsets, {(segment + 1).min(numGroups)}) - first;
-  Index column = string % divisor;
-  return first * width + column * count;
-}
-
-Values segops::decompose(Emitter &e, UnsortedSegmentJoinOp op) {
-  Segments segments(e, op, "inputs");
-  Spans spans = emitToSpans(e, op.getInputs());
-  Pieces pieces(e, segments, spans);
-
-  Packed packed =
-      emitPack(e, segments.numIds * segments.width, spans.bytes,
-               op.getSeparator(), [&](Index i) -> SpanToPack {
-                 Pieces::Piece piece = pieces.get(i);
-                 return {piece.begin, piece.length, piece.continues};
-               });
-  Index numStrings = segments.numSegments * segments.width;
-  Value offsets =
-      emitGenerate(e, emitEmpty(e, e.getIndexType(), numStrings + 1),
-                   [&](ArrayRef<Index> at) {
-                     return e.load(packed.offsets, {pieces.getFirst(at[0])});
-                   });
-
-  SmallVector<Index> sizes = {segments.numSegments};
-  llvm::append_range(sizes, segments.rowSizes);
-  return {emitFromOffsets(e, {offsets, packed.bytes}, sizes)};
 }

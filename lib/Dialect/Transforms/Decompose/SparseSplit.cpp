@@ -15,40 +15,45 @@ namespace {
 /// Cuts [0, extent) into `numWide` wide slices and then narrow ones.
 class Slicing {
 public:
-  Slicing(Emitter &e, Index extent, int64_t numSlices)
-      : e(e), narrow(extent / numSlices), wide(narrow + 1),
-        numWide(extent % numSlices), wideEnd(numWide * wide),
-        narrowInverse(e.index(-1) / narrow.max(1)),
-        wideInverse(e.index(-1) / wide) {}
+  Slicing(Emitter &e, Index extent, int64_t numSlices);
 
+  Index getStart(Index slice) const {
+    return slice * narrow + slice.min(numWide);
+  }
   Index getWidth(Index slice) const {
-    return e.select(slice < numWide, wide, narrow);
+    return narrow + e.select(slice < numWide, 1, 0);
   }
 
-  /// The slice of `coordinate`, and the coordinate within it. Multiplying by
-  /// (2^64 - 1) / width gives the quotient or one less, for a fraction of what
-  /// a division costs.
-  std::pair<Index, Index> locate(Index coordinate) const {
-    Bool inWide = coordinate < wideEnd;
-    Index width = e.select(inWide, wide, narrow);
-    Index inverse = e.select(inWide, wideInverse, narrowInverse);
-    // Without the wide slices' extra positions, all slices are narrow.
-    Index x = coordinate - e.select(inWide, 0, numWide);
-    Value lhs = e.integer(e.getI64Type(), x);
-    Value rhs = e.integer(e.getI64Type(), inverse);
-    Index quotient =
-        e.index(arith::MulUIExtendedOp::create(e, lhs, rhs).getHigh());
-    Index rest = x - quotient * width;
-    Bool exact = rest.isBelow(width);
-    Index slice = quotient + e.select(exact, 0, 1);
-    return {slice, rest - e.select(exact, 0, width)};
+  /// The slice of a coordinate that is in range.
+  Index locate(Index coordinate) const {
+    Index cell = coordinate >> shift;
+    Index slice = e.loadIndex(cells, {cell, e.index(0)});
+    return slice +
+           e.select(coordinate >= e.loadIndex(cells, {cell, e.index(1)}), 1, 0);
   }
 
 private:
   Emitter &e;
-  Index narrow, wide, numWide, wideEnd, narrowInverse, wideInverse;
+  Index narrow, numWide, shift;
+  /// For each run of `2^shift` coordinates, which meets two slices at most: the
+  /// first of them, and where it ends. This is much cheaper than a division.
+  Value cells;
 };
 } // namespace
+
+Slicing::Slicing(Emitter &e, Index extent, int64_t numSlices)
+    : e(e), narrow((extent / numSlices).max(1)), numWide(extent % numSlices),
+      shift(narrow.getBitWidth() - 1) {
+  // A cell is at least half of a wide slice.
+  Value empty =
+      emitEmpty(e, e.getIndexType(), {e.index(2 * numSlices), e.index(2)});
+  cells = emitGenerate(e, empty, [&](ArrayRef<Index> at) {
+    Index first = at[0].min((extent - 1) >> shift) << shift;
+    Index slice = e.select(first < getStart(numWide), first / (narrow + 1),
+                           (first - numWide) / narrow);
+    return e.select(at[1] == 0, slice, getStart(slice + 1));
+  });
+}
 
 Values segops::decompose(Emitter &e, SparseSplitOp op) {
   int64_t numSplit = op.getNumSplitAttr().getInt();
@@ -79,9 +84,10 @@ Values segops::decompose(Emitter &e, SparseSplitOp op) {
                               {sparse.numEntries, e.index(1)}));
 
   auto item = [&](Index i) -> Values {
-    auto [slice, local] =
-        slicing.locate(e.loadIndex(sparse.indices, {i, splitDim}));
-    return {sparse.checkEntry(i, slice), i, e.integer(e.getI64Type(), local)};
+    Index coordinate = e.loadIndex(sparse.indices, {i, splitDim});
+    Index slice = slicing.locate(sparse.checkEntry(i, coordinate));
+    return {slice, i,
+            e.integer(e.getI64Type(), coordinate - slicing.getStart(slice))};
   };
   auto move = [&](size_t dest, Index dim, ValueRange scalars) -> Value {
     if (dest > 0)
