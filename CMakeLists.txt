@@ -17,6 +17,7 @@ if(SKBUILD)
 endif()
 option(SEGOPS_BUILD_TESTS "Configure the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SEGOPS_BUILD_PYTHON "Build the Python extension, which needs nanobind" OFF)
+option(SEGOPS_SANITIZERS "Build the safety tests with Clang's sanitizers" OFF)
 
 find_package(Threads REQUIRED)
 find_package(MLIR CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)

@@ -13,13 +13,6 @@ set_target_properties(SegopsStandInDriver PROPERTIES
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND ${SEGOPS_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR})
 
-find_package(GTest)
-if(GTest_FOUND)
-  add_subdirectory(Unit)
-else()
-  message(WARNING "GoogleTest was not found, so the unit tests are left out")
-endif()
-
 # Without its bytecode, importing the frameworks takes most of a minute each time.
 set(environment SEGOPS_RUN=$<TARGET_FILE:segops-run> PYTHONPATH=${PROJECT_BINARY_DIR}/site
   PYTHONDONTWRITEBYTECODE=)
@@ -27,10 +20,18 @@ set(environment SEGOPS_RUN=$<TARGET_FILE:segops-run> PYTHONPATH=${PROJECT_BINARY
 # add_pytest(<name> <folder>...)
 function(add_pytest name)
   add_test(NAME ${name} COMMAND ${SEGOPS_PYTHON} -m pytest -q -n auto ${ARGN}
-    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/test)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endfunction()
 add_pytest(pytest Embedding GPU Random Tools)
+
+find_package(GTest)
+if(GTest_FOUND)
+  add_subdirectory(Unit)
+  add_subdirectory(Safety)
+else()
+  message(WARNING "GoogleTest was not found, so the unit tests are left out")
+endif()
 
 # The Python tests use the wheel, which is packed from this same build.
 if(SEGOPS_BUILD_PYTHON)

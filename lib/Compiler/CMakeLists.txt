@@ -4,4 +4,5 @@ add_segops_library(SegopsCompiler
   Descriptor.cpp
   Jit.cpp
   Object.cpp
+  Source.cpp
   LINK SegopsEmulator SegopsPipelines SegopsRuntime)

@@ -5,6 +5,7 @@
 #include "segops/Codegen/Locations.h"
 #include "segops/Compiler/Cache.h"
 #include "segops/Compiler/Jit.h"
+#include "segops/Compiler/Source.h"
 #include "segops/Pipelines/Pipelines.h"
 #include "segops/Version.h"
 
@@ -78,9 +79,12 @@ static std::optional<Message> compileSource(StringRef source, StringRef name,
       error = {formatLocation(diagnostic.getLocation()), diagnostic.str(),
                SegopsBadProgram};
   });
+  auto text = decodeProgram(llvm::MemoryBuffer::getMemBufferCopy(source, name));
+  if (!text)
+    return Message{name.str(), llvm::toString(text.takeError()),
+                   SegopsBadProgram};
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(source, name),
-                             SMLoc());
+  sources.AddNewSourceBuffer(std::move(*text), SMLoc());
   auto module = parseSourceFile<ModuleOp>(sources, &context);
   FailureOr<std::string> compiled =
       module && succeeded(importIfExported(*module))
@@ -103,15 +107,18 @@ SegopsError *segopsCompile(const char *text, size_t length,
   if (std::optional<Message> error = compilation.prepare(options))
     return runtime::exportError(*error);
   StringRef source(text, length);
-  source.consume_front("\xEF\xBB\xBF");
   StringRef name =
       compilation.given.sourceName ? compilation.given.sourceName : "source";
   CacheEntry entry(compilation.given.cacheDirectory, name, source,
                    compilation.options);
   std::optional<std::string> object = entry.read();
   if (!object) {
-    if (std::optional<Message> error =
-            compileSource(source, name, compilation.options, object.emplace()))
+    std::optional<Message> error;
+    runOnLargeStack([&] {
+      error =
+          compileSource(source, name, compilation.options, object.emplace());
+    });
+    if (error)
       return runtime::exportError(*error);
     entry.write(*object);
   }

@@ -5,6 +5,7 @@
 #include "Descriptor.h"
 
 #include "segops/Codegen/Locations.h"
+#include "segops/Compiler/Source.h"
 #include "segops/Dialect/IR/Segops.h"
 #include "segops/Emulator/Emulator.h"
 #include "segops/Pipelines/Pipelines.h"
@@ -67,6 +68,23 @@ LogicalResult segops::selectFunction(ModuleOp module, StringRef name) {
   for (func::FuncOp func : funcs)
     func.setVisibility(func == chosen ? SymbolTable::Visibility::Public
                                       : SymbolTable::Visibility::Private);
+  return success();
+}
+
+/// Bytecode and IR from a builder have no brackets to count. This must not
+/// recurse itself.
+static LogicalResult checkNesting(ModuleOp module) {
+  SmallVector<std::pair<Operation *, int64_t>> pending = {{module, 0}};
+  while (!pending.empty()) {
+    auto [op, depth] = pending.pop_back_val();
+    if (depth > kMaxNesting)
+      return emitError(op->getLoc())
+             << "regions nest more than " << kMaxNesting << " deep";
+    for (Region &region : op->getRegions())
+      for (Operation &inner : region.getOps())
+        if (inner.getNumRegions() > 0)
+          pending.emplace_back(&inner, depth + 1);
+  }
   return success();
 }
 
@@ -184,7 +202,8 @@ FailureOr<std::string> segops::compileToObject(
   registerBuiltinDialectTranslation(*module.getContext());
   registerLLVMDialectTranslation(*module.getContext());
   Description description;
-  if (failed(nameEntries(module, description)) ||
+  if (failed(checkNesting(module)) ||
+      failed(nameEntries(module, description)) ||
       failed(lower(module, options, description)))
     return failure();
 

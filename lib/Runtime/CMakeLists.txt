@@ -13,6 +13,7 @@ add_library(SegopsRuntime STATIC
   Function.cpp
   Invoke.cpp
   Memory.cpp
+  MemoryLimit.cpp
   Module.cpp
   ThreadPool.cpp
   UpdateLock.cpp)

@@ -5,9 +5,6 @@
 using namespace mlir::segops;
 using namespace mlir::segops::runtime;
 
-/// As in NumPy. It only keeps a wild `rank` from being read.
-static constexpr int64_t kMaxRank = 64;
-
 namespace {
 class CallersPool final : public Executor {
 public:

@@ -5,6 +5,7 @@
 #include "segops/Runtime/ABI.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <limits>
 #include <mutex>
@@ -90,7 +91,20 @@ private:
 };
 } // namespace
 
+/// The capacity of the large blocks in use, which may not be touched yet.
+static std::atomic<int64_t> bytesInUse = 0;
+
+/// Smaller blocks are not worth the reading of the kernel's files.
+static bool hasRoomFor(int64_t capacity) {
+  constexpr int64_t kLeastDoubted = int64_t{64} << 20;
+  return capacity < kLeastDoubted ||
+         capacity <=
+             std::min(getAvailableMemory(), getMemoryLimit() - bytesInUse);
+}
+
 static Block allocateFresh(int64_t capacity, int64_t alignment) {
+  if (!hasRoomFor(capacity))
+    return {};
   void *data = std::aligned_alloc(alignment, capacity);
 #ifdef MADV_HUGEPAGE
   // Only a hint: the block is just as usable if this fails.
@@ -130,8 +144,12 @@ Buffer runtime::allocate(int64_t size) {
   }
   if (!block.data)
     return {};
-  return {{block.data, [block](std::byte *) { BlockCache::get().give(block); }},
-          size};
+  bytesInUse += block.capacity;
+  auto release = [block](std::byte *) {
+    bytesInUse -= block.capacity;
+    BlockCache::get().give(block);
+  };
+  return {{block.data, release}, size};
 }
 
 std::optional<int64_t> runtime::getByteSize(int64_t elementSize,

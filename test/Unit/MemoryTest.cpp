@@ -54,3 +54,14 @@ TEST(Memory, PacksStrides) {
        Sizes{1, 3});
   EXPECT_EQ(dest, (std::array<int16_t, 6>{0, 3, 1, 4, 2, 5}));
 }
+
+/// The system would grant each of these, and kill whoever filled them all.
+TEST(Memory, RefusesMoreThanThereIsInAll) {
+  int64_t share = getMemoryLimit() / 8;
+  std::vector<Buffer> blocks;
+  while (blocks.size() < 9)
+    blocks.push_back(allocate(share));
+  EXPECT_FALSE(blocks.back());
+  blocks.clear();
+  EXPECT_TRUE(allocate(share));
+}

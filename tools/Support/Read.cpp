@@ -6,7 +6,6 @@
 #include "segops/Pipelines/Pipelines.h"
 
 #include "mlir/Parser/Parser.h"
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -14,32 +13,30 @@ using namespace mlir::segops;
 using llvm::Expected;
 using llvm::MemoryBuffer;
 
-Expected<std::unique_ptr<MemoryBuffer>> tools::readText(StringRef path) {
+static Expected<Text> read(StringRef path, Expected<Text> (*decode)(Text)) {
   auto file = llvm::errorOrToExpected(MemoryBuffer::getFileOrSTDIN(path));
-  if (!file)
-    return file;
-  StringRef text = (*file)->getBuffer();
-  StringRef name = (*file)->getBufferIdentifier();
-  if (text.consume_front("\xEF\xBB\xBF"))
-    return MemoryBuffer::getMemBufferCopy(text, name);
-  ArrayRef<char> bytes(text.data(), text.size());
-  if (!llvm::hasUTF16ByteOrderMark(bytes))
-    return file;
-  std::string converted;
-  if (!llvm::convertUTF16ToUTF8String(bytes, converted))
-    return makeError("starts as UTF-16, but is not valid UTF-16");
-  return MemoryBuffer::getMemBufferCopy(converted, name);
+  return file ? decode(std::move(*file)) : file.takeError();
+}
+
+Expected<Text> tools::readText(StringRef path) {
+  return read(path, decodeText);
+}
+
+Text tools::readProgram(StringRef path) {
+  Expected<Text> program = read(path, decodeProgram);
+  if (program)
+    return std::move(*program);
+  llvm::errs() << path << ": error: " << toString(program.takeError()) << "\n";
+  return nullptr;
 }
 
 LogicalResult tools::withProgram(StringRef path,
                                  function_ref<LogicalResult(ModuleOp)> use) {
-  auto source = readText(path);
-  if (!source) {
-    llvm::errs() << path << ": error: " << toString(source.takeError()) << "\n";
+  Text source = readProgram(path);
+  if (!source)
     return failure();
-  }
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(std::move(*source), SMLoc());
+  sources.AddNewSourceBuffer(std::move(source), SMLoc());
 
   DialectRegistry registry;
   registerDialects(registry);

@@ -3,6 +3,8 @@
 #ifndef SEGOPS_TOOLS_SUPPORT_SUPPORT_H
 #define SEGOPS_TOOLS_SUPPORT_SUPPORT_H
 
+#include "segops/Compiler/Source.h"
+
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -25,11 +27,18 @@ inline Error addContext(const Twine &context, Error error) {
 }
 
 /// A file, or standard input for `-`, as UTF-8 without a byte order mark.
-Expected<std::unique_ptr<llvm::MemoryBuffer>> readText(StringRef path);
+Expected<Text> readText(StringRef path);
+
+/// Likewise for a program. Prints the error and returns null if there is one.
+Text readProgram(StringRef path);
 
 /// Parses a file and calls `use` on it. Errors and diagnostics are printed.
 LogicalResult withProgram(StringRef path,
                           function_ref<LogicalResult(ModuleOp)> use);
+
+/// Runs a tool's work, and returns its exit status. Running out of memory, or
+/// of room for output, is an error like any other.
+int runTool(function_ref<LogicalResult()> body);
 
 /// Has `write` fill each of `paths`. No file changes unless all were written.
 Error writeFiles(ArrayRef<StringRef> paths,

@@ -75,15 +75,7 @@ static llvm::Error writeLibrary(const Options &options, StringRef object,
   });
 }
 
-int segopsCompileMain(int argc, char **argv) {
-  llvm::InitLLVM llvm(argc, argv);
-  Options options;
-  cl::HideUnrelatedOptions(options.category);
-  cl::SetVersionPrinter([](raw_ostream &os) {
-    os << "segops-compile " << kVersion << " (LLVM " LLVM_VERSION_STRING ")\n";
-  });
-  cl::ParseCommandLineOptions(argc, argv, kOverview);
-
+static LogicalResult compileFile(const Options &options) {
   std::vector<aot::Entry> entries;
   CodeOptions code = {.target = options.target,
                       .cpu =
@@ -94,8 +86,8 @@ int segopsCompileMain(int argc, char **argv) {
   auto collect = [&](StringRef name, const runtime::Signature &signature) {
     entries.push_back({name.str(), signature});
   };
-  return failed(
-      tools::withProgram(options.file, [&](ModuleOp module) -> LogicalResult {
+  return tools::withProgram(
+      options.file, [&](ModuleOp module) -> LogicalResult {
         Location loc = module.getLoc();
         FailureOr<std::string> object = compileToObject(module, code, collect);
         if (failed(object))
@@ -105,5 +97,17 @@ int segopsCompileMain(int argc, char **argv) {
         if (llvm::Error error = writeLibrary(options, *object, entries))
           return emitError(loc, toString(std::move(error)));
         return success();
-      }));
+      });
+}
+
+int segopsCompileMain(int argc, char **argv) {
+  llvm::InitLLVM llvm(argc, argv);
+  Options options;
+  cl::HideUnrelatedOptions(options.category);
+  cl::SetVersionPrinter([](raw_ostream &os) {
+    os << "segops-compile " << kVersion << " (LLVM " LLVM_VERSION_STRING ")\n";
+  });
+  cl::ParseCommandLineOptions(argc, argv, kOverview);
+
+  return tools::runTool([&] { return compileFile(options); });
 }

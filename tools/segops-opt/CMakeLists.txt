@@ -1,2 +1,2 @@
-add_segops_library(SegopsOptTool segops-opt.cpp LINK SegopsPipelines)
+add_segops_library(SegopsOptTool segops-opt.cpp LINK SegopsToolSupport)
 add_segops_tool(segops-opt segopsOptMain SegopsOptTool)

@@ -7,8 +7,7 @@
 
 namespace mlir::segops::runner {
 
-/// As in NumPy.
-inline constexpr size_t kMaxRank = 64;
+using runtime::kMaxRank;
 
 inline constexpr StringLiteral kNpyMagic = "\x93NUMPY";
 

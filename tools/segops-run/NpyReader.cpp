@@ -12,6 +12,9 @@ using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::runner;
 
+/// All that version 1 can hold; only structured arrays need more.
+static constexpr size_t kMaxHeaderBytes = 65535;
+
 namespace {
 struct Header {
   bool bigEndian = false;
@@ -43,7 +46,7 @@ public:
     }
     if (keys.size() != 3)
       return makeError("expected descr, fortran_order and shape in the header");
-    if (header.shape.size() > kMaxRank)
+    if (std::ssize(header.shape) > kMaxRank)
       return makeError("expected a rank of at most {0}, but found {1}",
                        kMaxRank, header.shape.size());
     return header;
@@ -112,6 +115,9 @@ static Expected<Header> readHeader(StringRef &contents) {
   size_t length = version == 1 ? endian::read16le(contents.data() + 2)
                                : endian::read32le(contents.data() + 2);
   contents = contents.drop_front(version == 1 ? 4 : 6);
+  if (length > kMaxHeaderBytes)
+    return makeError("expected a header of at most {0} bytes, but found {1}",
+                     kMaxHeaderBytes, length);
   if (contents.size() < length)
     return makeError("the header is truncated");
   StringRef text = contents.take_front(length);

@@ -34,9 +34,6 @@ static void writeHeader(raw_ostream &os, const ElementType &item,
 }
 
 Error runner::writeNpy(raw_ostream &os, const Tensor &tensor) {
-  if (tensor.sizes.size() > kMaxRank)
-    return makeError(".npy holds a rank of at most {0}, but found {1}",
-                     kMaxRank, tensor.sizes.size());
   if (tensor.element.kind != Kind::String) {
     writeHeader(os, tensor.element, tensor.sizes);
     os.write(tensor.data.as<char>().data(), tensor.data.size);
@@ -52,6 +49,12 @@ Error runner::writeNpy(raw_ostream &os, const Tensor &tensor) {
   }
   if (item.size > std::numeric_limits<int32_t>::max())
     return makeError("a string of {0} bytes is too long for .npy", item.size);
+  // One long string pads all the others, and the file could fill any disk.
+  if (runtime::getByteSize(item.size, tensor.sizes).value_or(INT64_MAX) >
+      runtime::getMemoryLimit())
+    return makeError("{0} strings, each padded to {1} bytes, would not fit in "
+                     "memory; write .txt",
+                     tensor.getNumElements(), item.size);
   writeHeader(os, item, tensor.sizes);
   for (int64_t i : llvm::seq(tensor.getNumElements())) {
     std::string_view string = tensor.getString(i);

@@ -267,5 +267,5 @@ int segopsRunMain(int argc, char **argv) {
     os << "segops-run " << kVersion << " (LLVM " LLVM_VERSION_STRING ")\n";
   });
   cl::ParseCommandLineOptions(argc, argv, kOverview);
-  return succeeded(Runner(options).run()) ? EXIT_SUCCESS : EXIT_FAILURE;
+  return runTool([&] { return Runner(options).run(); });
 }

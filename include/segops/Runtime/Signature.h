@@ -65,6 +65,9 @@ constexpr const ElementType &getElementType(std::string_view name) {
 }
 
 inline constexpr int64_t kDynamicSize = -1;
+
+/// Of an argument or a result, as in NumPy.
+inline constexpr int64_t kMaxRank = 64;
 inline constexpr int64_t kUntied = -1;
 
 /// An argument or a result. A scalar has rank 0.

@@ -39,6 +39,11 @@ static LogicalResult describe(func::FuncOp func, StringRef role,
                 "of booleans, integers, floats, complex numbers or strings, "
                 "but found "
              << type;
+    if (tensor && tensor.getRank() > runtime::kMaxRank)
+      return func.emitError()
+             << "expected " << role << " #" << number
+             << " to have a rank of at most " << runtime::kMaxRank
+             << ", but found " << tensor.getRank();
     runtime::Parameter &parameter = parameters.emplace_back();
     parameter.elementCode = *code;
     for (int64_t size : asTensorType(type).getShape())
