@@ -122,7 +122,7 @@ def _bind(form: Form, call: Call, operands: list[Tensor]) -> Callable[[], Tensor
     return update
 
 
-def _read(path: Path) -> Any:
+def _read(path: Path) -> Tensor:
     with path.open("rb") as file:
         return pickle.load(file)
 
@@ -160,13 +160,14 @@ def load(job: Path) -> Loaded:
 
 
 def measure_peak(job: Path) -> int:
-    """How far one call raises the resident size of a new process, once it is compiled."""
+    """How far one call raises the resident size of a new process, its result included."""
     call = _read(job)
     (form,) = _peer.forms(call)
     run = _bind(form, call, _peer.upload_operands(call))
     few = [each[:16] if _is_per_item(each, call) else each for each in call.operands]
     tiny = Call(call.op, [*few], call.attributes, gathers=call.gathers)
-    form(*_peer.upload_operands(tiny))
+    # Its result is held, or the next call would reuse that memory.
+    _held = form(*_peer.upload_operands(tiny))
     Path("/proc/self/clear_refs").write_text("5")
     before = _get_resident_bytes("VmRSS")
     run()

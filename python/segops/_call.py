@@ -1,28 +1,15 @@
 """A call whose arguments are not all plain NumPy arrays and ints."""
 
 import operator
-import os
-import threading
 from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from segops import _strings
+from segops import _locks, _strings
 from segops._kinds import JAX, NUMPY, Operand, get_kind
 from segops._types import Raw, Tensor, Type
-
-# A copy is made and written back outside the runtime's own lock.
-_copy_lock = threading.Lock()
-
-
-def _renew_lock() -> None:
-    global _copy_lock
-    _copy_lock = threading.Lock()
-
-
-os.register_at_fork(after_in_child=_renew_lock)
 
 
 class Callee(Protocol):
@@ -56,7 +43,7 @@ def is_literal(value: object) -> bool:
     return type(value) in (list, tuple, range, bool, int, float, complex, str, bytes)
 
 
-def _convert_literal(value: Tensor, parameter: Parameter, arguments: Sequence[Tensor]) -> Operand:
+def convert_literal(value: Tensor, parameter: Parameter, arguments: Sequence[Tensor]) -> Operand:
     name, wanted = parameter.name, parameter.literal
     if parameter.like is not None:
         wanted = get_kind(arguments[parameter.like]).get_type(arguments[parameter.like])
@@ -91,7 +78,7 @@ def _export(
     if parameter.is_scalar:
         return Operand(to_index(value, parameter.name))
     if is_literal(value):
-        return _convert_literal(value, parameter, arguments)
+        return convert_literal(value, parameter, arguments)
     if value is None or isinstance(value, dict | set):
         raise TypeError(f"{parameter.name} must be an array, but is {type(value).__name__}")
     if parameter.is_wide and get_kind(value) is JAX and JAX.get_type(value) is Type.int32:
@@ -116,9 +103,9 @@ def call(
         raise ValueError("the first array is on the CPU, but a later one is on a GPU")
 
     operands = [_export(value, each, arguments, stream) for value, each in pairs]
-    needs_lock = locks and any(each.write_back and each.is_copy for each in operands)
-    with _copy_lock if needs_lock else nullcontext():
-        if needs_lock:
+    is_copied = locks and any(each.write_back and each.is_copy for each in operands)
+    with (_locks.exclusive if is_copied else _locks.shared if locks else nullcontext)():
+        if is_copied:
             operands = [_export(value, each, arguments, stream) for value, each in pairs]
         if stream and any(each.restore for each in operands):
             raise ValueError("strings cannot be passed along with arrays on a GPU")

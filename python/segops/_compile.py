@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from segops import _native
+from segops import _locks, _native
 from segops._call import Parameter, call, to_index
 from segops._types import Shape, Tensor, Type
 
@@ -47,6 +47,7 @@ class Function:
             )
             for n, (element, shape, tied) in enumerate(native.arguments)
         ]
+        self._updates = any(each.updated for each in self._parameters)
         self._is_plain = not any(e in (Type.string, Type.bfloat16) for e, _, _ in native.results)
 
     def __call__(self, *arguments: Tensor) -> Tensor:
@@ -54,9 +55,14 @@ class Function:
         if len(arguments) != len(self._parameters):
             count = len(self._parameters)
             raise TypeError(f"{self!r} takes {count} arguments, not {len(arguments)}")
-        results = self._native.call(0, *arguments) if self._is_plain else None
+        results = None
+        if self._is_plain and self._updates:
+            with _locks.shared():
+                results = self._native.call(0, *arguments)
+        elif self._is_plain:
+            results = self._native.call(0, *arguments)
         if results is None:
-            results = call(self._native, self._parameters, arguments, locks=True)
+            results = call(self._native, self._parameters, arguments, locks=self._updates)
         return results[0] if len(results) == 1 else results
 
     def __repr__(self) -> str:

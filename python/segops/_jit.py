@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from segops import _program
 from segops._call import is_literal
 from segops._compile import Function, compile_native
-from segops._kinds import get_kind
+from segops._kinds import get_kind, needs_gradient
 from segops._program import Program, Symbol, Value
 from segops._types import Shape, Tensor, Type, find_type
 
@@ -220,10 +220,18 @@ def _describe(value: Tensor, name: str) -> tuple[Type, Shape, type | None]:
 
 
 class _Trace(NamedTuple):
-    source: str
-    # Turns the compiled function's results into the traced one's.
-    rebuild: Callable[..., Tensor]
-    narrowed: set[tuple[int, Type]]
+    program: Program
+    results: list[Value]
+    # Turns the values of `results` into what the traced function returned.
+    rebuild: Callable[[Sequence[Tensor]], Tensor]
+
+    @property
+    def source(self) -> str:
+        return self.program.finish(self.results)
+
+    def check_numbers(self, arguments: tuple[Tensor, ...]) -> None:
+        for position, element in self.program.narrowed:
+            element.dtype.type(arguments[position])
 
 
 class Jitted:
@@ -232,6 +240,7 @@ class Jitted:
     def __init__(self, function: Callable[..., Tensor]) -> None:
         self._function, self._parameters = function, inspect.signature(function)
         self._compiled: dict[tuple[Signature, int | None, bool], tuple[Function, _Trace]] = {}
+        self._replayed: dict[Signature, _Trace] = {}
         functools.update_wrapper(self, function)
 
     def _bind(
@@ -269,12 +278,7 @@ class Jitted:
         for tracer, argument in zip(tracers, program.arguments, strict=True):
             if tracer.value != argument and tracer.value not in results:
                 results.append(tracer.value)
-        single = len(results) == 1
-        return _Trace(
-            program.finish(results),
-            lambda found: rebuild((found,) if single else found),
-            program.narrowed,
-        )
+        return _Trace(program, results, rebuild)
 
     def mlir(self, *arguments: Tensor, **keywords: Tensor) -> str:
         """The MLIR that a call with these arguments compiles."""
@@ -284,10 +288,22 @@ class Jitted:
     def _get_signature(arguments: tuple[Tensor, ...]) -> Signature:
         return tuple(_describe(value, f"argument #{n}") for n, value in enumerate(arguments))
 
+    def _call_with_gradients(self, arguments: tuple[Tensor, ...]) -> Tensor:
+        from segops._torch.replay import replay
+
+        signature = self._get_signature(arguments)
+        if signature not in self._replayed:
+            self._replayed[signature] = self._trace(signature)
+        trace = self._replayed[signature]
+        trace.check_numbers(arguments)
+        return trace.rebuild(replay(trace.program, trace.results, arguments))
+
     def __call__(self, *arguments: Tensor, **keywords: Tensor) -> Tensor:
         arguments = self._bind(arguments, keywords)
         if any(isinstance(each, Tracer) for each in arguments):
             return self._function(*arguments)
+        if any(map(needs_gradient, arguments)):
+            return self._call_with_gradients(arguments)
         on_gpu = next((each for each in arguments if get_kind(each).get_stream(each)), None)
         device = None if on_gpu is None else int(on_gpu.__dlpack_device__()[1])
         repeatable = device is not None and _program.is_deterministic()
@@ -298,9 +314,9 @@ class Jitted:
             native = compile_native(source, target, device or 0, repeatable, False)[b"main"]
             self._compiled[key] = Function(self._function.__name__, native), trace
         function, trace = self._compiled[key]
-        for position, element in trace.narrowed:
-            element.dtype.type(arguments[position])
-        return trace.rebuild(function(*arguments))
+        trace.check_numbers(arguments)
+        found = function(*arguments)
+        return trace.rebuild((found,) if len(trace.results) == 1 else found)
 
 
 def jit(function: Callable[..., Tensor]) -> Jitted:

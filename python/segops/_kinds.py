@@ -125,6 +125,23 @@ class Jax(DLPack):
         return jax.dlpack.from_dlpack(result)
 
 
+def needs_gradient(value: Tensor) -> bool:
+    """Backward, or forward."""
+    torch = sys.modules.get("torch")
+    if torch is None or not isinstance(value, torch.Tensor):
+        return False
+    return bool(value.requires_grad and torch.is_grad_enabled()) or has_tangent(value)
+
+
+def has_tangent(tensor: Tensor) -> bool:
+    return sys.modules["torch"].autograd.forward_ad.unpack_dual(tensor).tangent is not None
+
+
+def refuse_gradient(value: Tensor, name: str) -> None:
+    if needs_gradient(value):
+        raise ValueError(f"{name} needs a gradient, which this call cannot compute; detach it")
+
+
 class Torch(Kind):
     def get_stream(self, array: Tensor) -> int:
         if not array.is_cuda:
@@ -134,8 +151,7 @@ class Torch(Kind):
 
     def export(self, value: Tensor, name: str, updated: bool, stream: int) -> Operand:
         torch = sys.modules["torch"]
-        if value.requires_grad and torch.is_grad_enabled():
-            raise ValueError(f"{name} needs a gradient, which segops does not compute; detach it")
+        refuse_gradient(value, name)
         if value.layout != torch.strided or not (value.is_cpu or value.is_cuda):
             raise TypeError(f"{name} is a {value.layout} tensor on {value.device}")
         if self.get_type(value) is None:

@@ -4,13 +4,14 @@ import itertools
 import sys
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from segops import _native
 from segops._call import Parameter, call, is_literal
 from segops._compile import compile_native, format_type
+from segops._kinds import refuse_gradient
 from segops._types import Shape, Tensor, Type, find_type
 
 # More dimensions than any array has.
@@ -37,6 +38,14 @@ class Value(NamedTuple):
         return self
 
 
+class Step(NamedTuple):
+    """How a value was made, for replaying a program where it needs gradients."""
+
+    op: str
+    operands: Sequence[Value] = ()
+    detail: Any = None
+
+
 class Program:
     """The function `main`, one op at a time."""
 
@@ -46,6 +55,7 @@ class Program:
             for n, ((element, shape), role) in enumerate(zip(types, roles, strict=True))
         ]
         self._lines: list[str] = []
+        self.steps: dict[str, Step] = {}
         # Arguments that are Python's integers, and the types that they must fit.
         self.narrowed: set[tuple[int, Type]] = set()
 
@@ -67,7 +77,15 @@ class Program:
             f'{name}:{len(results)} = "{op}"({_names(operands)}) {{{written}}}'
             f" : ({_types(operands)}) -> ({_types(results)})"
         )
+        for result in results:
+            self._record(result, op, operands, attributes)
         return results
+
+    def _record(
+        self, result: Value, op: str, operands: Sequence[Value], detail: object = None
+    ) -> Value:
+        self.steps[result.name] = Step(op, operands, detail)
+        return result
 
     def _write(self, text: str, element: Type, shape: Shape = ()) -> Value:
         """One op in its custom form, in which `{type}` stands for the result's."""
@@ -89,19 +107,19 @@ class Program:
             f"arith.maxsi {self._size(vector, 0)}, {self._index(1)} : index", Type.index
         )
         text = f"tensor.extract_slice {vector.name}[0] [{length.name}] [1] : {{type}} to {{type}}"
-        return self._write(text, vector.element, vector.shape)
+        return self._record(self._write(text, vector.element, vector.shape), "same", [vector])
 
     def dim(self, value: Value, dim: int) -> Value:
         size = self._write(f"arith.index_cast {self._size(value, dim)} : index to i64", Type.index)
-        return self._write(f"tensor.from_elements {size.name} : {{type}}", Type.int64)
+        result = self._write(f"tensor.from_elements {size.name} : {{type}}", Type.int64)
+        return self._record(result, "dim", [value], dim)
 
     def to_index(self, scalar: Value) -> Value:
         if scalar.shape or scalar.element not in (Type.int32, Type.int64):
             raise TypeError(f"{scalar.role} must be an integer, but is a {scalar.type}")
         number = self._write(f"tensor.extract {scalar.name}[] : {scalar.type}", Type.index)
-        return self._write(
-            f"arith.index_cast {number.name} : {scalar.element.mlir} to index", Type.index
-        )
+        text = f"arith.index_cast {number.name} : {scalar.element.mlir} to index"
+        return self._record(self._write(text, Type.index), "index", [scalar])
 
     def add_axes(self, value: Value, is_new: Sequence[bool]) -> Value:
         if not any(is_new):
@@ -115,7 +133,8 @@ class Program:
         starts = [0, *old[1:], len(shape)] if old else []
         groups = [list(range(*each)) for each in itertools.pairwise(starts)]
         text = f"tensor.expand_shape {value.name} {groups} output_shape [{', '.join(sizes)}]"
-        return self._write(f"{text} : {value.type} into {{type}}", value.element, shape)
+        result = self._write(f"{text} : {value.type} into {{type}}", value.element, shape)
+        return self._record(result, "add_axes", [value], tuple(is_new))
 
     def elementwise(self, function: str, operands: Sequence[Value], element: Type) -> Value:
         shape: list[int | None] = []
@@ -125,7 +144,36 @@ class Program:
                 raise ValueError(f"the operands' sizes do not broadcast: {_types(operands)}")
             shape.insert(0, known.pop() if known else None if None in sizes else 1)
         text = f'segops.elementwise "{function}"({_names(operands)}) : ({_types(operands)})'
-        return self._write(f"{text} -> {{type}}", element, tuple(shape))
+        result = self._write(f"{text} -> {{type}}", element, tuple(shape))
+        return self._record(result, "elementwise", operands, function)
+
+    def row_dots(self, a: Value, i: Value, b: Value, j: Value) -> Value:
+        """For each `k`, the dot product of the rows `a[i[k]]` and `b[j[k]]`."""
+        real = a.element.mlir
+        wide = "f64" if a.element is Type.float64 else "f32"
+        # A cast that changes nothing stands where there is nothing to widen.
+        widen, narrow = ("bitcast", "bitcast") if real == wide else ("extf", "truncf")
+        zero, one, count, width = self._index(0), self._index(1), self._size(i, 0), self._size(a, 1)
+        text = f"""tensor.generate {count} {{
+  ^bb0(%k: index):
+    %i = tensor.extract {i.name}[%k] : {i.type}
+    %j = tensor.extract {j.name}[%k] : {j.type}
+    %row_a = arith.index_cast %i : {i.element.mlir} to index
+    %row_b = arith.index_cast %j : {j.element.mlir} to index
+    %zero = arith.constant 0.0 : {wide}
+    %dot = scf.for %c = {zero} to {width} step {one} iter_args(%sum = %zero) -> {wide} {{
+      %a = tensor.extract {a.name}[%row_a, %c] : {a.type}
+      %b = tensor.extract {b.name}[%row_b, %c] : {b.type}
+      %x = arith.{widen} %a : {real} to {wide}
+      %y = arith.{widen} %b : {real} to {wide}
+      %product = arith.mulf %x, %y : {wide}
+      %next = arith.addf %sum, %product fastmath<reassoc> : {wide}
+      scf.yield %next : {wide}
+    }}
+    %result = arith.{narrow} %dot : {wide} to {real}
+    tensor.yield %result : {real}
+  }} : {{type}}"""
+        return self._write(text, a.element, (None,))
 
     def lift(self, operand: Tensor, element: Type | None = None) -> Value:
         """The value of a symbol; or a constant, of `element` if that is given."""
@@ -133,12 +181,14 @@ class Program:
             if operand.program is not self:
                 raise TypeError("a traced array was used outside the call that made it")
             return operand.value
+        refuse_gradient(operand, "a tensor that a traced function reads from outside")
         array = np.asarray(operand, element.dtype if element and is_literal(operand) else None)
         found = find_type(array.dtype)
         if found is None or found is Type.bool:
             raise TypeError(f"segops.jit cannot hold {operand!r:.40} as a constant; pass it in")
         contents = f'"0x{array.astype(found.dtype).tobytes().hex()}"' if array.size else ""
-        return self._write(f"arith.constant dense<{contents}> : {{type}}", found, array.shape)
+        result = self._write(f"arith.constant dense<{contents}> : {{type}}", found, array.shape)
+        return self._record(result, "constant", [], array.astype(found.dtype))
 
     def finish(self, results: Sequence[Value]) -> str:
         arguments = ", ".join(f"{each.name}: {each.type}" for each in self.arguments)

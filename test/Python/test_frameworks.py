@@ -78,12 +78,12 @@ def test_what_cannot_be_updated_or_differentiated(torch, jax):
     with pytest.raises(TypeError, match="JAX transformation"):
         jax.jit(lambda data: sqrt_n(data, [0], 1))(jax.numpy.ones(1))
     with pytest.raises(TypeError, match="on meta"):
-        sqrt_n(torch.ones(1, device="meta"), [0], 1)
+        sqrt_n(np.ones(1), torch.zeros(1, dtype=torch.int32, device="meta"), 1)
     weights = torch.nn.Parameter(torch.ones(1))
-    with pytest.raises(ValueError, match="data needs a gradient"):
-        sqrt_n(weights, [0], 1)
+    with pytest.raises(ValueError, match="ref needs a gradient"):
+        scatter_min(weights, [0], 1)
     with torch.no_grad():
-        assert sqrt_n(weights, [0], 1).tolist() == [1]
+        assert scatter_min(weights, [0], 0).tolist() == [0]
 
 
 def test_jax_has_32_bit_integers(jax):
