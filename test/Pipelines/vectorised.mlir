@@ -16,3 +16,11 @@ func.func @min(%ref: tensor<?x64xf32>, %at: tensor<?xi32>, %updates: tensor<?x64
   %0 = segops.scatter_min %ref[%at], %updates : tensor<?x64xf32>, tensor<?xi32>, tensor<?x64xf32> -> tensor<?x64xf32>
   return %0 : tensor<?x64xf32>
 }
+
+// LLVM alone would unroll a row this short into scalars.
+// RUN: segops-run %s --function=short --print-llvm --input='[]' --input='[]' --input=0 | FileCheck %s --check-prefix=SHORT --implicit-check-not="fadd float"
+// SHORT: fadd <{{[0-9]+}} x float>
+func.func @short(%data: tensor<?x24xf32>, %ids: tensor<?xi32>, %n: index) -> tensor<?x24xf32> {
+  %0 = segops.unsorted_segment_sum %data, %ids, %n : tensor<?x24xf32>, tensor<?xi32> -> tensor<?x24xf32>
+  return %0 : tensor<?x24xf32>
+}

@@ -4,11 +4,11 @@ add_segops_library(SegopsToCPU
   GroupSpans.cpp
   Hints.cpp
   KeyedReduce/Accumulate.cpp
+  KeyedReduce/Gathers.cpp
   KeyedReduce/KeyedReduce.cpp
   KeyedReduce/Partition.cpp
   KeyedReduce/Plan.cpp
   KeyedReduce/Prefetch.cpp
-  KeyedReduce/Realign.cpp
   KeyedReduce/Runs.cpp
   KeyedReduce/Schedule.cpp
   KeyedReduce/Survey.cpp

@@ -34,39 +34,45 @@ static bool isLane(Type type) {
   return type.isIntOrFloat() && !type.isInteger(1) && !type.isBF16();
 }
 
-/// Finds the values of `loop` that differ between columns. Fails unless all of
-/// them come from rows in memory, by arithmetic that vectors have too.
+/// Finds the values of `loop` that become vectors. Fails unless all that
+/// differs between columns comes from rows in memory, by arithmetic that
+/// vectors have.
 static LogicalResult findVarying(scf::ForOp loop, DenseSet<Value> &varying) {
-  Value column = loop.getInductionVar();
-  auto varies = [&](Value v) { return v == column || varying.contains(v); };
+  // The column, and what is a fixed distance from it.
+  DenseSet<Value> columns = {loop.getInductionVar()};
+  auto isColumn = [&](Value value) { return columns.contains(value); };
+  auto varies = [&](Value value) {
+    return isColumn(value) || varying.contains(value);
+  };
   auto isRow = [&](auto access) {
     ValueRange indices = access.getIndices();
     MemRefType type = access.getMemRefType();
-    return !indices.empty() && indices.back() == column &&
+    return !indices.empty() && isColumn(indices.back()) &&
            llvm::none_of(indices.drop_back(), varies) &&
            type.isLastDimUnitStride() && isLane(type.getElementType());
   };
-  for (Operation &op : loop.getBody()->without_terminator()) {
-    bool canWiden = false;
+  auto canWiden = [&](Operation &op) {
     if (auto store = dyn_cast<memref::StoreOp>(op))
-      canWiden = isRow(store) && store.getValue() != column;
-    else if (op.getNumRegions() == 0 && llvm::none_of(op.getOperands(), varies))
+      return isRow(store);
+    if (auto load = dyn_cast<memref::LoadOp>(op))
+      return isRow(load);
+    auto fits = [](Type type) { return isLane(type) || type.isInteger(1); };
+    return isa<arith::ArithDialect>(op.getDialect()) &&
+           OpTrait::hasElementwiseMappableTraits(&op) &&
+           llvm::all_of(op.getOperandTypes(), fits) &&
+           llvm::all_of(op.getResultTypes(), fits);
+  };
+  for (Operation &op : loop.getBody()->without_terminator()) {
+    int64_t numVarying = llvm::count_if(op.getOperands(), varies);
+    if (numVarying == 0 && op.getNumRegions() == 0 && !isa<memref::StoreOp>(op))
       continue;
-    else if (auto load = dyn_cast<memref::LoadOp>(op))
-      canWiden = isRow(load);
-    else if (isa<arith::ArithDialect>(op.getDialect()))
-      canWiden = OpTrait::hasElementwiseMappableTraits(&op) &&
-                 !llvm::is_contained(op.getOperands(), column) &&
-                 llvm::all_of(op.getResultTypes(),
-                              [](Type type) {
-                                return isLane(type) || type.isInteger(1);
-                              }) &&
-                 llvm::all_of(op.getOperandTypes(), [](Type type) {
-                   return isLane(type) || type.isInteger(1);
-                 });
-    if (!canWiden)
+    if (isa<arith::AddIOp>(op) && numVarying == 1 &&
+        llvm::any_of(op.getOperands(), isColumn))
+      columns.insert(op.getResult(0));
+    else if (canWiden(op))
+      varying.insert_range(op.getResults());
+    else
       return failure();
-    varying.insert_range(op.getResults());
   }
   return success();
 }

@@ -90,8 +90,7 @@ void cpu::emitKernel(Emitter &e, KeyedReduceOp op) {
                [&](Index i) { inlineItem(e, op.getItem(), i); });
   };
   e.when(e.product(e.dims(op.getDest())) == 0, checkOnly, [&] {
-    Values copies = emitAlignedTables(e, op);
-    emitReduction(e, op);
-    e.release(copies);
+    emitWithCopiedTable(e, op,
+                        [&](KeyedReduceOp part) { emitReduction(e, part); });
   });
 }

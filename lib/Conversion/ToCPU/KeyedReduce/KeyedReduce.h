@@ -110,9 +110,11 @@ private:
 void emitPartition(Emitter &e, const Plan &plan, const Entries &entries,
                    Ranges ranges);
 
-/// Makes `op` gather from aligned copies of its tables, where that pays.
-/// Returns the copies, to release.
-Values emitAlignedTables(Emitter &e, KeyedReduceOp op);
+using ReduceFn = function_ref<void(KeyedReduceOp)>;
+
+/// Has `reduce` emit `op`, or parts of it, with a gather that reads from a copy
+/// of its table where that pays.
+void emitWithCopiedTable(Emitter &e, KeyedReduceOp op, ReduceFn reduce);
 
 /// How many entries ahead to fetch.
 Index getPrefetchDistance(const Plan &plan);
