@@ -90,6 +90,18 @@ def bincount(
     return Call("sparse_bincount", operands)
 
 
+def bincount_with_strays(
+    rng: Generator, count: int, bound: int, batches: int, dtype: DTypeLike, mode: str
+) -> Call:
+    """Some values are out of range. `mode` is counts, binary, or weights at a dynamic rank."""
+    call = bincount(rng, count, bound, batches, "zipf", dtype, mode != "counts")
+    values = np.asarray(call.operands[1])
+    values[::17], values[::19] = -1, bound
+    call.attributes["binary_output"] = str(mode == "binary").lower()
+    call.static_width = mode != "weights"
+    return call
+
+
 def split(rng: Generator, count: int, shape: list[int], dim: int, ways: int, dtype: str) -> Call:
     values = words(rng, (count,), 0, 20) if dtype == "S" else numbers(rng, (count,), dtype)
     operands = (dim, coordinates(rng, count, shape), values, np.array(shape))

@@ -78,89 +78,101 @@ static SmallVector<Index> emitShape(Emitter &e, ArrayRef<Value> operands,
   return sizes;
 }
 
+/// The op for `name` on `element`s; empty if there is none.
+static StringRef findOpName(StringRef name, size_t arity, Type element) {
+  for (const Spelling &each : kSpellings)
+    if (each.name == name && each.arity == arity)
+      return isa<FloatType>(element)       ? each.real
+             : element.isUnsignedInteger() ? each.natural
+                                           : each.integer;
+  return "";
+}
+
+/// How `operand` is indexed by the loops; null if that depends on whether a
+/// dynamic size turns out to be 1.
+static AffineMap findMap(Emitter &e, Value operand, ArrayRef<Value> operands,
+                         int64_t rank) {
+  SmallVector<AffineExpr> indices;
+  int64_t loop = rank - getRank(operand);
+  for (Index size : e.dims(operand)) {
+    bool decidesSize = llvm::none_of(operands, [&](Value other) {
+      int64_t at = loop - (rank - getRank(other));
+      return other != operand && at >= 0 &&
+             getTensorType(other).getDimSize(at) != 1;
+    });
+    if (!decidesSize && !size.getConstant())
+      return {};
+    indices.push_back(size.getConstant() == 1 && !decidesSize
+                          ? e.getAffineConstantExpr(0)
+                          : e.getAffineDimExpr(loop));
+    ++loop;
+  }
+  return AffineMap::get(rank, 0, indices, e.getContext());
+}
+
+/// Inside the loops, the element of a tensor of `sizes` that has no map.
+static Value emitBroadcastRead(Emitter &e, Value tensor, ArrayRef<Index> sizes,
+                               int64_t rank) {
+  Values indices;
+  for (auto [dim, size] : llvm::enumerate(sizes)) {
+    Index loop = e.index(linalg::IndexOp::create(e, rank - sizes.size() + dim));
+    indices.push_back(e.select(size == 1, 0, loop));
+  }
+  auto read = tensor::ExtractOp::create(e, tensor, indices);
+  read->setAttr(kInBoundsAttrName, e.getUnitAttr());
+  return read;
+}
+
 Value segops::emitElementwise(Emitter &e, StringRef name,
                               ArrayRef<Value> operands, Type element) {
-  const Spelling *spelling = llvm::find_if(
-      kSpellings, [&](const Spelling &each) { return each.name == name; });
   bool isCast = name == "cast" && operands.size() == 1;
-  StringRef opName;
-  if (spelling != std::end(kSpellings) && spelling->arity == operands.size())
-    opName = isa<FloatType>(element)       ? spelling->real
-             : element.isUnsignedInteger() ? spelling->natural
-                                           : spelling->integer;
+  StringRef opName = findOpName(name, operands.size(), element);
+  auto holdsNumbers = [](Value each) {
+    return getElementTypeOrSelf(each).isIntOrFloat();
+  };
   if ((opName.empty() && !isCast) || !element.isIntOrFloat() ||
-      element.isInteger(1) || !llvm::all_of(operands, [](Value each) {
-        return getElementTypeOrSelf(each).isIntOrFloat();
-      }))
+      element.isInteger(1) || !llvm::all_of(operands, holdsNumbers))
     return nullptr;
 
   int64_t rank = 0;
   for (Value operand : operands)
     rank = std::max(rank, getRank(operand));
   SmallVector<Index> sizes = emitShape(e, operands, rank);
-
-  // An operand is an input if its indices are known now, and else read in the
-  // body.
   Values tensors, inputs;
   SmallVector<AffineMap> maps;
   SmallVector<SmallVector<Index>> ownSizes;
-  SmallVector<bool> isInput;
   for (Value operand : operands) {
-    Value tensor = tensors.emplace_back(emitSignless(e, operand));
-    SmallVector<AffineExpr> indices;
-    for (auto [dim, own] :
-         llvm::enumerate(ownSizes.emplace_back(e.dims(operand)))) {
-      size_t loop = rank - getRank(operand) + dim;
-      bool isOnly = llvm::count_if(operands, [&](Value other) {
-                      int64_t at =
-                          static_cast<int64_t>(loop) - (rank - getRank(other));
-                      return other != operand && at >= 0 &&
-                             getTensorType(other).getDimSize(at) != 1;
-                    }) == 0;
-      if (isOnly || own.getConstant())
-        indices.push_back(own.getConstant() == 1 && !isOnly
-                              ? e.getAffineConstantExpr(0)
-                              : e.getAffineDimExpr(loop));
-    }
-    isInput.push_back(std::ssize(indices) == getRank(operand));
-    if (!isInput.back())
-      continue;
-    inputs.push_back(tensor);
-    maps.push_back(AffineMap::get(rank, 0, indices, e.getContext()));
+    tensors.push_back(emitSignless(e, operand));
+    ownSizes.push_back(e.dims(operand));
+    if (maps.emplace_back(findMap(e, operand, operands, rank)))
+      inputs.push_back(tensors.back());
   }
-  maps.push_back(e.getMultiDimIdentityMap(rank));
+  auto loopMaps = llvm::filter_to_vector(
+      maps, [](AffineMap map) { return static_cast<bool>(map); });
+  loopMaps.push_back(e.getMultiDimIdentityMap(rank));
 
   Value dest = emitEmpty(e, getSignless(element), sizes);
   auto generic = linalg::GenericOp::create(
-      e, dest.getType(), inputs, dest, maps,
+      e, dest.getType(), inputs, dest, loopMaps,
       SmallVector<utils::IteratorType>(rank, utils::IteratorType::parallel));
   {
     OpBuilder::InsertionGuard guard(e);
     Block *body = e.createBlock(&generic.getRegion());
     Values elements;
-    for (auto [operand, tensor, own, input] :
-         llvm::zip_equal(operands, tensors, ownSizes, isInput)) {
-      Value x = input ? Value(body->addArgument(getElementTypeOrSelf(tensor),
-                                                e.getLoc()))
-                      : nullptr;
-      if (!input) {
-        Values indices;
-        for (auto [dim, size] : llvm::enumerate(own))
-          indices.push_back(e.select(
-              size == 1, 0,
-              e.index(linalg::IndexOp::create(e, rank - own.size() + dim))));
-        x = tensor::ExtractOp::create(e, tensor, indices);
-        x.getDefiningOp()->setAttr(kInBoundsAttrName, e.getUnitAttr());
-      }
+    for (auto [operand, tensor, own, map] :
+         llvm::zip_equal(operands, tensors, ownSizes, maps)) {
+      Value x =
+          map ? body->addArgument(getElementTypeOrSelf(tensor), e.getLoc())
+              : emitBroadcastRead(e, tensor, own, rank);
       elements.push_back(
           emitConverted(e, x, getElementTypeOrSelf(operand), element));
     }
     Type type = body->addArgument(getSignless(element), e.getLoc()).getType();
-    linalg::YieldOp::create(
-        e, isCast ? elements[0]
-                  : e.insert(Operation::create(OperationState(
-                                 e.getLoc(), opName, elements, type)))
-                        ->getResult(0));
+    if (!isCast)
+      elements = e.insert(Operation::create(OperationState(e.getLoc(), opName,
+                                                           elements, type)))
+                     ->getResults();
+    linalg::YieldOp::create(e, elements);
   }
   return emitBitcast(e, generic.getResult(0), element);
 }

@@ -42,7 +42,7 @@ Type Node::getElementType() const {
              : nullptr;
 }
 
-Attribute Node::getAttribute(StringRef key) const {
+Attribute tensorflow::findAttribute(Operation *op, StringRef key) {
   auto properties =
       dyn_cast_if_present<DictionaryAttr>(op->getPropertiesAsAttribute());
   return properties && properties.contains(key) ? properties.get(key)

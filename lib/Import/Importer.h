@@ -14,6 +14,9 @@
 
 namespace mlir::segops::tensorflow {
 
+/// Newer exports have properties where older ones have attributes.
+Attribute findAttribute(Operation *op, StringRef key);
+
 /// One op, with the operands that it has in the new function.
 struct Node {
   /// An error that names the op.
@@ -27,7 +30,7 @@ struct Node {
   /// That of its first result, as segops spells it; null if segops lacks it.
   Type getElementType() const;
   /// Null, or 0, if it is missing.
-  Attribute getAttribute(StringRef key) const;
+  Attribute getAttribute(StringRef key) const { return findAttribute(op, key); }
   int64_t getInteger(StringRef attribute) const;
   /// The elements of an operand that is a scalar, or a vector of a static
   /// length, of integers.

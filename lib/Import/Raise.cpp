@@ -30,11 +30,8 @@ static bool isOnes(Value value) {
   if (Operation *fill = match(value, "tf.Fill", 2))
     return isOnes(fill->getOperand(1));
   Operation *constant = match(value, "tf.Const", 0);
-  auto properties = constant ? dyn_cast_if_present<DictionaryAttr>(
-                                   constant->getPropertiesAsAttribute())
-                             : nullptr;
-  auto elements =
-      properties ? properties.getAs<DenseFPElementsAttr>("value") : nullptr;
+  auto elements = dyn_cast_if_present<DenseFPElementsAttr>(
+      constant ? tensorflow::findAttribute(constant, "value") : nullptr);
   return elements && elements.isSplat() &&
          elements.getSplatValue<APFloat>().isExactlyValue(1);
 }

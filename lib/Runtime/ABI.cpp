@@ -47,9 +47,7 @@ void *runtime::segopsAllocate(Context *context, const char *where,
   va_end(list);
 
   Frame &frame = Frame::get(context);
-  std::optional<int64_t> bytes = getByteSize(elementSize, sizes);
-  std::byte *data =
-      bytes ? frame.call.allocate(*bytes, /*onDevice=*/false) : nullptr;
+  std::byte *data = frame.allocate(elementSize, sizes, /*onDevice=*/false);
   if (!data)
     frame.failToAllocate(where, elementSize, sizes);
   return data;

@@ -62,6 +62,13 @@ struct Frame : Context {
     error = std::move(message);
   }
 
+  /// Returns null, and leaves it to the caller to fail, if it cannot.
+  std::byte *allocate(int64_t elementSize, std::span<const int64_t> sizes,
+                      bool onDevice) const {
+    std::optional<int64_t> bytes = getByteSize(elementSize, sizes);
+    return bytes ? call.allocate(*bytes, onDevice) : nullptr;
+  }
+
   void failToAllocate(const char *where, int64_t elementSize,
                       std::span<const int64_t> sizes);
 

@@ -3,7 +3,8 @@
 from functools import cache, lru_cache
 
 from segops._call import Parameter
-from segops._program import ALL, Kernel, Program, Value
+from segops._dispatch import ALL, Kernel
+from segops._program import Program, Value
 from segops._types import COMPLEX, FLOATS, INTEGERS, Shape, Type
 
 _WORDS = (Type.int32, Type.int64)

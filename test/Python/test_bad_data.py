@@ -196,3 +196,20 @@ def test_a_soak_keeps_memory_flat(python):
     errors, growth = map(int, python(code).split())
     # Ten bytes a call.
     assert (errors, growth < 10**6) == (50_500, True), growth
+
+
+def test_deep_programs_on_a_small_stack(python):
+    code = """
+        import threading, segops
+
+        def work():
+            for depth in (250, 10**5):
+                text = "module attributes {a.b = " + "[" * depth + "]" * depth + "} {}"
+                try:
+                    print(list(segops.compile(text.encode("utf-16"))))
+                except ValueError as error:
+                    print(error)
+
+        threading.stack_size(128 << 10)
+        threading.Thread(target=work).start()"""
+    assert python(code) == "[]\n<mlir>: brackets nest more than 256 deep, on line 1\n"

@@ -37,9 +37,7 @@ void *runtime::segopsAllocateOnDevice(Context *context, const char *where,
   va_end(list);
 
   Frame &frame = Frame::get(context);
-  std::optional<int64_t> bytes = getByteSize(elementSize, sizes);
-  std::byte *data =
-      bytes ? frame.call.allocate(*bytes, /*onDevice=*/true) : nullptr;
+  std::byte *data = frame.allocate(elementSize, sizes, /*onDevice=*/true);
   if (!data)
     reportNoMemory(frame, where, elementSize, sizes);
   return data;

@@ -1,0 +1,39 @@
+"""Random ops of TensorFlow's, most of them ill-typed, must not crash the importer."""
+
+import re
+import subprocess
+
+OPS = """Const Identity Shape Size Reshape Squeeze StridedSlice Fill ZerosLike OnesLike Pack
+ConcatV2 ExpandDims Cast Mul Neg Relu Sqrt Square GatherV2 Gather UnsortedSegmentSum
+UnsortedSegmentJoin SparseSegmentSum TensorScatterMin ResourceScatterMin SparseSplit
+SparseBincount ReadVariableOp"""
+TYPES = """f32 ?xf32 i32 2xi32 ?x3xi64 0xi32 ?xi1 2xui8 ?x!tf_type.string 2xcomplex<f32>
+2x2xf32 1xi64 !tf_type.string"""
+PROPERTIES = ["num_split = 2", "axis = -3", "squeeze_dims = [0]", "squeeze_dims = [5]"]
+PROPERTIES += ["shrink_axis_mask = 1", "new_axis_mask = 1"]
+
+
+def make_function(rng):
+    types = [f"tensor<{each}>" for each in rng.choice(TYPES.split(), rng.integers(6))]
+    result = rng.choice([f"tensor<{rng.choice(TYPES.split())}>", *types])
+    arguments, body = [], ""
+    for n, each in enumerate(types):
+        if re.fullmatch(r"tensor<(\dx)?i(32|64)>", each) and rng.random() < 0.6:
+            value = rng.choice([-2, -1, 0, 1, 2, 9])
+            body += f'%a{n} = "tf.Const"() <{{value = dense<{value}> : {each}}}> : () -> {each}\n'
+        else:
+            arguments.append(f"%a{n}: {each}")
+    operands = ", ".join(f"%a{n}" for n in range(len(types)))
+    body += f'%r = "tf.{rng.choice(OPS.split())}"({operands}) <{{{rng.choice(PROPERTIES)}}}>'
+    body += f" : ({', '.join(types)}) -> {result}"
+    return f"func.func @f({', '.join(arguments)}) -> {result} {{\n{body}\nreturn %r : {result} }}"
+
+
+def test_random_ops(runner, rng):
+    text = "\n// -----\n".join(make_function(rng) for _ in range(1000))
+    flags = ["--split-input-file", "--segops-import-tf", "--segops-to-loops"]
+    command = [runner.with_name("segops-opt"), *flags]
+    done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
+    assert done.returncode == 1, done.stderr[-2000:]
+    assert done.stdout.count("func.func") > 10
+    assert done.stderr.count("cannot be imported") > 100
