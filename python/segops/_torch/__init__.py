@@ -78,12 +78,16 @@ def bincount(
 ) -> Tensor:
     like = _find_tensor(indices, values, weights)
     values = _convert(values, "values", like, torch.int64)
+    if weights is None:
+        weights = values.new_empty(
+            0, dtype=torch.int32 if values.dtype == torch.int32 else torch.int64
+        )
     return ops.sparse_bincount(
         _convert(indices, "indices", like, torch.int64),
         values,
         _convert(shape, "dense_shape", like, torch.int64),
         _convert_size(size, "size"),
-        values.new_empty(0) if weights is None else _convert(weights, "weights", like),
+        _convert(weights, "weights", like),
         binary,
     )
 
