@@ -26,3 +26,11 @@ func.func @twice(%words: tensor<?x!segops.string>, %ids: tensor<?xi32>) -> tenso
   %page = segops.unsorted_segment_join %lines, %zeros, %c1 {separator = "\n"} : tensor<2x!segops.string>, tensor<2xi32> -> tensor<1x!segops.string>
   return %page : tensor<1x!segops.string>
 }
+
+// RUN: %run --function=nothing --input='[]' --input='[]' | FileCheck %s --check-prefix=NOTHING
+// NOTHING: tensor<2x!segops.string> ["", ""]
+func.func @nothing(%words: tensor<0x!segops.string>, %ids: tensor<0xi32>) -> tensor<2x!segops.string> {
+  %n = arith.constant 2 : index
+  %0 = segops.unsorted_segment_join %words, %ids, %n : tensor<0x!segops.string>, tensor<0xi32> -> tensor<2x!segops.string>
+  return %0 : tensor<2x!segops.string>
+}

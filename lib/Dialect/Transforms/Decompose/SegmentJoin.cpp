@@ -140,7 +140,8 @@ Values segops::decomposeToGroupSpans(Emitter &e, UnsortedSegmentJoinOp op) {
   Index room = getStart(segments.numIds) - getStart(e.index(0)) +
                segments.numIds * std::ssize(op.getSeparator());
   Value offsets = emitEmpty(e, e.getIndexType(), segments.numSegments + 1);
-  Value bytes = emitEmpty(e, e.getI8Type(), room);
+  // Upstream rejects any slice of a tensor that is statically empty.
+  Value bytes = emitEmpty(e, e.getI8Type(), room + 1);
   auto group = GroupSpansOp::create(
       e, TypeRange{offsets.getType(), bytes.getType()}, segments.numIds,
       packed.getBytes(), offsets, bytes, op.getSeparator());
