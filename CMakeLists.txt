@@ -34,9 +34,10 @@ include(TableGen)
 include(AddLLVM)
 include(AddMLIR)
 
-include_directories(include)
-include_directories(SYSTEM
-  ${PROJECT_BINARY_DIR}/include ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+# include/ has what is installed. Internal headers lie beside their sources.
+include_directories(include lib)
+include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include ${PROJECT_BINARY_DIR}/lib
+  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 # -fPIC for the tools too: they share one precompiled header with the libraries.
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -fno-exceptions -fPIC)
 

@@ -17,14 +17,8 @@ foreach(name CAPIDialect Compiler Dialect Pipelines
     ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
 endforeach()
 
-# Only the public headers, and what they include.
-install(DIRECTORY include/segops-c DESTINATION include)
-install(DIRECTORY include/segops/Pipelines DESTINATION include/segops)
-install(FILES include/segops/Compiler/Compile.h DESTINATION include/segops/Compiler)
-install(FILES ${PROJECT_BINARY_DIR}/include/segops/Version.h DESTINATION include/segops)
-install(DIRECTORY include/segops/Dialect/IR ${PROJECT_BINARY_DIR}/include/segops/Dialect/IR
-  DESTINATION include/segops/Dialect
-  FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN Base.td PATTERN Ops.td)
+install(DIRECTORY include/ ${PROJECT_BINARY_DIR}/include/ DESTINATION include
+  FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN *.td PATTERN CMakeFiles EXCLUDE)
 
 foreach(targets SegopsCTargets SegopsTargets)
   install(EXPORT ${targets} NAMESPACE Segops:: DESTINATION ${package_dir})

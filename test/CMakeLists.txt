@@ -23,7 +23,8 @@ function(add_pytest name)
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/test)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endfunction()
-add_pytest(pytest Embedding GPU Random Tools)
+add_pytest(random Random)
+add_pytest(pytest Embedding GPU Tools)
 
 find_package(GTest)
 if(GTest_FOUND)
@@ -60,3 +61,8 @@ set(generate_docs ${SEGOPS_PYTHON} ${PROJECT_SOURCE_DIR}/utils/generate_docs.py
   --tblgen ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen --include ${mlir_include})
 add_custom_target(segops-docs COMMAND ${generate_docs})
 add_test(NAME docs COMMAND ${generate_docs} --check)
+
+# ./dev test --quick builds and runs only these.
+add_custom_target(segops-quick-tests DEPENDS
+  segops-compile segops-opt segops-run SegopsStandInDriver)
+set_tests_properties(docs lit random PROPERTIES LABELS quick)

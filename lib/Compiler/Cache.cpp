@@ -1,6 +1,6 @@
 //===- Cache.cpp - Object files kept on disk ------------------------------===//
 
-#include "segops/Compiler/Cache.h"
+#include "Compiler/Cache.h"
 
 #include "segops/Version.h"
 

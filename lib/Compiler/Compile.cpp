@@ -2,10 +2,10 @@
 
 #include "segops/Compiler/Compile.h"
 
-#include "segops/Codegen/Locations.h"
-#include "segops/Compiler/Cache.h"
-#include "segops/Compiler/Jit.h"
-#include "segops/Compiler/Source.h"
+#include "Compiler/Cache.h"
+#include "Compiler/Jit.h"
+#include "Compiler/Source.h"
+#include "Support/Locations.h"
 #include "segops/Pipelines/Pipelines.h"
 #include "segops/Version.h"
 
@@ -25,14 +25,15 @@ struct Compilation {
       return Message{"", "there is no target " + std::to_string(given.target)};
     options = {.target = static_cast<Target>(given.target),
                .deterministic = given.deterministic != 0,
-               .guardUpstreamOps = given.skipUpstreamGuards == 0};
+               .guardUpstreamOps = given.skipUpstreamGuards == 0,
+               .defersKernels = true};
     if (runtime::Fault fault = prepareDevice(options, given.device, device))
       return Message{"", fault.text, SegopsBadDevice};
     return std::nullopt;
   }
 
   std::optional<Message> load(StringRef object, const SegopsModule *&result) {
-    auto module = loadObject(object, device);
+    auto module = loadObject(object, options, given.cacheDirectory, device);
     if (!module)
       return Message{
           "", "cannot load the code: " + llvm::toString(module.takeError()),

@@ -2,7 +2,7 @@
 
 #include "Descriptor.h"
 
-#include "segops/Runtime/ABI.h"
+#include "Runtime/ABI.h"
 
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
@@ -29,9 +29,6 @@ void segops::addDescriptor(llvm::Module &module,
     return point(llvm::ConstantStruct::getAnon(context, fields));
   };
 
-  for (llvm::GlobalValue &value : module.global_values())
-    if (!value.isDeclaration())
-      value.setLinkage(llvm::GlobalValue::InternalLinkage);
   SmallVector<Constant *> entries, checks;
   for (const Description::Entry &entry : description.entries)
     entries.append(

@@ -1,9 +1,12 @@
 //===- Jit.cpp - Running compiled code in this process --------------------===//
 
-#include "segops/Compiler/Jit.h"
+#include "Compiler/Jit.h"
 
-#include "segops/Emulator/Emulator.h"
-#include "segops/Runtime/DeviceABI.h"
+#include "Compiler/Cache.h"
+#include "Compiler/Source.h"
+#include "Emulator/Emulator.h"
+#include "Runtime/Call.h"
+#include "Runtime/DeviceABI.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
@@ -28,7 +31,45 @@ runtime::Fault segops::prepareDevice(CodeOptions &options, int ordinal,
   return {};
 }
 
-static llvm::Error defineImports(orc::LLJIT &jit) {
+namespace {
+/// An object file that is linked into this process.
+struct Linked {
+  std::unique_ptr<orc::LLJIT> jit;
+  /// That of the symbol which it exports.
+  void *address = nullptr;
+};
+
+/// The machine code of a module, with that of the deferred kernels which its
+/// calls have reached.
+class Code {
+public:
+  Code(CodeOptions options, StringRef cacheDirectory)
+      : options(std::move(options)), cacheDirectory(cacheDirectory) {}
+  Code(const Code &) = delete;
+  Code &operator=(const Code &) = delete;
+  ~Code();
+
+  /// This is `runtime::kResolveSymbol`. It takes no lock, which a fork could
+  /// leave held. Threads that reach a kernel together each compile it.
+  static void *resolveKernel(runtime::Context *context, Code *code,
+                             std::atomic<void *> *word, const char *text);
+
+  Linked main;
+
+private:
+  struct Kernel {
+    Linked linked;
+    Kernel *next;
+  };
+  llvm::Expected<Linked> loadKernel(StringRef text);
+
+  CodeOptions options;
+  std::string cacheDirectory;
+  std::atomic<Kernel *> kernels = nullptr;
+};
+} // namespace
+
+static llvm::Error defineImports(orc::LLJIT &jit, Code &code) {
   orc::SymbolMap symbols;
   auto add = [&](StringRef name, auto *function) {
     symbols[jit.mangleAndIntern(name)] = {orc::ExecutorAddr::fromPtr(function),
@@ -49,6 +90,8 @@ static llvm::Error defineImports(orc::LLJIT &jit) {
   add("segopsToDevice", runtime::segopsToDevice);
   add("segopsTrace", runtime::segopsTrace);
   add("segopsWriteDevice", runtime::segopsWriteDevice);
+  add(runtime::kResolveSymbol, Code::resolveKernel);
+  add(runtime::kResolverSymbol, &code);
   // A program that has loaded segops privately need not show these itself.
   for (const char *library : {"libm.so.6", "libgcc_s.so.1"})
     if (auto generator = llvm::expectedToOptional(
@@ -57,8 +100,8 @@ static llvm::Error defineImports(orc::LLJIT &jit) {
   return jit.getMainJITDylib().define(orc::absoluteSymbols(std::move(symbols)));
 }
 
-llvm::Expected<std::shared_ptr<runtime::Module>>
-segops::loadObject(StringRef object, std::shared_ptr<runtime::Device> device) {
+static llvm::Expected<Linked> link(StringRef object, StringRef symbol,
+                                   Code &code) {
   static const bool hasNoTarget = llvm::InitializeNativeTarget() ||
                                   llvm::InitializeNativeTargetAsmPrinter();
   if (hasNoTarget)
@@ -67,16 +110,65 @@ segops::loadObject(StringRef object, std::shared_ptr<runtime::Device> device) {
   if (llvm::Error error = orc::LLJITBuilder().create().moveInto(jit))
     return error;
   if (llvm::Error error = llvm::joinErrors(
-          defineImports(*jit),
+          defineImports(*jit, code),
           jit->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object))))
     return error;
-  auto address = jit->lookup(runtime::kDescriptorSymbol);
+  auto address = jit->lookup(symbol);
   if (!address)
     return address.takeError();
+  return Linked{std::move(jit), address->toPtr<void *>()};
+}
+
+Code::~Code() {
+  for (Kernel *kernel = kernels; kernel;)
+    delete std::exchange(kernel, kernel->next);
+}
+
+llvm::Expected<Linked> Code::loadKernel(StringRef text) {
+  CacheEntry entry(cacheDirectory, runtime::kDeferredKernelSymbol, text,
+                   options);
+  std::optional<std::string> object = entry.read();
+  if (!object) {
+    if (llvm::Error error =
+            compileKernelToObject(text, options).moveInto(object.emplace()))
+      return error;
+    entry.write(*object);
+  }
+  return link(*object, runtime::kDeferredKernelSymbol, *this);
+}
+
+void *Code::resolveKernel(runtime::Context *context, Code *code,
+                          std::atomic<void *> *word, const char *text) {
+  Linked linked;
+  std::string error;
+  runOnLargeStack(
+      [&] { error = llvm::toString(code->loadKernel(text).moveInto(linked)); });
+  if (!linked.address) {
+    runtime::Frame::get(context).fail({context->where,
+                                       "cannot compile a kernel: " + error,
+                                       SegopsBadProgram});
+    return nullptr;
+  }
+  auto *kernel = new Kernel{std::move(linked), code->kernels};
+  while (!code->kernels.compare_exchange_weak(kernel->next, kernel)) {
+  }
+  word->store(kernel->linked.address, std::memory_order_release);
+  return kernel->linked.address;
+}
+
+llvm::Expected<std::shared_ptr<runtime::Module>>
+segops::loadObject(StringRef object, const CodeOptions &options,
+                   StringRef cacheDirectory,
+                   std::shared_ptr<runtime::Device> device) {
+  auto code = std::make_shared<Code>(options, cacheDirectory);
+  if (llvm::Error error =
+          link(object, runtime::kDescriptorSymbol, *code).moveInto(code->main))
+    return error;
+  const auto &descriptor =
+      *static_cast<const runtime::ModuleDescriptor *>(code->main.address);
   std::shared_ptr<runtime::Module> module;
-  if (runtime::Fault fault =
-          runtime::Module::load(*address->toPtr<runtime::ModuleDescriptor *>(),
-                                std::move(jit), std::move(device), module))
+  if (runtime::Fault fault = runtime::Module::load(descriptor, std::move(code),
+                                                   std::move(device), module))
     return llvm::createStringError(fault.text);
   return module;
 }
@@ -92,7 +184,7 @@ segops::compileFunction(ModuleOp module, StringRef name, CodeOptions options,
   FailureOr<std::string> object = compileToObject(module, options);
   if (failed(object))
     return failure();
-  auto loaded = loadObject(*object, device);
+  auto loaded = loadObject(*object, options, /*cacheDirectory=*/"", device);
   if (!loaded)
     return emitError(loc, "cannot load the code: " +
                               llvm::toString(loaded.takeError()));

@@ -1,20 +1,21 @@
 //===- Object.cpp - From MLIR to machine code -----------------------------===//
 
-#include "segops/Compiler/Object.h"
+#include "Compiler/Object.h"
 
 #include "Descriptor.h"
 
-#include "segops/Codegen/Locations.h"
-#include "segops/Compiler/Source.h"
-#include "segops/Dialect/IR/Segops.h"
-#include "segops/Emulator/Emulator.h"
-#include "segops/Pipelines/Pipelines.h"
-#include "segops/Runtime/ABI.h"
+#include "Compiler/Source.h"
+#include "Dialect/Internal/Internal.h"
+#include "Emulator/Emulator.h"
+#include "Pipelines/Internal.h"
+#include "Runtime/ABI.h"
+#include "Support/Locations.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
+#include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -34,7 +35,8 @@ std::string CodeOptions::describe() const {
   std::string text;
   llvm::raw_string_ostream os(text);
   os << static_cast<int>(target) << deterministic << portable
-     << guardUpstreamOps << chip << " " << cpu;
+     << guardUpstreamOps << defersKernels << chip << " " << strategy << " "
+     << cpu;
   if (auto host = llvm::expectedToOptional(
           llvm::orc::JITTargetMachineBuilder::detectHost());
       host && cpu.empty()) {
@@ -121,7 +123,7 @@ static LogicalResult lower(ModuleOp module, const CodeOptions &options,
     ToLLVMOptions toLLVM;
     toLLVM.portable = options.portable;
     toLLVM.guardUpstreamOps = options.guardUpstreamOps;
-    buildToLLVMPipeline(pm, toLLVM);
+    buildCPUPipeline(pm, toLLVM, {options.strategy, options.defersKernels});
     return pm.run(module);
   }
   bool isEmulated = options.target == Target::EmulatedCUDA;
@@ -175,6 +177,25 @@ createMachine(const std::string &cpu) {
   return builder->setCPU(cpu).setFeatures("").createTargetMachine();
 }
 
+/// Null after an error. Everything in it has internal linkage.
+static std::unique_ptr<llvm::Module> translate(ModuleOp module,
+                                               llvm::TargetMachine &machine,
+                                               llvm::LLVMContext &context) {
+  registerBuiltinDialectTranslation(*module.getContext());
+  registerLLVMDialectTranslation(*module.getContext());
+  context.setDiscardValueNames(true);
+  std::unique_ptr<llvm::Module> translated =
+      translateModuleToLLVMIR(module, context);
+  if (!translated)
+    return nullptr;
+  translated->setTargetTriple(machine.getTargetTriple());
+  translated->setDataLayout(machine.createDataLayout());
+  for (llvm::GlobalValue &value : translated->global_values())
+    if (!value.isDeclaration())
+      value.setLinkage(llvm::GlobalValue::InternalLinkage);
+  return translated;
+}
+
 static llvm::Expected<std::string> generateCode(llvm::Module &module,
                                                 llvm::TargetMachine &machine,
                                                 raw_ostream *llvmIR) {
@@ -221,13 +242,10 @@ FailureOr<std::string> segops::compileToObject(
   }
 
   llvm::LLVMContext context;
-  context.setDiscardValueNames(true);
   std::unique_ptr<llvm::Module> translated =
-      translateModuleToLLVMIR(module, context);
+      translate(module, **machine, context);
   if (!translated)
     return failure();
-  translated->setTargetTriple((*machine)->getTargetTriple());
-  translated->setDataLayout((*machine)->createDataLayout());
   for (const auto &feature :
        (*machine)->getMCSubtargetInfo()->getEnabledProcessorFeatures())
     description.cpuFeatures += "+" + std::string(feature.Key) + ",";
@@ -236,4 +254,31 @@ FailureOr<std::string> segops::compileToObject(
   if (!object)
     return fail(object.takeError());
   return std::move(*object);
+}
+
+llvm::Expected<std::string>
+segops::compileKernelToObject(StringRef source, const CodeOptions &options) {
+  auto machine = createMachine(options.cpu);
+  if (!machine)
+    return machine.takeError();
+  DialectRegistry registry;
+  registerDialects(registry);
+  // A context with threads would hang the child of a fork.
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  std::string errors;
+  ScopedDiagnosticHandler handler(
+      &context, [&](Diagnostic &diagnostic) { errors += diagnostic.str(); });
+  auto module = parseSourceString<ModuleOp>(source, &context);
+  PassManager pm(&context);
+  buildDeferredKernelPipeline(pm);
+
+  llvm::LLVMContext llvmContext;
+  std::unique_ptr<llvm::Module> translated;
+  if (module && succeeded(pm.run(*module)))
+    translated = translate(*module, **machine, llvmContext);
+  if (!translated)
+    return llvm::createStringError(errors);
+  translated->getFunction(runtime::kDeferredKernelSymbol)
+      ->setLinkage(llvm::GlobalValue::ExternalLinkage);
+  return generateCode(*translated, **machine, options.llvmIR);
 }

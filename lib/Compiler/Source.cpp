@@ -1,6 +1,6 @@
 //===- Source.cpp - Making a program safe to parse ------------------------===//
 
-#include "segops/Compiler/Source.h"
+#include "Compiler/Source.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/Support/ConvertUTF.h"

@@ -2,8 +2,9 @@
 
 #include "segops/Pipelines/Pipelines.h"
 
-#include "segops/Conversion/Passes.h"
-#include "segops/Dialect/Transforms/Passes.h"
+#include "Dialect/Transforms/Passes.h"
+#include "Pipelines/Internal.h"
+#include "Target/Passes.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
@@ -46,6 +47,7 @@ static void addFusion(OpPassManager &pm) {
   pm.addPass(createFusePass());
   addCleanup(pm);
   pm.addPass(createLinalgElementwiseOpFusionPass());
+  pm.addPass(createFuseRowSumsPass());
 }
 
 static void addBufferization(OpPassManager &pm) {
@@ -74,6 +76,7 @@ static void addFrontEnd(OpPassManager &pm, bool guardUpstreamOps) {
   pm.addPass(createSymbolDCEPass());
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createDefineEntryPointsPass());
+  pm.addPass(createPublishSlicesPass());
 }
 
 /// Rewrites the views, scalar ops and types that LLVM lacks in terms of those
@@ -82,6 +85,7 @@ static void addExpansion(OpPassManager &pm) {
   pm.addPass(createLowerExpandShapePass());
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
+  pm.addPass(createApproximateExpPass());
   pm.addPass(createConvertComplexToStandardPass());
   pm.addPass(createConvertMathToFuncs());
   pm.addPass(math::createMathExtendToSupportedTypes());
@@ -110,37 +114,73 @@ void segops::buildToLoopsPipeline(OpPassManager &pm) {
   addCleanup(pm);
 }
 
-void segops::buildToCPULoopsPipeline(OpPassManager &pm,
-                                     const ToLLVMOptions &options) {
+/// From any program to functions on memrefs. On the tuned path, each primitive
+/// and each linalg op is then in a kernel.
+static void addCPUKernels(OpPassManager &pm, const ToLLVMOptions &options,
+                          const CPUOptions &cpu) {
+  bool isTuned = !options.portable;
   addFrontEnd(pm, options.guardUpstreamOps);
-  addDecomposition(pm, {/*groupSpans=*/!options.portable});
-  if (options.portable) {
+  addDecomposition(pm, {.groupSpans = isTuned, .shareGroupings = isTuned});
+  if (isTuned) {
+    addFusion(pm);
+  } else {
     pm.addPass(createPrimitivesToLoopsPass());
     addCleanup(pm);
-  } else {
-    addFusion(pm);
   }
   addBufferization(pm);
   // From here on, an `scf.forall` means tasks for the thread pool.
   pm.addPass(createForallToForLoopPass());
+  if (!isTuned)
+    return;
+  pm.addPass(createShareKernelsPass());
+  pm.addPass(createCopyGatheredMatricesPass());
+  pm.addPass(createSelectStrategiesPass({cpu.strategy}));
+  if (cpu.defersKernels)
+    pm.addPass(createDeferKernelsPass());
+}
+
+static void addCPULoops(OpPassManager &pm, bool isParallel) {
   pm.addPass(createPrimitivesToCPUPass());
-  pm.addPass(createLinalgToCPUPass({/*parallel=*/!options.portable}));
+  pm.addPass(createLinalgToCPUPass({isParallel}));
+  addCleanup(pm);
+  pm.addPass(createVectorizeRowsPass());
   addCleanup(pm);
 }
 
-void segops::buildToLLVMPipeline(OpPassManager &pm,
-                                 const ToLLVMOptions &options) {
-  buildToCPULoopsPipeline(pm, options);
+static void addCPUConversion(OpPassManager &pm) {
   pm.addPass(createOutlineTasksPass());
   addExpansion(pm);
   pm.addPass(createSCFToControlFlowPass());
   addHostConversion(pm);
 }
 
+void segops::buildToCPULoopsPipeline(OpPassManager &pm,
+                                     const ToLLVMOptions &options) {
+  addCPUKernels(pm, options, {});
+  addCPULoops(pm, /*isParallel=*/!options.portable);
+}
+
+void segops::buildToLLVMPipeline(OpPassManager &pm,
+                                 const ToLLVMOptions &options) {
+  buildCPUPipeline(pm, options, {});
+}
+
+void segops::buildCPUPipeline(OpPassManager &pm, const ToLLVMOptions &options,
+                              const CPUOptions &cpu) {
+  addCPUKernels(pm, options, cpu);
+  addCPULoops(pm, /*isParallel=*/!options.portable);
+  addCPUConversion(pm);
+}
+
+void segops::buildDeferredKernelPipeline(OpPassManager &pm) {
+  addCPULoops(pm, /*isParallel=*/true);
+  addCPUConversion(pm);
+}
+
 void segops::buildToGPULoopsPipeline(OpPassManager &pm,
                                      const ToNVVMOptions &options) {
   addFrontEnd(pm, options.guardUpstreamOps);
-  addDecomposition(pm);
+  addDecomposition(pm, {.shareGroupings = true});
   addFusion(pm);
   addBufferization(pm);
   pm.addPass(createForallToForLoopPass());

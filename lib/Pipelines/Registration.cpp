@@ -1,7 +1,7 @@
 //===- Registration.cpp - What a tool needs to use segops -----------------===//
 
-#include "segops/Conversion/Passes.h"
-#include "segops/Dialect/Transforms/Passes.h"
+#include "Dialect/Transforms/Passes.h"
+#include "Target/Passes.h"
 #include "segops/Pipelines/Pipelines.h"
 
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
@@ -12,7 +12,7 @@
 using namespace mlir;
 
 void segops::registerDialects(DialectRegistry &registry) {
-  registry.insert<SegopsDialect>();
+  registry.insert<SegopsDialect, SegopsInternalDialect>();
   registerBufferizableOpInterfaceExternalModels(registry);
   // Upstream dialects promise interfaces that other dialects implement, and
   // abort if one is missing, so a subset is hard to get right.
@@ -23,7 +23,7 @@ void segops::registerDialects(DialectRegistry &registry) {
 static void registerOnce() {
   using namespace segops;
   registerTransformsPasses();
-  registerConversionPasses();
+  registerTargetPasses();
   PassPipelineRegistration<>(
       "segops-to-loops",
       "Lower segops to plain loops in upstream dialects, with no runtime",

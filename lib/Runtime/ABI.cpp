@@ -1,6 +1,6 @@
 //===- ABI.cpp - The functions that generated code calls ------------------===//
 
-#include "segops/Runtime/ABI.h"
+#include "Runtime/ABI.h"
 
 #include "Call.h"
 
@@ -126,6 +126,7 @@ void runtime::segopsParallelFor(Context *context, int64_t numTasks, TaskFn body,
     if (task > firstFailed)
       return;
     Frame frame(parent.call);
+    frame.where = parent.where;
     body(&frame, task, closure);
     if (!frame.failed)
       return;

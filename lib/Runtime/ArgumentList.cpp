@@ -2,8 +2,8 @@
 
 #include "ArgumentList.h"
 
-#include "segops/Runtime/Device.h"
-#include "segops/Runtime/DeviceABI.h"
+#include "Runtime/Device.h"
+#include "Runtime/DeviceABI.h"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #ifndef SEGOPS_LIB_RUNTIME_ARGUMENTLIST_H
 #define SEGOPS_LIB_RUNTIME_ARGUMENTLIST_H
 
-#include "segops/Runtime/Function.h"
+#include "Runtime/Function.h"
 
 namespace mlir::segops::runtime {
 

@@ -3,7 +3,7 @@
 #ifndef SEGOPS_LIB_RUNTIME_CALL_H
 #define SEGOPS_LIB_RUNTIME_CALL_H
 
-#include "segops/Runtime/Function.h"
+#include "Runtime/Function.h"
 
 #include <array>
 #include <cstdarg>

@@ -1,6 +1,6 @@
 //===- Function.cpp - Calling a compiled entry point ----------------------===//
 
-#include "segops/Runtime/Function.h"
+#include "Runtime/Function.h"
 
 #include "ArgumentList.h"
 #include "CUDA/DeviceCall.h"

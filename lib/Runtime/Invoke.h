@@ -3,7 +3,7 @@
 #ifndef SEGOPS_LIB_RUNTIME_INVOKE_H
 #define SEGOPS_LIB_RUNTIME_INVOKE_H
 
-#include "segops/Runtime/Module.h"
+#include "Runtime/Module.h"
 
 namespace mlir::segops::runtime {
 

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "segops/Runtime/Module.h"
+#include "Runtime/Module.h"
 
 using namespace mlir::segops::runtime;
 

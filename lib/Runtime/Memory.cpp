@@ -1,8 +1,8 @@
 //===- Memory.cpp - Shared buffers and their allocator --------------------===//
 
-#include "segops/Runtime/Memory.h"
+#include "Runtime/Memory.h"
 
-#include "segops/Runtime/ABI.h"
+#include "Runtime/ABI.h"
 
 #include <algorithm>
 #include <atomic>

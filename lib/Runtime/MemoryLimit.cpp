@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "segops/Runtime/Memory.h"
+#include "Runtime/Memory.h"
 
 #include <algorithm>
 #include <array>

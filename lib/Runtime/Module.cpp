@@ -1,6 +1,6 @@
 //===- Module.cpp - The functions of one object file ----------------------===//
 
-#include "segops/Runtime/Module.h"
+#include "Runtime/Module.h"
 
 using namespace mlir::segops::runtime;
 

@@ -1,6 +1,6 @@
 //===- ThreadPool.cpp - The threads that run tasks ------------------------===//
 
-#include "segops/Runtime/ThreadPool.h"
+#include "Runtime/ThreadPool.h"
 
 #include <algorithm>
 #include <array>

@@ -3,7 +3,7 @@
 #ifndef SEGOPS_LIB_RUNTIME_UPDATELOCK_H
 #define SEGOPS_LIB_RUNTIME_UPDATELOCK_H
 
-#include "segops/Runtime/Memory.h"
+#include "Runtime/Memory.h"
 
 #include <vector>
 

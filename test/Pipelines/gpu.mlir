@@ -9,14 +9,14 @@
 
 // The tensor between the two ops, which is returned and so not fused, stays on
 // the device, and the host never waits.
-// LOOPS-NOT: {{memref.alloc|segops.device_load}}
+// LOOPS-NOT: {{memref.alloc|segops_internal.device_load}}
 // LOOPS: gpu.alloc
 // LOOPS: gpu.launch {{.*}} function(@linalg)
 // LOOPS: gpu.launch {{.*}} function(@reduce_global)
 // LOOPS: vector.load {{.*}} vector<4xf32>
-// LOOPS: segops.atomic addf {{.*}} : vector<4xf32>, memref<?x64xf32>
-// LOOPS-NOT: {{memref.alloc|segops.device_load}}
-// LOOPS: segops.publish {{.*}} on_device
+// LOOPS: segops_internal.atomic addf {{.*}} : vector<4xf32>, memref<?x64xf32>
+// LOOPS-NOT: {{memref.alloc|segops_internal.device_load}}
+// LOOPS: segops_internal.publish {{.*}} on_device
 
 // NVVM: llvm.call @segopsLaunchKernel
 // NVVM: gpu.module @segops.kernels [#nvvm.target<O = 3, chip = "sm_90", features = "+ptx81">]

@@ -2,7 +2,7 @@
 // DEFINE: %{text} = %S/../../examples/text/text.mlir
 
 // RUN: segops-opt %{text} --segops-to-loops -o %t.loops.mlir
-// RUN: mlir-opt %t.loops.mlir | FileCheck %s --check-prefix=LOOPS --implicit-check-not=segops.
+// RUN: mlir-opt %t.loops.mlir | FileCheck %s --check-prefix=LOOPS --implicit-check-not='segops{{[._]}}'
 // LOOPS-DAG: scf.for
 // LOOPS-DAG: linalg.generic
 // LOOPS-DAG: cf.assert

@@ -5,7 +5,7 @@
 
 #include "GuardedMemory.h"
 
-#include "segops/Runtime/Function.h"
+#include "Runtime/Function.h"
 
 #include <random>
 

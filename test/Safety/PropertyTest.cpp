@@ -8,7 +8,7 @@
 #include "Inputs.h"
 
 #include "../../tools/segops-run/Elements.h"
-#include "segops/Compiler/Jit.h"
+#include "Compiler/Jit.h"
 #include "segops/Pipelines/Pipelines.h"
 
 #include "mlir/Parser/Parser.h"

@@ -3,7 +3,7 @@
 #ifndef SEGOPS_TEST_UNIT_CALLS_H
 #define SEGOPS_TEST_UNIT_CALLS_H
 
-#include "segops/Compiler/Jit.h"
+#include "Compiler/Jit.h"
 #include "segops/Pipelines/Pipelines.h"
 
 #include "mlir/Parser/Parser.h"

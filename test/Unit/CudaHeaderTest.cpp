@@ -1,6 +1,6 @@
 //===- CudaHeaderTest.cpp - Our declarations against the toolkit's --------===//
 
-#include "segops/Runtime/Driver.h"
+#include "Runtime/Driver.h"
 
 #include <gtest/gtest.h>
 

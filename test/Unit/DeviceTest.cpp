@@ -3,7 +3,7 @@
 #include "Calls.h"
 #include "StandInDriver.h"
 
-#include "segops/Runtime/DeviceProgram.h"
+#include "Runtime/DeviceProgram.h"
 
 #include <thread>
 

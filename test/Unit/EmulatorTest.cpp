@@ -1,7 +1,7 @@
 //===- EmulatorTest.cpp - The faults that the emulator must notice --------===//
 
-#include "segops/Emulator/Emulator.h"
-#include "segops/Runtime/DeviceProgram.h"
+#include "Emulator/Emulator.h"
+#include "Runtime/DeviceProgram.h"
 
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/Bitcode/BitcodeWriter.h"

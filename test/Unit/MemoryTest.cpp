@@ -1,7 +1,7 @@
 //===- MemoryTest.cpp - Tests of the allocator ----------------------------===//
 
-#include "segops/Runtime/Memory.h"
-#include "segops/Runtime/ABI.h"
+#include "Runtime/Memory.h"
+#include "Runtime/ABI.h"
 
 #include <gtest/gtest.h>
 

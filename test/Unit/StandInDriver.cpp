@@ -2,7 +2,7 @@
 
 #include "StandInDriver.h"
 
-#include "segops/Emulator/Emulator.h"
+#include "Emulator/Emulator.h"
 
 #include <atomic>
 #include <cstdlib>

@@ -1,6 +1,6 @@
 //===- ThreadPoolTest.cpp - Tests of the thread pool ----------------------===//
 
-#include "segops/Runtime/ThreadPool.h"
+#include "Runtime/ThreadPool.h"
 
 #include <gtest/gtest.h>
 

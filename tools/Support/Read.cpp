@@ -2,7 +2,7 @@
 
 #include "Support.h"
 
-#include "segops/Compiler/Object.h"
+#include "Compiler/Object.h"
 #include "segops/Pipelines/Pipelines.h"
 
 #include "mlir/Parser/Parser.h"

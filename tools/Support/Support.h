@@ -3,7 +3,7 @@
 #ifndef SEGOPS_TOOLS_SUPPORT_SUPPORT_H
 #define SEGOPS_TOOLS_SUPPORT_SUPPORT_H
 
-#include "segops/Compiler/Source.h"
+#include "Compiler/Source.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/Error.h"

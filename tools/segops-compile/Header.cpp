@@ -2,7 +2,7 @@
 
 #include "Library.h"
 
-#include "segops/Runtime/Function.h"
+#include "Runtime/Function.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"

@@ -4,7 +4,7 @@
 #include "../Tools.h"
 #include "Library.h"
 
-#include "segops/Compiler/Object.h"
+#include "Compiler/Object.h"
 #include "segops/Version.h"
 
 #include "llvm/Config/llvm-config.h"

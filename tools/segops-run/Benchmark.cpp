@@ -2,7 +2,7 @@
 
 #include "Benchmark.h"
 
-#include "segops/Runtime/DeviceProgram.h"
+#include "Runtime/DeviceProgram.h"
 
 #include <ctime>
 
@@ -54,9 +54,10 @@ Expected<Timing> runner::measure(const runtime::Function &function,
   }
 
   std::vector<Milliseconds> times;
-  Milliseconds elapsed{0}, cpuTime{0};
+  Milliseconds firstTime{0}, elapsed{0}, cpuTime{0};
   Clock::time_point first = Clock::now();
-  // The first run, which starts threads and faults in pages, is dropped.
+  // The first run, which compiles kernels, starts threads and faults in pages,
+  // is timed apart.
   for (bool warm = false;
        times.size() < kLeastRuns || Clock::now() - first < kLeastTime;
        warm = true) {
@@ -82,14 +83,17 @@ Expected<Timing> runner::measure(const runtime::Function &function,
                                : Milliseconds(Clock::now() - start);
     if (stream && stream->getFault())
       return makeError("{0}", stream->getFault().text);
-    if (!warm)
+    if (!warm) {
+      firstTime = time;
+      first = Clock::now();
       continue;
+    }
     times.push_back(time);
     cpuTime += std::chrono::duration<double, std::ratio<1, CLOCKS_PER_SEC>>(
         std::clock() - cpuStart);
     elapsed += Clock::now() - outerStart;
   }
   llvm::sort(times);
-  return Timing{times[times.size() / 2], times.front(), times.size(),
+  return Timing{times[times.size() / 2], times.front(), firstTime, times.size(),
                 cpuTime / elapsed};
 }

@@ -13,6 +13,8 @@ using Milliseconds = std::chrono::duration<double, std::milli>;
 
 struct Timing {
   Milliseconds median, least;
+  /// A call before those, which also compiles the kernels that it reaches.
+  Milliseconds first;
   size_t numRuns;
   /// CPU time over elapsed time, during the calls.
   double busyCores;

@@ -5,8 +5,8 @@
 
 #include "../Support/Support.h"
 
-#include "segops/Runtime/Device.h"
-#include "segops/Runtime/Function.h"
+#include "Runtime/Device.h"
+#include "Runtime/Function.h"
 
 namespace mlir::segops::runner {
 

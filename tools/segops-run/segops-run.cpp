@@ -5,10 +5,10 @@
 #include "Files.h"
 #include "Formats.h"
 
-#include "segops/Codegen/Locations.h"
-#include "segops/Compiler/Jit.h"
-#include "segops/Emulator/Emulator.h"
-#include "segops/Runtime/DeviceProgram.h"
+#include "Compiler/Jit.h"
+#include "Emulator/Emulator.h"
+#include "Runtime/DeviceProgram.h"
+#include "Support/Locations.h"
 #include "segops/Version.h"
 
 #include "llvm/Config/llvm-config.h"
@@ -92,6 +92,15 @@ struct Options {
       "emulated-order",
       cl::desc("(internal) A seed for the order of emulated threads"),
       cl::cat(category)};
+  cl::opt<std::string> strategy{
+      "strategy",
+      cl::desc("(internal) The CPU strategy for every reduction it can handle"),
+      cl::cat(category)};
+  cl::opt<std::string> cpu{
+      "cpu",
+      cl::desc(
+          "(internal) Compile for an older CPU, such as x86-64 or x86-64-v3"),
+      cl::cat(category)};
   cl::opt<bool> printLLVM{"print-llvm",
                           cl::desc("(internal) Print the optimised LLVM IR"),
                           cl::cat(category)};
@@ -151,9 +160,12 @@ FailureOr<JitFunction> Runner::compile() {
     compiled = compileFunction(
         module, options.function,
         {.target = options.target,
+         .cpu = options.cpu,
          .deterministic = options.deterministic,
          .portable = options.lowering == Lowering::Portable,
          .guardUpstreamOps = options.guardUpstreamOps,
+         .strategy = options.strategy,
+         .defersKernels = !options.printLLVM,
          .llvmIR = options.printLLVM ? &llvm::outs() : nullptr});
     return success();
   });
@@ -252,7 +264,7 @@ LogicalResult Runner::run() {
             : llvm::formatv("{0:f2} of {1} threads busy", timing->busyCores,
                             pool.getNumThreads())
                   .str(),
-        compileTime.count());
+        (compileTime + std::max(timing->first - timing->median, {})).count());
   return success();
 }
 

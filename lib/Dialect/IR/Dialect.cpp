@@ -1,14 +1,12 @@
 //===- Dialect.cpp - Registration and generated definitions ---------------===//
 
 #include "Bytecode.h"
+#include "Inliner.h"
 #include "Shapes.h"
-
-#include "segops/Dialect/IR/Segops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/DialectImplementation.h"
-#include "mlir/Transforms/InliningUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -49,17 +47,6 @@ static void printSliceTypes(OpAsmPrinter &printer, Operation *,
 
 #define GET_OP_CLASSES
 #include "segops/Dialect/IR/Ops.cpp.inc"
-
-namespace {
-struct SegopsInliner final : DialectInlinerInterface {
-  using DialectInlinerInterface::DialectInlinerInterface;
-
-  bool isLegalToInline(Operation *, Region *, bool,
-                       IRMapping &) const override {
-    return true;
-  }
-};
-} // namespace
 
 void SegopsDialect::initialize() {
   addTypes<StringType>();

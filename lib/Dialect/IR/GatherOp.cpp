@@ -31,7 +31,7 @@ void GatherOp::build(OpBuilder &b, OperationState &state, Value params,
 }
 
 LogicalResult GatherOp::verify() {
-  return verifyShapes(*this, inferFromOperands(*this));
+  return verifyPublicOp(*this, inferFromOperands(*this));
 }
 
 LogicalResult GatherOp::canonicalize(GatherOp op, PatternRewriter &rewriter) {

@@ -8,7 +8,7 @@
 #ifndef SEGOPS_LIB_DIALECT_IR_SHAPES_H
 #define SEGOPS_LIB_DIALECT_IR_SHAPES_H
 
-#include "segops/Dialect/IR/Segops.h"
+#include "Dialect/Internal/Internal.h"
 
 namespace mlir::segops {
 
@@ -55,6 +55,9 @@ using InferFn = function_ref<LogicalResult(
 /// Verifies the operands of `op`, and its results against what they imply.
 LogicalResult verifyShapes(Operation *op, InferFn infer);
 
+/// Likewise, and verifies its `mode`, `fill_value` and `correction` too.
+LogicalResult verifyPublicOp(Operation *op, InferFn infer);
+
 /// Makes the types of `op` as static as constants and cast operands allow.
 LogicalResult sharpenShapes(Operation *op, PatternRewriter &rewriter,
                             InferFn infer);
@@ -73,16 +76,25 @@ auto inferFromOperands(OpTy op) {
 OpFoldResult reifySize(OpBuilder &b, Value result, int64_t dim,
                        function_ref<Value()> dynamic);
 
-/// The rules of the segment ops. `operands` are the data, called `dataName`,
-/// its ids and `num_segments`.
-LogicalResult inferSegmentShape(const ShapeErrors &error, StringRef dataName,
-                                ValueRange operands, InferredShapes &shapes);
-void buildSegmentOp(OperationState &state, StringRef dataName,
-                    ValueRange operands);
+/// The shape of what a reduction of `kind` makes of `data`, whose first
+/// `rowRank` dimensions number its rows. A join has no `kind`.
+ShapedTypeComponents getReducedShape(std::optional<ReductionKind> kind,
+                                     RankedTensorType data, size_t rowRank,
+                                     int64_t numSegments);
+
+/// The rules of the segment ops. `operands` are the data, its ids and
+/// `num_segments`.
+LogicalResult inferSegmentShape(const ShapeErrors &error, ValueRange operands,
+                                InferredShapes &shapes);
+void buildSegmentOp(OperationState &state, ValueRange operands);
 LogicalResult reifySegmentShape(OpBuilder &b, Operation *op,
                                 ReifiedRankedShapedTypeDims &shapes);
 
-/// Those of the scatter ops.
+/// The sizes of the result of a grouped op.
+LogicalResult reifyGroupedShape(OpBuilder &b, Operation *op,
+                                ReifiedRankedShapedTypeDims &shapes);
+
+/// The rules of the scatter ops.
 LogicalResult inferScatterShape(const ShapeErrors &error, ValueRange operands,
                                 InferredShapes &shapes);
 LogicalResult reifyScatterShape(OpBuilder &b, Operation *op,

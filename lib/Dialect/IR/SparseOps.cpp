@@ -129,7 +129,7 @@ LogicalResult SparseBincountOp::inferReturnTypeComponents(
 }
 
 LogicalResult SparseBincountOp::verify() {
-  return verifyShapes(*this, inferWithDeclaredRank(*this));
+  return verifyPublicOp(*this, inferWithDeclaredRank(*this));
 }
 
 LogicalResult SparseBincountOp::canonicalize(SparseBincountOp op,
@@ -207,7 +207,7 @@ LogicalResult SparseSplitOp::inferReturnTypeComponents(
 }
 
 LogicalResult SparseSplitOp::verify() {
-  if (failed(verifyShapes(*this, inferFromOperands(*this))))
+  if (failed(verifyPublicOp(*this, inferFromOperands(*this))))
     return failure();
   auto countEntries = [](Value value) {
     return getTensorType(value).getDimSize(0);

@@ -1,6 +1,6 @@
 //===- BufferizableOpInterfaceImpl.cpp - From tensors to memrefs ----------===//
 
-#include "segops/Dialect/Transforms/Passes.h"
+#include "Dialect/Transforms/Passes.h"
 
 #include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
 
@@ -31,9 +31,9 @@ struct PrimitiveModel final
     : DstBufferizableOpInterfaceExternalModel<PrimitiveModel<OpTy>, OpTy> {
   bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
                               const AnalysisState &) const {
-    if (auto reduce = dyn_cast<KeyedReduceOp>(op))
-      return !reduce.getFresh();
-    return !cast<DestinationStyleOpInterface>(op).isDpsInit(&operand);
+    auto reduce = dyn_cast<KeyedReduceOp>(op);
+    return (reduce && !reduce.getFresh()) ||
+           !cast<DestinationStyleOpInterface>(op).isDpsInit(&operand);
   }
 
   LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
@@ -88,7 +88,7 @@ struct PublishModel final
 
 void segops::registerBufferizableOpInterfaceExternalModels(
     DialectRegistry &registry) {
-  registry.addExtension(+[](MLIRContext *context, SegopsDialect *) {
+  registry.addExtension(+[](MLIRContext *context, SegopsInternalDialect *) {
     KeyedReduceOp::attachInterface<PrimitiveModel<KeyedReduceOp>>(*context);
     GroupByOp::attachInterface<PrimitiveModel<GroupByOp>>(*context);
     ScanOp::attachInterface<PrimitiveModel<ScanOp>>(*context);

@@ -1,9 +1,14 @@
 add_segops_library(SegopsTransforms
   BufferizableOpInterfaceImpl.cpp
   ConvertStrings.cpp
+  Decompose/Aggregates.cpp
   Decompose/Decompose.cpp
   Decompose/Gather.cpp
+  Decompose/Groupings.cpp
+  Decompose/Indices.cpp
   Decompose/Preconditions.cpp
+  Decompose/Primitives.cpp
+  Decompose/PublishSlices.cpp
   Decompose/ScatterOps.cpp
   Decompose/SegmentJoin.cpp
   Decompose/SegmentOps.cpp
@@ -18,6 +23,7 @@ add_segops_library(SegopsTransforms
   Fusion/Consumers.cpp
   Fusion/Fusion.cpp
   Fusion/Producers.cpp
+  Fusion/RowSums.cpp
   GuardUpstreamOps.cpp
   RearrangeSpans.cpp
   Ties.cpp

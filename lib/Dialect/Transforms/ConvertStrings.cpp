@@ -1,8 +1,8 @@
 //===- ConvertStrings.cpp - Turn strings into spans and bytes -------------===//
 
-#include "segops/Codegen/Strings.h"
-#include "segops/Codegen/Tensors.h"
-#include "segops/Dialect/Transforms/Passes.h"
+#include "Dialect/Transforms/Passes.h"
+#include "Support/Strings.h"
+#include "Support/Tensors.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Func/Transforms/FuncConversions.h"
@@ -11,7 +11,7 @@
 
 namespace mlir::segops {
 #define GEN_PASS_DEF_CONVERTSTRINGSPASS
-#include "segops/Dialect/Transforms/Passes.h.inc"
+#include "Dialect/Transforms/Passes.h.inc"
 } // namespace mlir::segops
 
 using namespace mlir;

@@ -2,17 +2,17 @@
 
 #include "Ties.h"
 
-#include "segops/Codegen/Strings.h"
-#include "segops/Codegen/Tensors.h"
-#include "segops/Dialect/Transforms/Passes.h"
-#include "segops/Runtime/Signature.h"
+#include "Dialect/Transforms/Passes.h"
+#include "Runtime/Signature.h"
+#include "Support/Strings.h"
+#include "Support/Tensors.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Support/DebugStringHelper.h"
 
 namespace mlir::segops {
 #define GEN_PASS_DEF_DEFINEENTRYPOINTSPASS
-#include "segops/Dialect/Transforms/Passes.h.inc"
+#include "Dialect/Transforms/Passes.h.inc"
 } // namespace mlir::segops
 
 using namespace mlir;
@@ -162,7 +162,7 @@ static void rewriteResults(func::ReturnOp exit,
   // value may be a result too; so those come last.
   llvm::append_range(untied, tied);
   for (auto [buffer, number] : untied)
-    PublishOp::create(e, buffer, number);
+    PublishOp::create(e, buffer, e.index(number).value);
   exit.getOperandsMutable().clear();
 }
 

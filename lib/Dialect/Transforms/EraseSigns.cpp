@@ -1,11 +1,11 @@
 //===- EraseSigns.cpp - Make every integer type signless ------------------===//
 
-#include "segops/Codegen/Types.h"
-#include "segops/Dialect/Transforms/Passes.h"
+#include "Dialect/Transforms/Passes.h"
+#include "Support/Types.h"
 
 namespace mlir::segops {
 #define GEN_PASS_DEF_ERASESIGNSPASS
-#include "segops/Dialect/Transforms/Passes.h.inc"
+#include "Dialect/Transforms/Passes.h.inc"
 } // namespace mlir::segops
 
 using namespace mlir;

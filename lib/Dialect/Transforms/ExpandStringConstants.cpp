@@ -1,11 +1,11 @@
 //===- ExpandStringConstants.cpp - Constant strings as numbers ------------===//
 
-#include "segops/Codegen/Strings.h"
-#include "segops/Dialect/Transforms/Passes.h"
+#include "Dialect/Transforms/Passes.h"
+#include "Support/Strings.h"
 
 namespace mlir::segops {
 #define GEN_PASS_DEF_EXPANDSTRINGCONSTANTSPASS
-#include "segops/Dialect/Transforms/Passes.h.inc"
+#include "Dialect/Transforms/Passes.h.inc"
 } // namespace mlir::segops
 
 using namespace mlir;

@@ -1,8 +1,8 @@
 //===- ExpandUpstreamOps.cpp - Upstream ops with no lowering of their own -===//
 
-#include "segops/Codegen/Elementwise.h"
-#include "segops/Codegen/Tensors.h"
-#include "segops/Dialect/Transforms/Passes.h"
+#include "Dialect/Transforms/Passes.h"
+#include "Support/Elementwise.h"
+#include "Support/Tensors.h"
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
@@ -12,7 +12,7 @@
 
 namespace mlir::segops {
 #define GEN_PASS_DEF_EXPANDUPSTREAMOPSPASS
-#include "segops/Dialect/Transforms/Passes.h.inc"
+#include "Dialect/Transforms/Passes.h.inc"
 } // namespace mlir::segops
 
 using namespace mlir;

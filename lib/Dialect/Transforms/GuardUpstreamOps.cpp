@@ -1,7 +1,7 @@
 //===- GuardUpstreamOps.cpp - Check the operands of upstream ops ----------===//
 
-#include "segops/Codegen/Tensors.h"
-#include "segops/Dialect/Transforms/Passes.h"
+#include "Dialect/Transforms/Passes.h"
+#include "Support/Tensors.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Interfaces/RuntimeVerifiableOpInterface.h"
@@ -9,7 +9,7 @@
 
 namespace mlir::segops {
 #define GEN_PASS_DEF_GUARDUPSTREAMOPSPASS
-#include "segops/Dialect/Transforms/Passes.h.inc"
+#include "Dialect/Transforms/Passes.h.inc"
 } // namespace mlir::segops
 
 using namespace mlir;

@@ -1,16 +1,16 @@
 //===- RearrangeSpans.cpp - Move spans instead of strings -----------------===//
 
-#include "segops/Codegen/Strings.h"
-#include "segops/Codegen/Tensors.h"
-#include "segops/Codegen/Types.h"
-#include "segops/Dialect/Transforms/Passes.h"
+#include "Dialect/Transforms/Passes.h"
+#include "Support/Strings.h"
+#include "Support/Tensors.h"
+#include "Support/Types.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::segops {
 #define GEN_PASS_DEF_REARRANGESPANSPASS
-#include "segops/Dialect/Transforms/Passes.h.inc"
+#include "Dialect/Transforms/Passes.h.inc"
 } // namespace mlir::segops
 
 using namespace mlir;

@@ -2,8 +2,8 @@
 
 #include "Ties.h"
 
-#include "segops/Codegen/Tensors.h"
-#include "segops/Dialect/IR/Segops.h"
+#include "Dialect/Internal/Internal.h"
+#include "Support/Tensors.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -68,7 +68,7 @@ static bool mayWrite(OpOperand &use,
   Operation *op = use.getOwner();
   if (asScatter(op))
     return use.getOperandNumber() == 0;
-  if (isa_and_present<SegopsDialect>(op->getDialect()) ||
+  if (isa_and_present<SegopsDialect, SegopsInternalDialect>(op->getDialect()) ||
       isa<func::ReturnOp>(op))
     return false;
   auto isWrittenThrough = [&](bufferization::AliasingValue view) {

@@ -1,6 +1,6 @@
 //===- Device.cpp - Opening and closing a GPU -----------------------------===//
 
-#include "segops/Runtime/Device.h"
+#include "Runtime/Device.h"
 
 #include <array>
 #include <map>

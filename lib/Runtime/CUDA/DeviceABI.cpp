@@ -1,6 +1,6 @@
 //===- DeviceABI.cpp - What the host's GPU code calls ---------------------===//
 
-#include "segops/Runtime/DeviceABI.h"
+#include "Runtime/DeviceABI.h"
 
 #include "../Call.h"
 #include "DeviceCall.h"

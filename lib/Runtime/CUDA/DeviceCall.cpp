@@ -4,7 +4,7 @@
 
 #include "../Call.h"
 
-#include "segops/Runtime/DeviceABI.h"
+#include "Runtime/DeviceABI.h"
 
 #include <algorithm>
 #include <limits>

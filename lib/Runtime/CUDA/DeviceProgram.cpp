@@ -1,8 +1,8 @@
 //===- DeviceProgram.cpp - Kernels loaded on a device ---------------------===//
 
-#include "segops/Runtime/DeviceProgram.h"
+#include "Runtime/DeviceProgram.h"
 
-#include "segops/Runtime/DeviceABI.h"
+#include "Runtime/DeviceABI.h"
 
 #include <array>
 #include <bit>

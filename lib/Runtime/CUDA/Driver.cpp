@@ -1,6 +1,6 @@
 //===- Driver.cpp - Loading the CUDA driver on demand ---------------------===//
 
-#include "segops/Runtime/Driver.h"
+#include "Runtime/Driver.h"
 
 #include <dlfcn.h>
 

@@ -1,7 +1,7 @@
 //===- Stream.cpp - Queueing work on a GPU --------------------------------===//
 
-#include "segops/Runtime/Device.h"
-#include "segops/Runtime/DeviceABI.h"
+#include "Runtime/Device.h"
+#include "Runtime/DeviceABI.h"
 
 #include <algorithm>
 #include <bit>

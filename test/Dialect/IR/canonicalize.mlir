@@ -56,14 +56,14 @@ func.func @one_slice(%dim: index, %indices: tensor<?x2xi64>, %values: tensor<7xf
 // CHECK-NEXT: return %arg0
 func.func @check_that_holds(%i: index) -> index {
   %true = arith.constant true
-  %0 = segops.check %true, "never"() forward(%i : index)
+  %0 = segops_internal.check %true, "never"() forward(%i : index)
   return %0 : index
 }
 
 // CHECK-LABEL: @already_packed
 // CHECK-NEXT: return %arg0, %arg1
 func.func @already_packed(%offsets: tensor<?xindex>, %bytes: tensor<?xi8>, %n: index) -> (tensor<?xindex>, tensor<?xi8>) {
-  %0 = segops.from_offsets %offsets, %bytes, %n : (tensor<?xindex>, tensor<?xi8>, index) -> tensor<?x!segops.string>
-  %1:2 = segops.to_offsets %0 : (tensor<?x!segops.string>) -> (tensor<?xindex>, tensor<?xi8>)
+  %0 = segops_internal.from_offsets %offsets, %bytes, %n : (tensor<?xindex>, tensor<?xi8>, index) -> tensor<?x!segops.string>
+  %1:2 = segops_internal.to_offsets %0 : (tensor<?x!segops.string>) -> (tensor<?xindex>, tensor<?xi8>)
   return %1#0, %1#1 : tensor<?xindex>, tensor<?xi8>
 }

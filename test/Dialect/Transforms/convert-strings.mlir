@@ -15,16 +15,16 @@ func.func @loop(%s: tensor<2x?x!segops.string>, %n: index) -> tensor<2x?x!segops
 // CHECK-DAG: tensor.extract_slice %arg0[0] [%arg2] [1]
 // CHECK-DAG: tensor.extract_slice %arg0[1] [%arg2] [1]
 func.func @views(%offsets: tensor<?xindex>, %bytes: tensor<?xi8>, %n: index) -> tensor<?x!segops.string> {
-  %0 = segops.from_offsets %offsets, %bytes, %n : (tensor<?xindex>, tensor<?xi8>, index) -> tensor<?x!segops.string>
+  %0 = segops_internal.from_offsets %offsets, %bytes, %n : (tensor<?xindex>, tensor<?xi8>, index) -> tensor<?x!segops.string>
   return %0 : tensor<?x!segops.string>
 }
 
 // CHECK-LABEL: @pack
-// CHECK: %[[OFFSETS:.*]] = segops.scan
-// CHECK: %[[BYTES:.*]] = segops.copy_spans
+// CHECK: %[[OFFSETS:.*]] = segops_internal.scan
+// CHECK: %[[BYTES:.*]] = segops_internal.copy_spans
 // CHECK: return %[[OFFSETS]], %[[BYTES]]
 func.func @pack(%s: tensor<?x!segops.string>) -> (tensor<?xindex>, tensor<?xi8>) {
-  %0:2 = segops.to_offsets %s : (tensor<?x!segops.string>) -> (tensor<?xindex>, tensor<?xi8>)
+  %0:2 = segops_internal.to_offsets %s : (tensor<?x!segops.string>) -> (tensor<?xindex>, tensor<?xi8>)
   return %0#0, %0#1 : tensor<?xindex>, tensor<?xi8>
 }
 

@@ -9,9 +9,9 @@ func.func @from_upstream(%t: tensor<?xf32>, %i: index) -> f32 {
 }
 
 // CHECK-LABEL: @division
-// CHECK: segops.check %{{.*}}, "arith.remui: {0} is divided by 0"
+// CHECK: segops_internal.check %{{.*}}, "arith.remui: {0} is divided by 0"
 // CHECK-NEXT: arith.remui
-// CHECK-NOT: segops.check
+// CHECK-NOT: segops_internal.check
 // CHECK: arith.divsi
 func.func @division(%a: i8, %b: i8) -> i8 {
   %c3 = arith.constant 3 : i8

@@ -23,6 +23,7 @@ def Segops_Dialect : Dialect {
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
+    "::mlir::segops::SegopsInternalDialect",
     "::mlir::tensor::TensorDialect"
   ];
   let useDefaultTypePrinterParser = 1;

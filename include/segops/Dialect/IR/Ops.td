@@ -3,6 +3,7 @@
 #ifndef SEGOPS_DIALECT_IR_OPS_TD
 #define SEGOPS_DIALECT_IR_OPS_TD
 
+include "mlir/IR/EnumAttr.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "segops/Dialect/IR/Base.td"
 
@@ -19,6 +20,28 @@ defvar Segops_Floats = [F16, BF16, F32, F64];
 defvar Segops_Complexes = [Complex<F32>, Complex<F64>];
 defvar Segops_Integers = [I8, I16, I32, I64, UI8, UI16, UI32, UI64];
 
+class Segops_Indices<string name>
+    : Segops_Operand<name, Segops_Integers # [Index],
+                     "signless or unsigned integers of 8 to 64 bits, or index">;
+
+def Segops_ReductionKind : I32EnumAttr<"ReductionKind", "a kind of reduction", [
+    I32EnumAttrCase<"Sum", 0, "sum">,
+    I32EnumAttrCase<"Mean", 1, "mean">,
+    I32EnumAttrCase<"SqrtN", 2, "sqrt_n">,
+    I32EnumAttrCase<"Prod", 3, "prod">,
+    I32EnumAttrCase<"Min", 4, "min">,
+    I32EnumAttrCase<"Max", 5, "max">,
+    I32EnumAttrCase<"ArgMin", 6, "argmin">,
+    I32EnumAttrCase<"ArgMax", 7, "argmax">,
+    I32EnumAttrCase<"Var", 8, "var">,
+    I32EnumAttrCase<"Softmax", 10, "softmax">]> {
+  let cppNamespace = "::mlir::segops";
+}
+
+// `fill_value` and `mode` are checked by the verifiers, but are not listed among
+// the ops' arguments. A TableGen pattern must name every argument, and bytecode
+// stores them by position, so one more would break both.
+
 class Segops_PublicOp<string mnemonic,
                       list<string> reifiers = ["reifyResultShapes"],
                       list<Trait> traits = []>
@@ -33,20 +56,37 @@ class Segops_PublicOp<string mnemonic,
 // Each family's shape rules are in lib/Dialect/IR/Shapes.h.
 defvar Segops_CommonRules = [{
   LogicalResult $cppClass::verify() {
-    return verifyShapes(*this, inferFromOperands(*this));
+    return verifyPublicOp(*this, inferFromOperands(*this));
   }
   LogicalResult $cppClass::canonicalize($cppClass op, PatternRewriter &rewriter) {
     return sharpenShapes(op, rewriter, inferFromOperands(op));
   }
 }];
 
-class Segops_SegmentOp<string mnemonic, list<Type> types, string elements>
-    : Segops_PublicOp<"unsorted_segment_" # mnemonic> {
-  let arguments = (ins
+def Segops_SegmentReduction : NativeOpTrait<"SegmentReduction"> {
+  let cppNamespace = "::mlir::segops";
+}
+
+// `meaning` starts the description, and `result` is the type in its example.
+class Segops_SegmentOp<string mnemonic, list<Type> types, string elements,
+                       string meaning, string result = "tensor<?x64xf32>">
+    : Segops_PublicOp<"unsorted_segment_" # mnemonic, ["reifyResultShapes"],
+                      [Segops_SegmentReduction]> {
+  let description = meaning # [{
+    The shape of `data` starts with the shape of `segment_ids`, which may have
+    any rank. A row with a negative id is dropped. It is an error if
+    `num_segments` is negative or an id is not below it.
+
+    ```mlir
+    %result = segops.unsorted_segment_}] # mnemonic # [{ %data, %ids, %n
+        : tensor<?x64xf32>, tensor<?xi32> -> }] # result # [{
+    ```
+  }];
+  dag operands = (ins
     Segops_Operand<"data", types, elements>:$data,
-    Segops_Operand<"segment_ids", Segops_Integers,
-      "signless or unsigned integers of 8 to 64 bits">:$segment_ids,
+    Segops_Indices<"segment_ids">:$segment_ids,
     Segops_Scalar<"num_segments">:$num_segments);
+  let arguments = operands;
   let results = (outs AnyRankedTensor:$result);
   let builders = [
     OpBuilder<(ins "Value":$data, "Value":$segmentIds, "Value":$numSegments)>
@@ -58,12 +98,12 @@ class Segops_SegmentOp<string mnemonic, list<Type> types, string elements>
   let extraClassDefinition = Segops_CommonRules # [{
     void $cppClass::build(OpBuilder &, OperationState &state, Value data,
                           Value segmentIds, Value numSegments) {
-      buildSegmentOp(state, "data", {data, segmentIds, numSegments});
+      buildSegmentOp(state, {data, segmentIds, numSegments});
     }
     LogicalResult $cppClass::inferReturnTypeComponents(MLIRContext *,
         std::optional<Location> loc, Adaptor adaptor, InferredShapes &shapes) {
-      return inferSegmentShape({loc, getOperationName()}, "data",
-                               adaptor.getOperands(), shapes);
+      return inferSegmentShape({loc, getOperationName()}, adaptor.getOperands(),
+                               shapes);
     }
     LogicalResult $cppClass::reifyResultShapes(OpBuilder &b,
         ReifiedRankedShapedTypeDims &shapes) {
@@ -72,34 +112,62 @@ class Segops_SegmentOp<string mnemonic, list<Type> types, string elements>
   }];
 }
 
-class Segops_MeanOp<string mnemonic>
-    : Segops_SegmentOp<mnemonic, Segops_Floats # Segops_Complexes,
-                       "f16, bf16, f32, f64, complex<f32> or complex<f64>">;
-class Segops_ArithmeticOp<string mnemonic>
+class Segops_FloatOp<string mnemonic, string meaning>
+    : Segops_SegmentOp<mnemonic, Segops_Floats, "f16, bf16, f32 or f64", meaning>;
+class Segops_ArithmeticOp<string mnemonic, string meaning>
     : Segops_SegmentOp<mnemonic,
                        Segops_Floats # Segops_Complexes # Segops_Integers,
-                       "floats, complex numbers, or integers of 8 to 64 bits">;
+                       "floats, complex numbers, or integers of 8 to 64 bits",
+                       meaning>;
 class Segops_ExtremumOp<string mnemonic, string which, string opposite>
     : Segops_SegmentOp<mnemonic, Segops_Floats # Segops_Integers,
-                       "floats, or integers of 8 to 64 bits"> {
-  let summary = "The " # which # " of each segment";
-  let description = "Shapes, ids and errors are as in `unsorted_segment_sqrt_n`. "
-      # "Each element is one of its segment's values, or NaN if any is. A segment "
-      # "without rows has the type's " # opposite # " finite value.";
+                       "floats, or integers of 8 to 64 bits", [{
+    Row `s` of the result holds, for each column, the }] # which # [{ value among
+    the rows of `data` whose id is `s`, or NaN if there is one. An empty segment
+    holds `fill_value`, by default the type's }] # opposite # [{ finite value.
+    }]> {
+  let summary = "The " # which # " value of each segment";
+}
+class Segops_PositionOp<string mnemonic, string which>
+    : Segops_SegmentOp<mnemonic, Segops_Floats # Segops_Integers,
+                       "floats, or integers of 8 to 64 bits", [{
+    Row `s` of the result holds, for each column, the position of the first NaN
+    among the rows of `data` whose id is `s`, or else of the first }] # which # [{
+    value. Positions are `i64`, and count through `segment_ids` in row-major
+    order. An empty segment holds `fill_value`, by default -1.
+    }], "tensor<?x64xi64>"> {
+  let summary = "Where each segment has its " # which # " value";
 }
 
 def Segops_Scatter : NativeOpTrait<"Scatter"> {
   let cppNamespace = "::mlir::segops";
 }
 
-class Segops_ScatterOp<string mnemonic>
+class Segops_ScatterOp<string mnemonic, string meaning,
+    list<Type> types = Segops_Floats # Segops_Integers,
+    string elements =
+        "f16, bf16, f32, f64, or signless or unsigned integers of 8 to 64 bits">
     : Segops_PublicOp<"scatter_" # mnemonic, ["reifyResultShapes"],
                       [Segops_Scatter]> {
+  let description = meaning # [{
+    `updates` has the shape of `indices` followed by the shape of a row of
+    `ref`, or has rank 0 and is used for every element.
+
+    The op is destination-style: it bufferizes in place, so a few updates to a
+    huge `ref` cost only those updates. With `use_locking`, concurrent calls
+    that update one buffer take turns.
+
+    [`mode`](#indices-out-of-range) decides about an index outside
+    `[0, rows of ref)`. By default it is an error, and `ref` is left as it was.
+
+    ```mlir
+    %new = segops.scatter_}] # mnemonic # [{ %ref[%indices], %updates
+        : tensor<?x64xf32>, tensor<?xi32>, tensor<?x64xf32> -> tensor<?x64xf32>
+    ```
+  }];
   let arguments = (ins
-    Segops_Operand<"ref", Segops_Floats # Segops_Integers,
-      "f16, bf16, f32, f64, or signless or unsigned integers of 8 to 64 bits">
-        :$ref,
-    Segops_Operand<"indices", [I32, I64], "i32 or i64">:$indices,
+    Segops_Operand<"ref", types, elements>:$ref,
+    Segops_Indices<"indices">:$indices,
     Segops_Operand<"updates", [AnyType], "the element type of `ref`">:$updates,
     DefaultValuedAttr<BoolAttr, "false">:$use_locking);
   let results = (outs AnyRankedTensor:$result);
@@ -127,49 +195,65 @@ class Segops_ScatterOp<string mnemonic>
   }];
 }
 
-def Segops_UnsortedSegmentSqrtNOp : Segops_MeanOp<"sqrt_n"> {
-  let summary = "Sums each segment and divides by the square root of its size";
-  let description = [{
+def Segops_UnsortedSegmentSqrtNOp
+    : Segops_SegmentOp<"sqrt_n", Segops_Floats # Segops_Complexes,
+                       "f16, bf16, f32, f64, complex<f32> or complex<f64>", [{
     Row `s` of the result is the sum of the rows of `data` whose id is `s`,
-    divided by the square root of how many there are. A segment without rows is
-    +0. A row with a negative id is neither added nor counted. `f16` and `bf16`
-    add up in `f32` and round once.
-
-    The shape of `data` starts with the shape of `segment_ids`, which may have
-    any rank. The result's shape is `num_segments` followed by the rest.
-
-    It is an error if `num_segments` is negative or an id is not below it.
-
-    ```mlir
-    %pooled = segops.unsorted_segment_sqrt_n %data, %ids, %n
-        : tensor<?x64xf32>, tensor<?xi32> -> tensor<?x64xf32>
-    ```
-  }];
+    divided by the square root of how many there are. An empty segment holds
+    `fill_value`, by default +0. `f16` and `bf16` add up in `f32` and round once.
+    }]> {
+  let summary = "Sums each segment and divides by the square root of its size";
 }
 
-def Segops_UnsortedSegmentSumOp : Segops_ArithmeticOp<"sum"> {
+def Segops_UnsortedSegmentSumOp : Segops_ArithmeticOp<"sum", [{
+    Row `s` of the result is the sum of the rows of `data` whose id is `s`. An
+    empty segment holds `fill_value`, by default +0. Integer sums wrap. `f16` and
+    `bf16` add up in `f32` and round once.
+    }]> {
   let summary = "Sums each segment";
-  let description = [{
-    As `unsorted_segment_sqrt_n`, without the division. Integer sums wrap.
-  }];
 }
 
-def Segops_UnsortedSegmentMeanOp : Segops_MeanOp<"mean"> {
+def Segops_UnsortedSegmentMeanOp : Segops_ArithmeticOp<"mean", [{
+    Row `s` of the result is the mean of the rows of `data` whose id is `s`. An
+    empty segment holds `fill_value`, by default +0. Integers are summed exactly;
+    their mean is `f32` if they have 8 or 16 bits, and otherwise `f64`.
+    }]> {
   let summary = "Averages each segment";
-  let description = [{
-    As `unsorted_segment_sqrt_n`, but divides by the number of rows itself.
-  }];
 }
 
-def Segops_UnsortedSegmentProdOp : Segops_ArithmeticOp<"prod"> {
+def Segops_UnsortedSegmentProdOp : Segops_ArithmeticOp<"prod", [{
+    Row `s` of the result is the product of the rows of `data` whose id is `s`.
+    An empty segment holds `fill_value`, by default 1. Integer products wrap.
+    }]> {
   let summary = "Multiplies the rows of each segment";
-  let description = [{
-    As `unsorted_segment_sum`, with products. A segment without rows is 1.
-  }];
 }
 
 def Segops_UnsortedSegmentMinOp : Segops_ExtremumOp<"min", "least", "largest">;
 def Segops_UnsortedSegmentMaxOp : Segops_ExtremumOp<"max", "greatest", "lowest">;
+def Segops_UnsortedSegmentArgMinOp : Segops_PositionOp<"argmin", "least">;
+def Segops_UnsortedSegmentArgMaxOp : Segops_PositionOp<"argmax", "greatest">;
+
+defvar Segops_Correction = OptionalAttr<AnyAttrOf<[I64Attr, F64Attr]>>;
+
+def Segops_UnsortedSegmentVarOp : Segops_FloatOp<"var", [{
+    Row `s` of the result is the variance of the rows of `data` whose id is `s`:
+    their summed squared deviations from their mean, over their number less
+    `correction`, which is 0 by default. Where that divisor is not positive, it
+    is 0. It stays accurate when the mean dwarfs the spread. An empty segment
+    holds `fill_value`, by default 0.
+    }]> {
+  let summary = "The variance of each segment";
+  let arguments = !con(operands, (ins Segops_Correction:$correction));
+}
+
+def Segops_UnsortedSegmentSoftmaxOp : Segops_FloatOp<"softmax", [{
+    The result has the shape of `data`. Each element is `exp(x) / sum(exp(x))`,
+    where the sum is over the same column of the rows that have the same id. It
+    is computed without overflow. A dropped row gives zeros, and so does a
+    segment of only -inf. One NaN or +inf makes its segment's column NaN.
+    }]> {
+  let summary = "Normalises the exponentials within each segment";
+}
 
 def Segops_UnsortedSegmentJoinOp : Segops_PublicOp<"unsorted_segment_join"> {
   let summary = "Joins the strings of each segment";
@@ -191,7 +275,7 @@ def Segops_UnsortedSegmentJoinOp : Segops_PublicOp<"unsorted_segment_join"> {
   }];
   let arguments = (ins
     Segops_Operand<"inputs", [Segops_StringType], "strings">:$inputs,
-    Segops_Operand<"segment_ids", [I32, I64], "i32 or i64">:$segment_ids,
+    Segops_Indices<"segment_ids">:$segment_ids,
     Segops_Scalar<"num_segments">:$num_segments,
     DefaultValuedStrAttr<StrAttr, "">:$separator);
   let results = (outs AnyRankedTensor:$result);
@@ -205,54 +289,145 @@ def Segops_UnsortedSegmentJoinOp : Segops_PublicOp<"unsorted_segment_join"> {
   }];
 }
 
-def Segops_ScatterMinOp : Segops_ScatterOp<"min"> {
-  let summary = "Lowers rows of a tensor to the least of their updates";
+def Segops_GroupOp : Segops_PublicOp<"group", ["reifyDimOfResult"]> {
+  let summary = "Groups ids once, for any number of reductions";
   let description = [{
+    `order` lists the positions of the ids that are not negative, sorted stably
+    by id. `offsets` has `num_segments + 1` elements, and starts at 0: segment
+    `s` has the positions from `order[offsets[s]]` up to
+    `order[offsets[s + 1]]`. Both are `i64`. Ids of any rank are read in
+    row-major order.
+
+    It is an error if `num_segments` is negative or an id is not below it.
+
+    ```mlir
+    %offsets, %order = segops.group %ids, %n
+        : tensor<?xi32> -> tensor<?xi64>, tensor<?xi64>
+    ```
+  }];
+  let arguments = (ins Segops_Indices<"segment_ids">:$segment_ids,
+                       Segops_Scalar<"num_segments">:$num_segments);
+  let results = (outs AnyRankedTensor:$offsets, AnyRankedTensor:$order);
+  let assemblyFormat = [{
+    $segment_ids `,` $num_segments attr-dict
+    `:` type($segment_ids) `->` type($offsets) `,` type($order)
+  }];
+  let extraClassDefinition = Segops_CommonRules;
+}
+
+class Segops_GroupedOp<string mnemonic> : Segops_PublicOp<"grouped_" # mnemonic> {
+  dag grouping = (ins Segops_Indices<"offsets">:$offsets,
+                      Optional<Segops_Indices<"order">>:$order);
+  let results = (outs AnyRankedTensor:$result);
+  let extraClassDefinition = Segops_CommonRules # [{
+    LogicalResult $cppClass::reifyResultShapes(OpBuilder &b,
+        ReifiedRankedShapedTypeDims &shapes) {
+      return reifyGroupedShape(b, *this, shapes);
+    }
+  }];
+}
+
+def Segops_GroupedReduceOp : Segops_GroupedOp<"reduce"> {
+  let summary = "Reduces segments that are given by offsets";
+  let description = [{
+    Computes what `unsorted_segment_<kind>` does, with the same `fill_value` and
+    `correction`, for rows that are grouped already. Segment `s` has the rows of
+    `data` from `offsets[s]` up to `offsets[s + 1]`, as in a CSR matrix. With an
+    `order`, as `segops.group` makes it, those positions of `order` name the
+    rows. `argmin` and `argmax` give rows of `data` either way.
+
+    It is an error unless `offsets` starts at 0, never decreases, and ends at
+    the length of `order`, or without one at the number of rows; or if `order`
+    names a row that does not exist. `order` may leave rows out. It may also name
+    a row more than once, except for `softmax`.
+
+    ```mlir
+    %sums = segops.grouped_reduce sum %data, %offsets, %order
+        : tensor<?x64xf32>, tensor<?xi64>, tensor<?xi64> -> tensor<?x64xf32>
+    %peaks = segops.grouped_reduce max %data, %row_starts {fill_value = 0.0 : f32}
+        : tensor<?x64xf32>, tensor<?xi32> -> tensor<?x64xf32>
+    ```
+  }];
+  let arguments = !con(
+    (ins Segops_ReductionKind:$kind,
+         Segops_Operand<"data",
+           Segops_Floats # Segops_Complexes # Segops_Integers,
+           "floats, complex numbers, or integers of 8 to 64 bits">:$data),
+    grouping, (ins Segops_Correction:$correction));
+  let assemblyFormat = [{
+    $kind $data `,` $offsets (`,` $order^)? attr-dict
+    `:` type($data) `,` type($offsets) (`,` type($order)^)? `->` type($result)
+  }];
+}
+
+def Segops_GroupedJoinOp : Segops_GroupedOp<"join"> {
+  let summary = "Joins segments of strings that are given by offsets";
+  let description = [{
+    Computes what `unsorted_segment_join` does, for rows that are grouped
+    already. `offsets` and `order` are those of `grouped_reduce`, and are checked
+    likewise. A join drops no rows, so it is also an error if `order` does not
+    have one position for each row of `inputs`.
+
+    ```mlir
+    %lines = segops.grouped_join %words, %offsets {separator = " "}
+        : tensor<?x!segops.string>, tensor<?xi64> -> tensor<?x!segops.string>
+    ```
+  }];
+  let arguments = !con(
+    (ins Segops_Operand<"inputs", [Segops_StringType], "strings">:$inputs),
+    grouping, (ins DefaultValuedStrAttr<StrAttr, "">:$separator));
+  let assemblyFormat = [{
+    $inputs `,` $offsets (`,` $order^)? attr-dict
+    `:` type($inputs) `,` type($offsets) (`,` type($order)^)? `->` type($result)
+  }];
+}
+
+def Segops_ScatterMinOp : Segops_ScatterOp<"min", [{
     For each index and each element of its row of `ref`:
     `if update < current: current = update`. So a NaN update is skipped, a NaN
     in `ref` stays, and a zero in `ref` keeps its sign.
-
-    `updates` has the shape of `indices` followed by the shape of a row of
-    `ref`, or has rank 0 and is used for every element.
-
-    The op is destination-style: it bufferizes in place, so a few updates to a
-    huge `ref` cost only those updates. With `use_locking`, concurrent calls
-    that update one buffer take turns.
-
-    It is an error if an index is outside `[0, rows of ref)`; `ref` is then left
-    as it was.
-
-    ```mlir
-    %new = segops.scatter_min %ref[%indices], %updates
-        : tensor<?x64xf32>, tensor<?xi32>, tensor<?x64xf32> -> tensor<?x64xf32>
-    ```
-  }];
+    }]> {
+  let summary = "Lowers rows of a tensor to the least of their updates";
 }
 
-def Segops_ScatterMaxOp : Segops_ScatterOp<"max"> {
+def Segops_ScatterMaxOp : Segops_ScatterOp<"max", [{
+    For each index and each element of its row of `ref`:
+    `if update > current: current = update`. So a NaN update is skipped, a NaN
+    in `ref` stays, and a zero in `ref` keeps its sign.
+    }]> {
   let summary = "Raises rows of a tensor to the greatest of their updates";
-  let description = [{
-    As `scatter_min`, with `>` for `<`.
-  }];
 }
 
-def Segops_ScatterAddOp : Segops_ScatterOp<"add"> {
+def Segops_ScatterAddOp : Segops_ScatterOp<"add", [{
+    Adds each update to the row of `ref` that its index names. Integer sums
+    wrap. For `f16` and `bf16`, a row and its updates add up in `f32` and round
+    once; other floats may round after each update.
+    }]> {
   let summary = "Adds updates to rows of a tensor";
-  let description = [{
-    As `scatter_min`, but adds. Integer sums wrap. Being in place, a sum of `f16`
-    or `bf16` may round after each update.
-  }];
+}
+
+def Segops_ScatterUpdateOp : Segops_ScatterOp<"update", [{
+    Replaces the row of `ref` that each index names with its update. Of repeated
+    indices, the last in row-major order wins.
+    }], [I1] # Segops_Integers # Segops_Floats # Segops_Complexes,
+    "booleans, integers, floats or complex numbers"> {
+  let summary = "Overwrites rows of a tensor";
 }
 
 def Segops_GatherOp : Segops_PublicOp<"gather"> {
   let summary = "Takes rows of a tensor";
   let description = [{
     The result has the shape of `indices`, which may have any rank, followed by
-    the shape of a row of `params`. It is an error if an index is outside
-    `[0, rows of params)`.
+    the shape of a row of `params`.
+
+    [`mode`](#indices-out-of-range) decides about an index outside
+    `[0, rows of params)`. By default it is an error. The row of a dropped index
+    holds `fill_value`, by default 0 or the empty string.
 
     ```mlir
     %rows = segops.gather %table[%ids]
+        : tensor<?x64xf32>, tensor<?xi32> -> tensor<?x64xf32>
+    %padded = segops.gather %table[%ids] {mode = "drop", fill_value = 1.0 : f32}
         : tensor<?x64xf32>, tensor<?xi32> -> tensor<?x64xf32>
     ```
   }];
@@ -261,7 +436,7 @@ def Segops_GatherOp : Segops_PublicOp<"gather"> {
       [I1, Segops_StringType] # Segops_Integers # Segops_Floats #
         Segops_Complexes,
       "booleans, integers, floats, complex numbers or strings">:$params,
-    Segops_Operand<"indices", [I32, I64], "i32 or i64">:$indices);
+    Segops_Indices<"indices">:$indices);
   let results = (outs AnyRankedTensor:$result);
   let builders = [OpBuilder<(ins "Value":$params, "Value":$indices)>];
   let assemblyFormat = [{
@@ -294,7 +469,7 @@ def Segops_SparseBincountOp : Segops_PublicOp<"sparse_bincount"> {
   }];
   let arguments = (ins
     Segops_Operand<"indices", [I64], "i64">:$indices,
-    Segops_Operand<"values", [I32, I64], "i32 or i64">:$values,
+    Segops_Indices<"values">:$values,
     Segops_Operand<"dense_shape", [I64], "i64">:$dense_shape,
     Segops_Scalar<"size">:$size,
     Segops_Operand<"weights", [I32, I64, F32, F64],

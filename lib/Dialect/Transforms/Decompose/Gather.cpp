@@ -1,20 +1,38 @@
 //===- Gather.cpp - The decomposition of gather ---------------------------===//
 
 #include "Decompose.h"
+#include "Indices.h"
 #include "Preconditions.h"
 
-#include "segops/Codegen/Strings.h"
-#include "segops/Codegen/Tensors.h"
+#include "Support/Numbers.h"
+#include "Support/Strings.h"
+#include "Support/Tensors.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::segops;
 
+/// `rows`, or if it has none, a row of any values for dropped indices to read.
+static Value emitReadableRows(Emitter &e, Value rows, Index numIndices) {
+  SmallVector<int64_t> shape(getTensorType(rows).getShape());
+  shape[0] = ShapedType::kDynamic;
+  Values readable = e.choose(
+      e.dim(rows, 0) > 0, [&] { return Values{emitCast(e, rows, shape)}; },
+      [&] {
+        Value blank = emitEmpty(e, getElementTypeOrSelf(rows),
+                                {numIndices.min(1), e.dim(rows, 1)});
+        return Values{emitCast(e, blank, shape)};
+      });
+  return readable.front();
+}
+
 /// The indices are checked by a loop of their own. What reads the rows then has
 /// no effects, so it can fuse into a later op, and the errors stay where they
 /// were.
 Values segops::decompose(Emitter &e, GatherOp op) {
+  IndexMode mode = getIndexMode(op).value_or(IndexMode::Error);
+  bool drops = mode == IndexMode::Drop;
   SmallVector<Index> paramsSizes = e.dims(op.getParams());
   SmallVector<Index> sizes = e.dims(op.getIndices());
   Index numRows = paramsSizes[0], count = e.product(sizes);
@@ -26,25 +44,33 @@ Values segops::decompose(Emitter &e, GatherOp op) {
   checks.require(count.canMultiply(width),
                  "a result of {0} rows of {1} elements is too large",
                  {count, width});
-  checks.require((numRows > 0) | (count == 0),
-                 "params has no rows, but there are {0} indices", count);
+  if (!drops)
+    checks.require((numRows > 0) | (count == 0),
+                   "params has no rows, but there are {0} indices", count);
   checks.guard(&count);
 
-  Value indices = emitFlatten(e, op.getIndices());
-  emitForEach(e, indices, [&](ValueRange index) {
-    Index row = e.index(index[0]);
-    e.check(row.isBelow(numRows), "index {0} is not in [0, {1})",
-            {row, numRows});
-  });
+  Indices indices(e, op.getIndices());
+  if (canFail(mode))
+    emitForEach(e, indices.vector, [&](ValueRange index) {
+      indices.checkRow(indices.convert(index[0]), numRows, mode);
+    });
 
   auto take = [&](Value params) {
     Value rows = emitToMatrix(e, params, 1);
-    Value dest = emitEmpty(e, getElementTypeOrSelf(rows), {count, width});
+    Type element = getElementTypeOrSelf(rows);
+    if (drops)
+      rows = emitReadableRows(e, rows, count);
+    Index lastRow = numRows.max(1) - 1;
+    Value dest = emitEmpty(e, element, {count, width});
     Value taken = emitGenerate(e, dest, [&](ArrayRef<Index> at) {
+      Index row = indices.getRow(indices.load(at[0]), numRows, mode);
       // In range even if some pass moves this above the check.
-      Index row =
-          e.loadIndex(indices, {at[0]}).apply<arith::MinUIOp>(numRows - 1);
-      return e.load(rows, {row, at[1]});
+      Value x = e.load(rows, {row.apply<arith::MinUIOp>(lastRow), at[1]});
+      if (!drops)
+        return x;
+      Attribute fill = op->getAttr(kFillValueAttrName);
+      Value other = fill ? emitNumber(e, fill) : e.constant(element, 0);
+      return emitSelect(row >= 0, x, other);
     });
     if (getRank(op.getIndices()) == 1)
       return emitFromMatrix(e, taken, ArrayRef(sizes).drop_front());

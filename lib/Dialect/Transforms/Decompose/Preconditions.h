@@ -3,7 +3,7 @@
 #ifndef SEGOPS_LIB_DIALECT_TRANSFORMS_DECOMPOSE_PRECONDITIONS_H
 #define SEGOPS_LIB_DIALECT_TRANSFORMS_DECOMPOSE_PRECONDITIONS_H
 
-#include "segops/Codegen/Emitter.h"
+#include "Support/Emitter.h"
 
 namespace mlir::segops {
 

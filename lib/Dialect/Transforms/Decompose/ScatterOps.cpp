@@ -1,69 +1,109 @@
 //===- ScatterOps.cpp - Decompositions of the scatter ops -----------------===//
 
-#include "Decompose.h"
+#include "Indices.h"
 #include "Preconditions.h"
+#include "Primitives.h"
 
-#include "segops/Codegen/Tensors.h"
+#include "Support/Numbers.h"
+#include "Support/Tensors.h"
+#include "Support/Types.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::segops;
 
-template <typename OpTy>
-static Values emitScatter(Emitter &e, OpTy op, CombinerKind ordinary,
-                          CombinerKind ifUnsigned) {
-  SmallVector<Index> refSizes = e.dims(op.getRef());
-  ArrayRef<Index> rowSizes = ArrayRef(refSizes).drop_front();
-  SmallVector<Index> indicesSizes = e.dims(op.getIndices());
-  Index numIndices = e.product(indicesSizes);
+using LoadFn = function_ref<Value(Index row, Index column)>;
+
+/// Halves add up in `f32`, and meet the old element once, at the end.
+static Aggregate getHalfSum(Emitter &e, Type half) {
+  Type f32 = e.getF32Type();
+  Aggregate sum = Aggregate::get(e, {Combiner::Add, f32});
+  // Adding +0 would turn a sum of -0 into +0.
+  sum.perColumn = {emitFloat(e, f32, -0.0)};
+  sum.lift = [&e, f32](Value update, Index) {
+    return Values{emitConverted(e, update, f32)};
+  };
+  sum.addCount(e);
+  sum.finish = [&e, f32, half](ValueRange state, Index, Value old) {
+    Value total =
+        arith::AddFOp::create(e, emitConverted(e, old, f32), state[0]);
+    Value rounded = emitConverted(e, total, half);
+    return Values{emitSelect(e.index(state[1]) == 0, old, rounded)};
+  };
+  return sum;
+}
+
+/// Finds the last update of each row, and reads only that one.
+static Aggregate getLastUpdate(Emitter &e, LoadFn load) {
+  Aggregate last = Aggregate::get(e, {Combiner::Max, e.getI64Type()});
+  std::swap(last.perColumn, last.perRow);
+  last.lift = [&e](Value, Index position) {
+    return Values{e.integer(e.getI64Type(), position)};
+  };
+  last.finish = [&e, load](ValueRange state, Index column, Value old) {
+    Index position = e.index(state[0]);
+    Value update = load(position.max(0), column);
+    return Values{emitSelect(position < 0, old, update)};
+  };
+  return last;
+}
+
+static Aggregate getScatterAggregate(Emitter &e, Operation *op, LoadFn load) {
+  Type declared = getElementTypeOrSelf(op->getOperand(0));
+  Type element = getSignless(declared);
+  bool isUnsigned = declared.isUnsignedInteger();
+  if (isa<ScatterUpdateOp>(op))
+    return getLastUpdate(e, load);
+  if (isa<ScatterMinOp>(op))
+    return Aggregate::get(
+        e, {isUnsigned ? Combiner::UnsignedMin : Combiner::Min, element});
+  if (isa<ScatterMaxOp>(op))
+    return Aggregate::get(
+        e, {isUnsigned ? Combiner::UnsignedMax : Combiner::Max, element});
+  assert(isa<ScatterAddOp>(op) && "unknown scatter");
+  if (getArithmeticType(element) != element)
+    return getHalfSum(e, element);
+  return Aggregate::get(e, {Combiner::Add, element});
+}
+
+Values segops::decomposeScatter(Emitter &e, Operation *op) {
+  Value ref = op->getOperand(0), updates = op->getOperand(2);
+  IndexMode mode = getIndexMode(op).value_or(IndexMode::Error);
+  SmallVector<Index> refSizes = e.dims(ref);
+  SmallVector<Index> indicesSizes = e.dims(op->getOperand(1));
+  Index numRows = refSizes[0], numIndices = e.product(indicesSizes);
   size_t indicesRank = indicesSizes.size();
 
   Preconditions checks(e);
-  for (size_t dim : llvm::seq(getRank(op.getUpdates()))) {
+  for (size_t dim : llvm::seq(getRank(updates))) {
     bool inRow = dim >= indicesRank;
     size_t source = inRow ? dim - indicesRank + 1 : dim;
-    checks.requireEqual(e.dim(op.getUpdates(), static_cast<int64_t>(dim)),
+    checks.requireEqual(e.dim(updates, static_cast<int64_t>(dim)),
                         "dimension " + Twine(dim) + " of updates",
                         (inRow ? refSizes : indicesSizes)[source],
                         "dimension " + Twine(source) +
                             (inRow ? " of ref" : " of indices"));
   }
   checks.requireShape(op->getResult(0), refSizes);
+  if (mode == IndexMode::Clamp)
+    checks.require((numRows > 0) | (numIndices == 0),
+                   "ref has no rows, but there are {0} indices", numIndices);
   checks.guard(&numIndices);
 
-  Value indices = emitFlatten(e, op.getIndices());
-  Value updates = emitSignless(e, op.getUpdates());
+  Indices indices(e, op->getOperand(1));
+  updates = emitSignless(e, updates);
   Value scalar = getRank(updates) == 0 ? e.load(updates, {}) : Value();
   if (!scalar)
-    updates = emitToMatrix(e, updates, getRank(op.getIndices()));
-
-  auto item = [&](Index i) -> Values {
-    Index row = e.loadIndex(indices, {i});
-    return {e.check(row.isBelow(refSizes[0]), "index {0} is not in [0, {1})",
-                    {row, refSizes[0]}, row)[0],
-            i};
+    updates = emitToMatrix(e, updates, static_cast<int64_t>(indicesRank));
+  auto item = [&](Index i) {
+    return Values{indices.checkRow(indices.load(i), numRows, mode), i};
   };
-  auto value = [&](Index column, ValueRange row) {
-    return scalar ? scalar : e.load(updates, {row[0], column});
+  auto load = [&](Index row, Index column) {
+    return scalar ? scalar : e.load(updates, {row, column});
   };
-  CombinerKind combiner = getElementTypeOrSelf(op.getRef()).isUnsignedInteger()
-                              ? ifUnsigned
-                              : ordinary;
-  Value dest = emitToMatrix(e, emitSignless(e, op.getRef()), 1);
-  Value result = emitKeyedReduce(
-      e, {combiner, numIndices, dest, /*fresh=*/false, item, value});
-  return {emitFromMatrix(e, result, rowSizes)};
-}
-
-Values segops::decompose(Emitter &e, ScatterMinOp op) {
-  return emitScatter(e, op, CombinerKind::Min, CombinerKind::UnsignedMin);
-}
-
-Values segops::decompose(Emitter &e, ScatterMaxOp op) {
-  return emitScatter(e, op, CombinerKind::Max, CombinerKind::UnsignedMax);
-}
-
-Values segops::decompose(Emitter &e, ScatterAddOp op) {
-  return emitScatter(e, op, CombinerKind::Add, CombinerKind::Add);
+  Value dest = emitToMatrix(e, emitSignless(e, ref), 1);
+  Value result = emitUpdate(e, getScatterAggregate(e, op, load),
+                            {numIndices, item, load}, dest);
+  return {emitFromMatrix(e, result, ArrayRef(refSizes).drop_front())};
 }

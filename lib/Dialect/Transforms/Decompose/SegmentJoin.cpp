@@ -1,9 +1,10 @@
-//===- SegmentJoin.cpp - The decompositions of unsorted_segment_join ------===//
+//===- SegmentJoin.cpp - The decompositions of the joins ------------------===//
 
-#include "Decompose.h"
-#include "Segments.h"
+#include "Groupings.h"
+#include "Primitives.h"
 
-#include "segops/Codegen/Strings.h"
+#include "Support/LoopState.h"
+#include "Support/Strings.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -13,9 +14,10 @@ using namespace mlir::segops;
 static constexpr size_t kMaxReservedSeparator = 16;
 
 static Index emitCheckedId(Emitter &e, const Segments &segments, Index i) {
-  Index id = e.loadIndex(segments.ids, {i});
+  Index id = segments.ids->load(i);
   return e.check(id.isBelow(segments.numSegments),
-                 "segment id {0} is not in [0, {1})",
+                 "segment id " + segments.ids->getPlaceholder(0) +
+                     " is not in [0, {1})",
                  {id, segments.numSegments}, id)[0];
 }
 
@@ -58,20 +60,40 @@ Pieces::Pieces(Emitter &e, const Segments &segments, const Spans &spans)
   Bool isEmpty = width == 0;
   numGroups = e.select(isEmpty, 0, segments.numSegments);
 
+  auto getPosition = [&](Index row, Index column) {
+    Index string = (column.max(1) - 1) >> 1;
+    Index begin = e.loadIndex(begins, {row, string});
+    Index end = e.loadIndex(ends, {row, string});
+    return e.select((column & 1) == 1, begin, end);
+  };
+  Index numColumns = width * 2 + 1;
+
+  if (!segments.ids) {
+    Value order = segments.grouping.order;
+    Value dest =
+        emitEmpty(e, e.getIndexType(),
+                  {e.select(isEmpty, 0, segments.numRows), numColumns});
+    offsets = segments.grouping.offsets;
+    grouped = emitGenerate(e, dest, [&](ArrayRef<Index> at) {
+      Index row = order ? e.loadIndex(order, {at[0]}) : at[0];
+      return choose(
+          at[1] == 0, [&] { return emitSegmentAt(e, segments, at[0]); },
+          [&] { return getPosition(row, at[1]); });
+    });
+    return;
+  }
+
   auto item = [&](Index i) -> Values {
     Index id = emitCheckedId(e, segments, i);
     return {e.select(isEmpty, -1, id), i, id};
   };
   auto field = [&](size_t, Index column, ValueRange scalars) -> Value {
-    Index string = (column.max(1) - 1) >> 1;
-    Index begin = e.loadIndex(begins, {scalars[0], string});
-    Index end = e.loadIndex(ends, {scalars[0], string});
-    Index position = e.select((column & 1) == 1, begin, end);
+    Index position = getPosition(e.index(scalars[0]), column);
     return e.select(column == 0, e.index(scalars[1]), position);
   };
-  Value dest = emitEmpty(e, e.getIndexType(), {segments.numIds, width * 2 + 1});
+  Value dest = emitEmpty(e, e.getIndexType(), {segments.numRows, numColumns});
   Values results =
-      emitGroupBy(e, segments.numIds, numGroups, dest, item, field);
+      emitGroupBy(e, segments.numRows, numGroups, dest, item, field);
   offsets = results[0];
   grouped = results[1];
 }
@@ -100,14 +122,14 @@ Index Pieces::getFirst(Index string) const {
   return first * width + column * count;
 }
 
-Values segops::decompose(Emitter &e, UnsortedSegmentJoinOp op) {
-  Segments segments(e, op, "inputs");
-  Spans spans = emitToSpans(e, op.getInputs());
+static Value emitJoin(Emitter &e, const Segments &segments, Value inputs,
+                      StringRef separator) {
+  Spans spans = emitToSpans(e, inputs);
   Pieces pieces(e, segments, spans);
 
   Packed packed =
-      emitPack(e, segments.numIds * segments.width, spans.bytes,
-               op.getSeparator(), [&](Index i) -> SpanToPack {
+      emitPack(e, segments.numRows * segments.width, spans.bytes, separator,
+               [&](Index i) -> SpanToPack {
                  Pieces::Piece piece = pieces.get(i);
                  return {piece.begin, piece.length, piece.continues};
                });
@@ -120,7 +142,24 @@ Values segops::decompose(Emitter &e, UnsortedSegmentJoinOp op) {
 
   SmallVector<Index> sizes = {segments.numSegments};
   llvm::append_range(sizes, segments.rowSizes);
-  return {emitFromOffsets(e, {offsets, packed.bytes}, sizes)};
+  return emitFromOffsets(e, {offsets, packed.bytes}, sizes);
+}
+
+Values segops::decompose(Emitter &e, UnsortedSegmentJoinOp op) {
+  return {emitJoin(e, Segments(e, op, "inputs"), op.getInputs(),
+                   op.getSeparator())};
+}
+
+Values segops::decompose(Emitter &e, GroupedJoinOp op) {
+  Segments segments(e, op, "inputs");
+  if (Value order = op.getOrder()) {
+    Index length = e.dim(order, 0);
+    segments.numRows =
+        e.check(length == segments.numRows,
+                "order has length {0}, but a join needs all {1} rows of inputs",
+                {length, segments.numRows}, segments.numRows)[0];
+  }
+  return {emitJoin(e, segments, op.getInputs(), op.getSeparator())};
 }
 
 /// It takes one string to an id, and must know their total length.
@@ -137,13 +176,13 @@ Values segops::decomposeToGroupSpans(Emitter &e, UnsortedSegmentJoinOp op) {
     return e.loadIndex(packed.getOffsets(), {i});
   };
   // With no strings, the one offset is not checked, and cancels out.
-  Index room = getStart(segments.numIds) - getStart(e.index(0)) +
-               segments.numIds * std::ssize(op.getSeparator());
+  Index room = getStart(segments.numRows) - getStart(e.index(0)) +
+               segments.numRows * std::ssize(op.getSeparator());
   Value offsets = emitEmpty(e, e.getIndexType(), segments.numSegments + 1);
   // Upstream rejects any slice of a tensor that is statically empty.
   Value bytes = emitEmpty(e, e.getI8Type(), room + 1);
   auto group = GroupSpansOp::create(
-      e, TypeRange{offsets.getType(), bytes.getType()}, segments.numIds,
+      e, TypeRange{offsets.getType(), bytes.getType()}, segments.numRows,
       packed.getBytes(), offsets, bytes, op.getSeparator());
   e.fillRegion(group.getItem(), e.getIndexType(), [&](ValueRange item) {
     Index i = e.index(item[0]), begin = getStart(i);

@@ -1,18 +1,14 @@
 //===- SparseBincount.cpp - The decomposition of sparse_bincount ----------===//
 
-#include "Decompose.h"
+#include "Indices.h"
+#include "Primitives.h"
 #include "SparseTensor.h"
 
-#include "segops/Codegen/Tensors.h"
+#include "Support/Numbers.h"
+#include "Support/Tensors.h"
 
 using namespace mlir;
 using namespace mlir::segops;
-
-static Value emitConverted(Emitter &e, Value integer, Type type) {
-  if (isa<FloatType>(type))
-    return arith::SIToFPOp::create(e, type, integer);
-  return arith::ExtSIOp::create(e, type, integer);
-}
 
 Values segops::decompose(Emitter &e, SparseBincountOp op) {
   bool batched = op.getType().getRank() == 2;
@@ -49,41 +45,42 @@ Values segops::decompose(Emitter &e, SparseBincountOp op) {
   checks.guard({&sparse.numEntries, &rows, &size});
 
   Type element = op.getType().getElementType();
-  Value dest = emitEmpty(e, element, {rows * size, e.index(1)});
+  Indices values(e, op.getValues());
   auto item = [&](Index i) -> Values {
-    Index value = e.loadIndex(op.getValues(), {i});
+    Index value = values.load(i);
     Index bin = value;
     if (batched)
       bin = e.loadIndex(sparse.indices, {i, e.index(0)}) * size + value;
     return {sparse.checkEntry(i, e.select(value.isBelow(size), bin, -1)), i};
   };
-  auto reduce = [&](CombinerKind combiner, ValueFn value,
-                    decltype(Reduction::finish) finish = nullptr) {
-    return Values{emitKeyedReduce(e, {combiner, sparse.numEntries, dest,
-                                      /*fresh=*/true, item, value, finish})};
+  auto reduce = [&](const Aggregate &aggregate,
+                    function_ref<Value(Index, Index)> load) {
+    return emitReduce(e, aggregate, {sparse.numEntries, item, load}, element,
+                      rows * size, e.index(1));
   };
-  auto oneOf = [&](Type type) {
-    return [&e, type](Index, ValueRange) { return e.constant(type, 1); };
+  // Combines a 1 for each entry, and converts the outcome at the end.
+  auto reduceOnes = [&](Combiner combiner) {
+    Aggregate ones = Aggregate::get(e, combiner);
+    if (combiner.type != element)
+      ones.finish = [&](ValueRange state, Index, Value) {
+        Value total = state[0];
+        if (combiner.isMax())
+          total = combiner.emitCombine(e, total, e.constant(combiner.type, 0));
+        return Values{emitConverted(e, total, element)};
+      };
+    return reduce(ones,
+                  [&](Index, Index) { return e.constant(combiner.type, 1); });
   };
 
-  auto mark = [&] {
-    return reduce(CombinerKind::Max, oneOf(e.getI8Type()),
-                  [&](Value hit, Index) {
-                    Value zero = e.constant(hit.getType(), 0);
-                    return emitConverted(
-                        e, arith::MaxSIOp::create(e, hit, zero), element);
-                  });
-  };
+  auto mark = [&] { return reduceOnes({Combiner::Max, e.getI8Type()}); };
   auto count = [&] {
-    if (element.isInteger())
-      return reduce(CombinerKind::Add, oneOf(element));
-    return reduce(CombinerKind::Add, oneOf(e.getI64Type()),
-                  [&](Value n, Index) { return emitConverted(e, n, element); });
+    return reduceOnes(
+        {Combiner::Add, element.isInteger() ? element : e.getI64Type()});
   };
   auto weigh = [&] {
-    return reduce(CombinerKind::Add, [&](Index, ValueRange entry) {
-      return e.load(op.getWeights(), {entry[0]});
-    });
+    return reduce(
+        Aggregate::get(e, {Combiner::Add, element}),
+        [&](Index entry, Index) { return e.load(op.getWeights(), {entry}); });
   };
   Values bins =
       op.getBinaryOutput() ? mark() : e.choose(unweighted, count, weigh);

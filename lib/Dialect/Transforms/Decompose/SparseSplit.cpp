@@ -1,10 +1,10 @@
 //===- SparseSplit.cpp - The decomposition of sparse_split ----------------===//
 
-#include "Decompose.h"
+#include "SparseSplit.h"
+#include "Primitives.h"
 #include "SparseTensor.h"
 
-#include "segops/Codegen/Strings.h"
-#include "segops/Codegen/Tensors.h"
+#include "Support/Tensors.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -55,8 +55,8 @@ Slicing::Slicing(Emitter &e, Index extent, int64_t numSlices)
   });
 }
 
-Values segops::decompose(Emitter &e, SparseSplitOp op) {
-  int64_t numSplit = op.getNumSplitAttr().getInt();
+Slices::Slices(Emitter &e, SparseSplitOp op)
+    : e(e), numSlices(op.getNumSplitAttr().getInt()) {
   Index splitDim = e.index(op.getSplitDim());
 
   Preconditions checks(e);
@@ -65,11 +65,11 @@ Values segops::decompose(Emitter &e, SparseSplitOp op) {
   checks.require(splitDim.isBelow(sparse.rank),
                  "split_dim {0} is not in [0, {1})", {splitDim, sparse.rank});
   Index extent = checks.read(op.getShape(), splitDim);
-  checks.require(extent >= numSplit,
+  checks.require(extent >= numSlices,
                  "num_split {0} is more than {1}, the size of dimension {2}",
-                 {e.index(numSplit), extent, splitDim});
+                 {e.index(numSlices), extent, splitDim});
   checks.guard({&sparse.numEntries, &splitDim});
-  Slicing slicing(e, extent, numSplit);
+  Slicing slicing(e, extent, numSlices);
 
   // What moves with each entry: its value, or its string's begin and end.
   std::optional<Spans> spans;
@@ -96,46 +96,111 @@ Values segops::decompose(Emitter &e, SparseSplitOp op) {
     return arith::SelectOp::create(e, dim == splitDim, scalars[1], coordinate);
   };
   Values grouped =
-      emitGroupBy(e, sparse.numEntries, e.index(numSplit), dests, item, move);
+      emitGroupBy(e, sparse.numEntries, e.index(numSlices), dests, item, move);
   for (auto [payload, moved] :
        llvm::zip_equal(payloads, llvm::drop_begin(grouped, 2)))
     payload = emitFlatten(e, moved);
+  rank = sparse.rank;
+  offsets = grouped[0];
+  indices = grouped[1];
   // Strings are packed once for all slices, which keeps the code small.
-  std::optional<Packed> packed;
   if (spans)
-    packed = emitPack(e, {payloads[0], payloads[1], spans->bytes});
+    strings = emitPack(e, {payloads[0], payloads[1], spans->bytes});
+  else
+    values = payloads[0];
 
-  Value shapes = emitFlatten(
+  shapes = emitFlatten(
       e, emitGenerate(
-             e, emitEmpty(e, e.getI64Type(), {e.index(numSplit), sparse.rank}),
+             e, emitEmpty(e, e.getI64Type(), {e.index(numSlices), sparse.rank}),
              [&](ArrayRef<Index> at) {
                Index width = slicing.getWidth(at[0]);
                Index size = e.loadIndex(op.getShape(), {at[1]});
                return e.integer(e.getI64Type(),
                                 e.select(at[1] == splitDim, width, size));
              }));
+  checkDeclaredSizes(op);
+}
 
-  Values results(3 * numSplit);
-  Index first = e.index(0);
-  for (int64_t slice : llvm::seq(numSplit)) {
-    Index next = e.loadIndex(grouped[0], {e.index(slice + 1)});
-    Index count = next - first;
-    results[slice] = emitRows(e, grouped[1], first, count);
-    if (packed) {
-      Value offsets = emitRows(e, packed->offsets, first, count + 1);
-      results[numSplit + slice] =
-          emitFromOffsets(e, {offsets, packed->bytes}, count);
-    } else {
-      results[numSplit + slice] = emitRows(e, payloads[0], first, count);
-    }
-    results[2 * numSplit + slice] =
-        emitRows(e, shapes, sparse.rank * slice, sparse.rank);
-
-    checks.requireShape(op->getResult(slice), {count, sparse.rank});
-    checks.requireShape(op->getResult(numSplit + slice), count);
-    checks.requireShape(op->getResult(2 * numSplit + slice), sparse.rank);
-    first = next;
+/// One loop over the slices, so that the code does not grow with their number.
+void Slices::checkDeclaredSizes(SparseSplitOp op) const {
+  struct Dimension {
+    /// The results are the slices' indices, then values, then shapes.
+    int64_t firstResult, dim;
+    /// Whether it counts entries. If not, it is the rank.
+    bool isCount;
+    /// For each slice. Null if there is nothing to check.
+    Value declared;
+  };
+  std::array<Dimension, 4> dimensions = {{{0, 0, true, {}},
+                                          {0, 1, false, {}},
+                                          {numSlices, 0, true, {}},
+                                          {2 * numSlices, 0, false, {}}}};
+  for (Dimension &each : dimensions) {
+    auto sizes = llvm::map_to_vector(
+        op.getSlices().slice(each.firstResult, numSlices), [&](Value result) {
+          return getTensorType(result).getDimSize(each.dim);
+        });
+    if (llvm::any_of(sizes, [&](int64_t size) {
+          return ShapedType::isStatic(size) &&
+                 (each.isCount || rank.getConstant() != size);
+        }))
+      each.declared = emitIndexVector(e, sizes);
   }
-  checks.guard({});
-  return results;
+  e.forRange(0, numSlices, [&](Index slice) {
+    for (const Dimension &each : dimensions) {
+      if (!each.declared)
+        continue;
+      Index found = each.isCount ? getCount(slice) : rank;
+      Index declared = e.loadIndex(each.declared, {slice});
+      e.check((declared < 0) | (found == declared),
+              "dimension " + Twine(each.dim) +
+                  " of result #{0} is {1}, but its declared size is {2}",
+              {slice + each.firstResult, found, declared});
+    }
+  });
+}
+
+Index Slices::getCount(Index slice) const {
+  Index first = e.loadIndex(offsets, {slice});
+  return e.loadIndex(offsets, {slice + 1}) - first;
+}
+
+Value Slices::getIndices(Index slice) const {
+  Index first = e.loadIndex(offsets, {slice});
+  return emitRows(e, indices, first, getCount(slice));
+}
+
+Value Slices::getValues(Index slice) const {
+  Index first = e.loadIndex(offsets, {slice});
+  return emitRows(e, values, first, getCount(slice));
+}
+
+Packed Slices::getStrings(Index slice) const {
+  assert(strings && "the values are not strings");
+  Index first = e.loadIndex(offsets, {slice});
+  return {emitRows(e, strings->offsets, first, getCount(slice) + 1),
+          strings->bytes};
+}
+
+Value Slices::getShape(Index slice) const {
+  return emitRows(e, shapes, rank * slice, rank);
+}
+
+Value Slices::getResult(int64_t number) const {
+  Index slice = e.index(number % numSlices);
+  if (number < numSlices)
+    return getIndices(slice);
+  if (number >= 2 * numSlices)
+    return getShape(slice);
+  if (!strings)
+    return getValues(slice);
+  Packed packed = getStrings(slice);
+  return emitFromOffsets(e, packed, getCount(slice));
+}
+
+Values segops::decompose(Emitter &e, SparseSplitOp op) {
+  Slices slices(e, op);
+  return llvm::map_to_vector(
+      llvm::seq<int64_t>(op.getNumResults()),
+      [&](int64_t number) { return slices.getResult(number); });
 }

@@ -2,7 +2,7 @@
 
 #include "SparseTensor.h"
 
-#include "segops/Codegen/Tensors.h"
+#include "Support/Tensors.h"
 
 using namespace mlir;
 using namespace mlir::segops;

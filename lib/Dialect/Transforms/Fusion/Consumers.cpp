@@ -2,8 +2,8 @@
 
 #include "Fusion.h"
 
-#include "segops/Codegen/Regions.h"
-#include "segops/Codegen/Tensors.h"
+#include "Support/Regions.h"
+#include "Support/Tensors.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -94,7 +94,7 @@ static Bool emitFits(Emitter &e, linalg::LinalgOp consumer, Value tensor,
 }
 
 KeyedReduceOp segops::fuseConsumer(KeyedReduceOp op) {
-  if (!op.getFresh())
+  if (!op.getFresh() || op.getNumResults() != 1)
     return nullptr;
   SmallVector<Operation *> reshapes;
   Value tensor = op.getResult(0);
@@ -137,27 +137,27 @@ KeyedReduceOp segops::fuseConsumer(KeyedReduceOp op) {
 
   Value dest = emitCast(e, emitEmpty(e, element, shapes.front()),
                         getTensorType(op.getDest()).getShape());
-  auto fused = KeyedReduceOp::create(e, dest.getType(), op.getCombiner(),
-                                     op.getNumItems(), dest, /*fresh=*/true);
-  Type index = e.getIndexType();
-  e.fillRegion(
-      fused.getFinish(), {op.getAccumulatorType(), index, index, index},
-      [&](ValueRange arguments) {
-        Value own =
-            inlineFinish(e, op.getFinish(), arguments[0], e.index(arguments[1]),
-                         e.index(arguments[2]), e.index(arguments[3]));
-        Values indices = arguments.drop_front(2);
-        for (auto [n, reshape] : llvm::enumerate(reshapes))
-          indices = mapIndices(e, reshape, indices, shapes[n], shapes[n + 1]);
-        return e.choose(
-            fits,
-            [&] {
-              return Values{inlinePoint(e, consumer, indices, tensor, own)};
-            },
-            [&] { return Values{ub::PoisonOp::create(e, element)}; });
-      });
+  auto fused = KeyedReduceOp::create(
+      e, dest.getType(), op.getNumItems(), op.getOffsets(), op.getOrder(),
+      op.getPerColumn(), op.getPerRow(), dest, /*fresh=*/true, op.getExact(),
+      op.getKeyless(), op.getFused());
+  auto types = llvm::to_vector(ValueRange(op.getInitialState()).getTypes());
+  types.append(2, e.getIndexType());
+  e.fillRegion(fused.getFinish(), types, [&](ValueRange arguments) {
+    Value own = op.getFinish().empty()
+                    ? arguments.front()
+                    : inlineRegion(e, op.getFinish(), arguments).front();
+    Values indices = arguments.take_back(2);
+    for (auto [n, reshape] : llvm::enumerate(reshapes))
+      indices = mapIndices(e, reshape, indices, shapes[n], shapes[n + 1]);
+    return e.choose(
+        fits,
+        [&] { return Values{inlinePoint(e, consumer, indices, tensor, own)}; },
+        [&] { return Values{ub::PoisonOp::create(e, element)}; });
+  });
   fused.getItem().takeBody(op.getItem());
   fused.getValue().takeBody(op.getValue());
+  fused.getCombine().takeBody(op.getCombine());
 
   // The reshapes now pass on the new elements; only sizes are read of them too.
   IRRewriter rewriter(e);

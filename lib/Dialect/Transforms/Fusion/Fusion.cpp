@@ -2,14 +2,14 @@
 
 #include "Fusion.h"
 
-#include "segops/Dialect/Transforms/Passes.h"
+#include "Dialect/Transforms/Passes.h"
 
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace mlir::segops {
 #define GEN_PASS_DEF_FUSEPASS
-#include "segops/Dialect/Transforms/Passes.h.inc"
+#include "Dialect/Transforms/Passes.h.inc"
 } // namespace mlir::segops
 
 using namespace mlir;
@@ -38,7 +38,12 @@ Value segops::inlinePoint(Emitter &e, linalg::LinalgOp op,
   AffineMap output = op.getIndexingMapsArray().back();
   for (auto [dim, index] : llvm::enumerate(indices))
     loops[output.getDimPosition(dim)] = index;
+  return inlineIteration(e, op, loops, operand, known);
+}
 
+Value segops::inlineIteration(Emitter &e, linalg::LinalgOp op,
+                              ArrayRef<Value> loops, Value operand,
+                              Value known) {
   IRMapping mapping;
   for (OpOperand *use : op.getOpOperandsMatchingBBargs()) {
     Value element = use->get();
@@ -70,6 +75,24 @@ bool segops::isReshape(Operation *op) {
          isa<RankedTensorType>(op->getResult(0).getType());
 }
 
+Value segops::skipReshapes(Value tensor) {
+  while (isReshape(tensor.getDefiningOp()))
+    tensor = tensor.getDefiningOp()->getOperand(0);
+  return tensor;
+}
+
+/// `outer * size + inner`. If these are the quotient and the remainder of one
+/// index, as where heads are split and joined again, it is that index.
+static Index emitLinearIndex(Index outer, Index size, Index inner) {
+  auto quotient = outer.value.getDefiningOp<arith::DivUIOp>();
+  auto remainder = inner.value.getDefiningOp<arith::RemUIOp>();
+  if (quotient && remainder && quotient.getLhs() == remainder.getLhs() &&
+      isEqualConstantIntOrValue(quotient.getRhs(), size.value) &&
+      isEqualConstantIntOrValue(remainder.getRhs(), size.value))
+    return outer.e->index(quotient.getLhs());
+  return outer * size + inner;
+}
+
 Values segops::mapIndices(Emitter &e, Operation *reshape,
                           ArrayRef<Value> indices, ArrayRef<Index> from,
                           ArrayRef<Index> to) {
@@ -84,7 +107,7 @@ Values segops::mapIndices(Emitter &e, Operation *reshape,
     if (from.size() > to.size()) {
       Index linear = e.index(indices[group.front()]);
       for (int64_t dim : llvm::drop_begin(group))
-        linear = linear * from[dim] + e.index(indices[dim]);
+        linear = emitLinearIndex(linear, from[dim], e.index(indices[dim]));
       mapped[merged] = linear;
       continue;
     }

@@ -3,8 +3,8 @@
 #ifndef SEGOPS_LIB_DIALECT_TRANSFORMS_FUSION_FUSION_H
 #define SEGOPS_LIB_DIALECT_TRANSFORMS_FUSION_FUSION_H
 
-#include "segops/Codegen/Emitter.h"
-#include "segops/Dialect/IR/Segops.h"
+#include "Dialect/Internal/Internal.h"
+#include "Support/Emitter.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
@@ -13,18 +13,31 @@ namespace mlir::segops {
 /// Whether `op` makes each element of one tensor on its own, with no effects.
 bool isPointwise(Operation *op);
 
-/// The element of such an op at `indices`. `known`, if not null, stands in for
-/// each read of `operand`.
+/// What `op` yields in the iteration `loops`. `known`, if not null, stands in
+/// for each read of `operand`.
+Value inlineIteration(Emitter &e, linalg::LinalgOp op, ArrayRef<Value> loops,
+                      Value operand, Value known);
+
+/// Likewise, the element of a pointwise op at `indices`.
 Value inlinePoint(Emitter &e, linalg::LinalgOp op, ArrayRef<Value> indices,
                   Value operand = nullptr, Value known = nullptr);
 
 /// A cast, a collapse or an expansion.
 bool isReshape(Operation *op);
 
+/// What `tensor` is a reshape of, or else itself.
+Value skipReshapes(Value tensor);
+
 /// The indices into a shape `to` of the element at `indices` of a shape `from`,
 /// where `reshape` turns one into the other, whichever way round.
 Values mapIndices(Emitter &e, Operation *reshape, ArrayRef<Value> indices,
                   ArrayRef<Index> from, ArrayRef<Index> to);
+
+/// Computes in `body` the pointwise ops that only it reads, and reads once per
+/// element because it moves on with a value for which `isItem`. Returns whether
+/// there were any. One that reads `updated`, if that is not null, stays.
+bool absorbProducers(Region &body, function_ref<bool(Value)> isItem,
+                     Value updated = nullptr);
 
 /// Computes in the regions of `op` what only it reads.
 void fuseProducers(KeyedReduceOp op);

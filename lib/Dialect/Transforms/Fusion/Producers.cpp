@@ -3,6 +3,7 @@
 #include "Fusion.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -13,51 +14,57 @@ using namespace mlir::segops;
 /// Whether `read` moves on with the item, by arithmetic alone. Otherwise, as
 /// with a row that all items share or one of a gathered table, an element could
 /// be computed many times over.
-static bool followsItem(tensor::ExtractOp read, Region &value) {
+static bool followsItem(tensor::ExtractOp read, Region &body,
+                        function_ref<bool(Value)> isItem) {
   SetVector<Value> sources(read.getIndices().begin(), read.getIndices().end());
-  bool usesItem = false;
   for (size_t i = 0; i < sources.size(); ++i) {
     Operation *op = sources[i].getDefiningOp();
-    if (!value.isAncestor(Value(sources[i]).getParentRegion()))
+    if (!op || !body.isAncestor(op->getParentRegion()))
       continue;
-    if (isa_and_present<tensor::ExtractOp>(op))
+    if (isa<tensor::ExtractOp>(op))
       return false;
-    if (op)
-      sources.insert_range(op->getOperands());
-    else
-      usesItem |= sources[i] != value.getArgument(0);
+    sources.insert_range(op->getOperands());
   }
-  return usesItem;
+  return llvm::any_of(sources, isItem);
 }
 
-static Value skipReshapes(Value tensor) {
-  while (isReshape(tensor.getDefiningOp()))
-    tensor = tensor.getDefiningOp()->getOperand(0);
-  return tensor;
+/// Whether `read` takes one costly element for each head of a row. Computed in
+/// place, those would be scalars, where an op of their own has vectors.
+static bool isCostlyPerHead(tensor::ExtractOp read, Operation *producer) {
+  auto isMath = [](Operation *op) {
+    return isa<math::MathDialect>(op->getDialect()) ? WalkResult::interrupt()
+                                                    : WalkResult::advance();
+  };
+  return !read.getIndices().empty() &&
+         read.getIndices().back().getDefiningOp<arith::DivUIOp>() &&
+         producer->walk(isMath).wasInterrupted();
 }
 
-/// Reading the destination would have all of it copied, however few the
-/// updates.
-static bool readsDest(Operation *producer, KeyedReduceOp op) {
+/// Reading what is updated in place would have all of it copied, however few
+/// the updates.
+static bool readsUpdated(Operation *producer, Value updated) {
   SetVector<Value> used(producer->operand_begin(), producer->operand_end());
   getUsedValuesDefinedAbove(producer->getRegions(), used);
-  return !op.getFresh() && llvm::any_of(used, [&](Value each) {
-    return skipReshapes(each) == skipReshapes(op.getDest());
-  });
+  return updated && llvm::any_of(used, [&](Value each) {
+           return skipReshapes(each) == skipReshapes(updated);
+         });
+}
+
+/// The op on tensors that `body` belongs to, perhaps as a loop within it.
+static Operation *getReader(Region &body) {
+  Operation *owner = body.getParentOp();
+  return isa<KeyedReduceOp>(owner) ? owner : owner->getParentOp();
 }
 
 /// Replaces the reads of `producer` by its computation, if they are all in
-/// `op`.
-static bool absorb(Operation *producer, KeyedReduceOp op) {
-  if (producer->getNumResults() != 1 ||
-      !isPointwise(skipReshapes(producer->getResult(0)).getDefiningOp()) ||
-      readsDest(producer, op))
-    return false;
-  Region &value = op.getValue();
+/// `body`.
+static bool absorb(Operation *producer, Region &body,
+                   function_ref<bool(Value)> isItem) {
   SmallVector<tensor::ExtractOp> reads;
   for (Operation *user : producer->getUsers()) {
     auto read = dyn_cast<tensor::ExtractOp>(user);
-    if (read && read->getParentRegion() == &value && followsItem(read, value))
+    if (read && read->getParentRegion() == &body &&
+        followsItem(read, body, isItem) && !isCostlyPerHead(read, producer))
       reads.push_back(read);
     else if (!isa<tensor::DimOp>(user))
       return false;
@@ -66,7 +73,7 @@ static bool absorb(Operation *producer, KeyedReduceOp op) {
     return lhs->isBeforeInBlock(rhs);
   });
 
-  Emitter e(op);
+  Emitter e(getReader(body));
   SmallVector<Index> from = e.dims(producer->getResult(0));
   SmallVector<Index> to =
       isReshape(producer) ? e.dims(producer->getOperand(0)) : from;
@@ -103,6 +110,24 @@ static bool absorb(Operation *producer, KeyedReduceOp op) {
   return !reads.empty();
 }
 
+bool segops::absorbProducers(Region &body, function_ref<bool(Value)> isItem,
+                             Value updated) {
+  // Backwards, so that all that reads a tensor has been absorbed before its
+  // turn.
+  SmallVector<Operation *> earlier;
+  for (Operation *each = getReader(body)->getPrevNode(); each;
+       each = each->getPrevNode())
+    if (isReshape(each) || isa<linalg::LinalgOp>(each))
+      earlier.push_back(each);
+  bool hasFused = false;
+  for (Operation *producer : earlier)
+    if (producer->getNumResults() == 1 &&
+        isPointwise(skipReshapes(producer->getResult(0)).getDefiningOp()) &&
+        !readsUpdated(producer, updated))
+      hasFused |= absorb(producer, body, isItem);
+  return hasFused;
+}
+
 /// Moves into `item` what does not depend on the column, such as the row of a
 /// gather. It is then done once, and the back ends see which row will be read.
 static void hoistIntoItem(KeyedReduceOp op) {
@@ -110,8 +135,7 @@ static void hoistIntoItem(KeyedReduceOp op) {
   Operation *yield = op.getItem().front().getTerminator();
   OpBuilder b(yield);
   IRMapping inItem;
-  inItem.map(value.getArguments().drop_front(),
-             yield->getOperands().drop_front());
+  inItem.map(value.getArguments().drop_front(), op.getScalars());
   SmallVector<Operation *> hoisted;
   for (Operation &inner : value.without_terminator()) {
     auto isKnown = [&](Value operand) {
@@ -145,16 +169,12 @@ static void hoistIntoItem(KeyedReduceOp op) {
 }
 
 void segops::fuseProducers(KeyedReduceOp op) {
-  // Backwards, so that all that reads a tensor has been absorbed before its
-  // turn.
-  SmallVector<Operation *> earlier;
-  for (Operation *each = op->getPrevNode(); each; each = each->getPrevNode())
-    if (isReshape(each) || isa<linalg::LinalgOp>(each))
-      earlier.push_back(each);
-  bool hasFused = false;
-  for (Operation *producer : earlier)
-    hasFused |= absorb(producer, op);
-  if (!hasFused)
+  Region &value = op.getValue();
+  auto isScalarOfItem = [&](Value each) {
+    return llvm::is_contained(value.getArguments().drop_front(), each);
+  };
+  if (!absorbProducers(value, isScalarOfItem,
+                       op.getFresh() ? Value() : op.getDest()))
     return;
   hoistIntoItem(op);
   op.setFused(true);

@@ -1,9 +1,0 @@
-add_segops_library(SegopsCodegen
-  Combiner.cpp
-  Elementwise.cpp
-  Emitter.cpp
-  Regions.cpp
-  Strings.cpp
-  Tensors.cpp
-  Types.cpp
-  LINK SegopsDialect)

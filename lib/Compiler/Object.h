@@ -1,0 +1,58 @@
+//===- Object.h - From MLIR to machine code ---------------------*- C++ -*-===//
+//
+// The JIT, its cache and segops-compile all go through one object
+// file, whose only export is a `runtime::ModuleDescriptor`.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef SEGOPS_LIB_COMPILER_OBJECT_H
+#define SEGOPS_LIB_COMPILER_OBJECT_H
+
+#include "Runtime/Signature.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/Error.h"
+
+namespace mlir::segops {
+
+enum class Target : uint8_t { CPU, CUDA, EmulatedCUDA };
+
+struct CodeOptions {
+  Target target = Target::CPU;
+  /// A name that LLVM knows; empty for this machine.
+  std::string cpu = {};
+  /// These are as in `ToLLVMOptions` and `ToNVVMOptions`.
+  std::string chip = "sm_80";
+  bool deterministic = false;
+  bool portable = false;
+  bool guardUpstreamOps = true;
+  /// These are as in `CPUOptions`.
+  std::string strategy = {};
+  bool defersKernels = false;
+  /// If set, receives the host's optimised LLVM IR.
+  raw_ostream *llvmIR = nullptr;
+
+  /// All that decides the code, apart from the program.
+  std::string describe() const;
+};
+
+/// Runs `--segops-import-tf`, if TensorFlow has exported the module.
+LogicalResult importIfExported(ModuleOp module);
+
+/// Leaves `name`, as the only public function, and what it calls.
+LogicalResult selectFunction(ModuleOp module, StringRef name);
+
+/// Compiles the public functions, lowering the module in place. Failures are
+/// reported as diagnostics. `onEntry` hears of each function, in their order.
+FailureOr<std::string> compileToObject(
+    ModuleOp module, const CodeOptions &options,
+    function_ref<void(StringRef, const runtime::Signature &)> onEntry =
+        nullptr);
+
+/// Compiles the text of a deferred kernel, as `runtime::kDeferredKernelSymbol`.
+llvm::Expected<std::string> compileKernelToObject(StringRef source,
+                                                  const CodeOptions &options);
+
+} // namespace mlir::segops
+
+#endif // SEGOPS_LIB_COMPILER_OBJECT_H

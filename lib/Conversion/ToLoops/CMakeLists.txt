@@ -1,4 +1,0 @@
-add_segops_library(SegopsToLoops
-  ChecksToAsserts.cpp
-  PrimitivesToLoops.cpp
-  LINK SegopsCodegen)

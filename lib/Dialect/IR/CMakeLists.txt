@@ -1,9 +1,0 @@
-add_segops_library(SegopsDialect
-  Dialect.cpp
-  GatherOp.cpp
-  Plumbing.cpp
-  Primitives.cpp
-  ScatterOps.cpp
-  SegmentOps.cpp
-  Shapes.cpp
-  SparseOps.cpp)

@@ -1,0 +1,20 @@
+//===- Dialect.cpp - Registration and generated definitions ---------------===//
+
+#include "Dialect/IR/Inliner.h"
+#include "Dialect/Internal/Internal.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+
+#include "Dialect/Internal/Dialect.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "Dialect/Internal/Ops.cpp.inc"
+
+void SegopsInternalDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "Dialect/Internal/Ops.cpp.inc"
+      >();
+  addInterfaces<SegopsInliner>();
+}

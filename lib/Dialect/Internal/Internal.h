@@ -1,0 +1,101 @@
+//===- Internal.h - The internal dialect and its ops ------------*- C++ -*-===//
+
+#ifndef SEGOPS_LIB_DIALECT_INTERNAL_INTERNAL_H
+#define SEGOPS_LIB_DIALECT_INTERNAL_INTERNAL_H
+
+#include "segops/Dialect/IR/Segops.h"
+
+namespace mlir::segops {
+
+/// On an upstream op: it needs no guard.
+inline constexpr StringLiteral kInBoundsAttrName = "segops.in_bounds";
+
+/// On an entry point: its encoded `runtime::Signature`.
+inline constexpr StringLiteral kSignatureAttrName = "segops.signature";
+
+/// On a parallel loop or its outlined body: what it writes through one captured
+/// buffer, it never reaches through another.
+inline constexpr StringLiteral kDisjointAttrName = "segops.disjoint_buffers";
+
+/// On a function that holds one primitive or one linalg op, or a part of one.
+/// Several ops may share it, so it reports errors at the place of its call.
+inline constexpr StringLiteral kKernelAttrName = "segops.kernel";
+
+/// On such a function: the name of the CPU strategy for its `keyed_reduce`.
+inline constexpr StringLiteral kStrategyAttrName = "segops.strategy";
+
+/// On a check in such a function: the place to report, instead of the call's.
+inline constexpr StringLiteral kWhereAttrName = "segops.where";
+
+/// On a kernel that is compiled only once it is reached: its definition, as
+/// text.
+inline constexpr StringLiteral kDeferredAttrName = "segops.deferred";
+
+/// On an `scf.for` over the columns of a row: its iterations are independent,
+/// but for a sum that it carries, which may be taken in any order.
+inline constexpr StringLiteral kRowAttrName = "segops.row";
+
+/// On a `gpu.module` or its binary: the location and the message of each check
+/// in its kernels, as pairs of strings, in the order of their numbers.
+inline constexpr StringLiteral kChecksAttrName = "segops.checks";
+
+/// The type of where `strings`, one or a tensor of them, begin or end.
+inline Type getPositionsType(Type strings) {
+  Type index = IndexType::get(strings.getContext());
+  auto shaped = dyn_cast<ShapedType>(strings);
+  return shaped ? shaped.clone(index) : index;
+}
+
+namespace detail {
+void getPrimitiveEffects(
+    Operation *op, SmallVectorImpl<MemoryEffects::EffectInstance> &effects);
+void getPrimitiveSuccessors(Operation *op,
+                            SmallVectorImpl<RegionSuccessor> &successors);
+} // namespace detail
+} // namespace mlir::segops
+
+#include "Dialect/Internal/Dialect.h.inc"
+
+#define GET_OP_CLASSES
+#include "Dialect/Internal/Ops.h.inc"
+
+namespace mlir::segops {
+
+inline RankedTensorType getTensorType(Value value) {
+  return cast<RankedTensorType>(value.getType());
+}
+
+/// Whether `type` is a string or a tensor of strings.
+inline bool holdsStrings(Type type) {
+  auto shaped = dyn_cast<ShapedType>(type);
+  return isa<StringType>(shaped ? shaped.getElementType() : type);
+}
+
+inline bool touchesStrings(Operation *op) {
+  return llvm::any_of(op->getOperandTypes(), holdsStrings) ||
+         llvm::any_of(op->getResultTypes(), holdsStrings);
+}
+
+/// The `segops.yield` operands of a primitive's region.
+inline OperandRange getYielded(Region &region) {
+  return region.front().getTerminator()->getOperands();
+}
+
+/// The ops directly in `region` that `values` are computed by.
+SetVector<Operation *> getNeededOps(Region &region, ValueRange values);
+
+/// Whether `value` is computed from `argument`, within the argument's region.
+bool dependsOn(Value value, BlockArgument argument);
+
+/// The reduction of a `grouped_reduce`, or of an op with the trait
+/// `SegmentReduction`; nothing for any other op.
+std::optional<ReductionKind> getReductionKind(Operation *op);
+
+/// What a gather or a scatter does with an index that is out of range.
+enum class IndexMode : uint8_t { Error, Wrap, Clamp, Drop };
+/// Nothing if the op's `mode` is not one of these.
+std::optional<IndexMode> getIndexMode(Operation *op);
+
+} // namespace mlir::segops
+
+#endif // SEGOPS_LIB_DIALECT_INTERNAL_INTERNAL_H

@@ -1,0 +1,185 @@
+//===- Primitives.cpp - Verifiers and effects of the primitives -----------===//
+
+#include "Dialect/Internal/Internal.h"
+
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+
+void segops::detail::getPrimitiveEffects(
+    Operation *op, SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (!isa<MemRefType>(operand.get().getType()))
+      continue;
+    effects.emplace_back(MemoryEffects::Read::get(), &operand);
+    if (cast<DestinationStyleOpInterface>(op).isDpsInit(&operand))
+      effects.emplace_back(MemoryEffects::Write::get(), &operand);
+  }
+}
+
+/// Any region may follow any other, and no value flows along these edges.
+void segops::detail::getPrimitiveSuccessors(
+    Operation *op, SmallVectorImpl<RegionSuccessor> &successors) {
+  for (Region &region : op->getRegions())
+    if (!region.empty())
+      successors.emplace_back(&region);
+  successors.emplace_back(op, op->getResults().take_front(0));
+}
+
+static LogicalResult verifyRegion(Region &region, StringRef name,
+                                  TypeRange arguments, TypeRange yields) {
+  auto expected = FunctionType::get(region.getContext(), arguments, yields);
+  auto found = FunctionType::get(region.getContext(), region.getArgumentTypes(),
+                                 getYielded(region).getTypes());
+  if (found != expected)
+    return region.getParentOp()->emitOpError()
+           << "expected the `" << name << "` region to have type " << expected
+           << ", but found " << found;
+  return success();
+}
+
+/// Verifies an `item` region that yields a key and further scalars, and a
+/// `value` region that maps a column and those scalars to an `element`.
+static LogicalResult verifyKeyedRegions(Region &item, Region &value,
+                                        Type element) {
+  Type index = IndexType::get(item.getContext());
+  SmallVector<Type> scalars = {index};
+  if (!getYielded(item).empty())
+    llvm::append_range(scalars, getYielded(item).drop_front().getTypes());
+  if (failed(verifyRegion(item, "item", index, scalars)))
+    return failure();
+  return verifyRegion(value, "value", scalars, element);
+}
+
+SetVector<Operation *> segops::getNeededOps(Region &region, ValueRange values) {
+  SetVector<Operation *> needed;
+  auto add = [&](Value value) {
+    Operation *source = value.getDefiningOp();
+    if (source && source->getParentRegion() == &region)
+      needed.insert(source);
+  };
+  llvm::for_each(values, add);
+  for (size_t next = 0; next < needed.size(); ++next)
+    needed[next]->walk(
+        [&](Operation *inner) { llvm::for_each(inner->getOperands(), add); });
+  return needed;
+}
+
+bool segops::dependsOn(Value value, BlockArgument argument) {
+  Region &region = *argument.getParentRegion();
+  SetVector<Operation *> needed = getNeededOps(region, value);
+  return value == argument ||
+         llvm::any_of(argument.getUsers(), [&](Operation *user) {
+           return needed.contains(region.findAncestorOpInRegion(*user));
+         });
+}
+
+SmallVector<Value> KeyedReduceOp::getInitialState() {
+  return llvm::to_vector(llvm::concat<Value>(getPerColumn(), getPerRow()));
+}
+
+OperandRange KeyedReduceOp::getScalars() {
+  OperandRange yielded = getYielded(getItem());
+  return yielded.drop_front(getKeyless() || yielded.empty() ? 0 : 1);
+}
+
+static LogicalResult verifyOperands(KeyedReduceOp op) {
+  if (op.getDests().empty() || (!op.getFresh() && op.getDests().size() > 1))
+    return op.emitOpError(
+        "expected one destination, or with `fresh` one or more");
+  if (op.getInitialState().empty())
+    return op.emitOpError("expected at least one accumulator");
+  if ((op.getKeyless() || op.getOrder()) && !op.getOffsets())
+    return op.emitOpError("expected `offsets` with `keyless` or an `order`");
+  if (op.getOffsets() && !op.getFresh())
+    return op.emitOpError("expected `fresh` with `offsets`");
+  return success();
+}
+
+/// Back ends update an accumulator of the whole row once, outside the loop over
+/// the columns.
+static LogicalResult verifyRowAccumulators(KeyedReduceOp op) {
+  size_t numPerColumn = op.getPerColumn().size();
+  size_t size = numPerColumn + op.getPerRow().size();
+  Region &value = op.getValue(), &combine = op.getCombine();
+  for (size_t number : llvm::seq(numPerColumn, size)) {
+    auto usesColumns = [&](BlockArgument argument) {
+      return argument.getArgNumber() % size < numPerColumn &&
+             dependsOn(getYielded(combine)[number], argument);
+    };
+    if (dependsOn(getYielded(value)[number], value.getArgument(0)) ||
+        llvm::any_of(combine.getArguments(), usesColumns))
+      return op.emitOpError() << "expected accumulator #" << number
+                              << ", which is per row, to be the same for "
+                                 "every column";
+  }
+  return success();
+}
+
+LogicalResult KeyedReduceOp::verifyRegions() {
+  if (failed(verifyOperands(*this)))
+    return failure();
+  Type index = IndexType::get(getContext());
+  auto state = llvm::to_vector(ValueRange(getInitialState()).getTypes());
+  auto elements = llvm::map_to_vector(
+      getDests(), [](Value dest) { return getElementTypeOrSelf(dest); });
+  // The column takes the place of the key.
+  SmallVector<Type> scalars = {index};
+  llvm::append_range(scalars, getScalars().getTypes());
+  SmallVector<Type> twoStates = state;
+  twoStates.append(state);
+  if (failed(verifyRegion(getItem(), "item", index,
+                          ArrayRef(scalars).drop_front(getKeyless()))) ||
+      failed(verifyRegion(getValue(), "value", scalars, state)) ||
+      failed(verifyRegion(getCombine(), "combine", twoStates, state)) ||
+      failed(verifyRowAccumulators(*this)))
+    return failure();
+
+  if (getFinish().empty()) {
+    if (state.size() != 1 || !getPerRow().empty() || state != elements)
+      return emitOpError("expected a `finish` region, since the state is not "
+                         "one element of the destination");
+    return success();
+  }
+  state.append({index, index});
+  if (!getFresh())
+    state.append(elements);
+  return verifyRegion(getFinish(), "finish", state, elements);
+}
+
+LogicalResult GroupByOp::verifyRegions() {
+  if (getDests().empty() || getValues().size() != getDests().size())
+    return emitOpError() << "expected one or more destinations with a `value` "
+                            "region each, but found "
+                         << getDests().size() << " and " << getValues().size();
+  for (auto [value, dest] : llvm::zip_equal(getValues(), getDests()))
+    if (failed(verifyKeyedRegions(
+            getItem(), value,
+            cast<ShapedType>(dest.getType()).getElementType())))
+      return failure();
+  return success();
+}
+
+LogicalResult ScanOp::verifyRegions() {
+  Type index = IndexType::get(getContext());
+  return verifyRegion(getItem(), "item", index, index);
+}
+
+LogicalResult CopySpansOp::verifyRegions() {
+  Type index = IndexType::get(getContext());
+  return verifyRegion(getItem(), "item", index, {index, index});
+}
+
+LogicalResult GroupSpansOp::verifyRegions() {
+  Type index = IndexType::get(getContext());
+  return verifyRegion(getItem(), "item", index, {index, index, index});
+}
+
+LogicalResult CheckOp::canonicalize(CheckOp op, PatternRewriter &rewriter) {
+  if (!matchPattern(op.getCondition(), m_One()))
+    return rewriter.notifyMatchFailure(op, "the check can fail");
+  rewriter.replaceOp(op, op.getForwarded());
+  return success();
+}

@@ -1,0 +1,42 @@
+//===- SparseSplit.h - The slices of a sparse_split -------------*- C++ -*-===//
+
+#ifndef SEGOPS_LIB_DIALECT_TRANSFORMS_DECOMPOSE_SPARSESPLIT_H
+#define SEGOPS_LIB_DIALECT_TRANSFORMS_DECOMPOSE_SPARSESPLIT_H
+
+#include "Dialect/Internal/Internal.h"
+#include "Support/Strings.h"
+
+namespace mlir::segops {
+
+/// The entries of a `sparse_split`, checked and sorted by slice. A slice's
+/// results are views of them, so its number may be one that a loop computes.
+class Slices {
+public:
+  Slices(Emitter &e, SparseSplitOp op);
+
+  Index getCount(Index slice) const;
+  Value getIndices(Index slice) const;
+  /// For values that are not strings.
+  Value getValues(Index slice) const;
+  Packed getStrings(Index slice) const;
+  Value getShape(Index slice) const;
+
+  /// What stands for result `number` of the op.
+  Value getResult(int64_t number) const;
+
+private:
+  void checkDeclaredSizes(SparseSplitOp op) const;
+
+  Emitter &e;
+  int64_t numSlices;
+  Index rank;
+  /// Where each slice's entries start.
+  Value offsets;
+  Value indices, values, shapes;
+  /// In place of `values`.
+  std::optional<Packed> strings;
+};
+
+} // namespace mlir::segops
+
+#endif // SEGOPS_LIB_DIALECT_TRANSFORMS_DECOMPOSE_SPARSESPLIT_H

@@ -1,0 +1,26 @@
+//===- Internal.h - Pipelines that only the compiler uses -------*- C++ -*-===//
+
+#ifndef SEGOPS_LIB_PIPELINES_INTERNAL_H
+#define SEGOPS_LIB_PIPELINES_INTERNAL_H
+
+#include "segops/Pipelines/Pipelines.h"
+
+namespace mlir::segops {
+
+struct CPUOptions {
+  /// If set, the strategy for every reduction that it can handle.
+  std::string strategy = {};
+  /// Whether to leave the kernels that may never be reached to the JIT.
+  bool defersKernels = false;
+};
+
+/// `buildToLLVMPipeline`, with those options too.
+void buildCPUPipeline(OpPassManager &pm, const ToLLVMOptions &options,
+                      const CPUOptions &cpu);
+
+/// The rest of that pipeline, for a module with one deferred kernel.
+void buildDeferredKernelPipeline(OpPassManager &pm);
+
+} // namespace mlir::segops
+
+#endif // SEGOPS_LIB_PIPELINES_INTERNAL_H

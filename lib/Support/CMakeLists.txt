@@ -1,0 +1,12 @@
+add_segops_library(SegopsCodegen
+  Combiner.cpp
+  Elementwise.cpp
+  Emitter.cpp
+  KeyOrder.cpp
+  Numbers.cpp
+  Reduction.cpp
+  Regions.cpp
+  Strings.cpp
+  Tensors.cpp
+  Types.cpp
+  LINK SegopsDialect)

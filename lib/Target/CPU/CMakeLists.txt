@@ -1,0 +1,35 @@
+add_segops_library(SegopsToCPU
+  CopySpans.cpp
+  DeferKernels.cpp
+  GroupBy.cpp
+  GroupSpans.cpp
+  Hints.cpp
+  KeyedReduce/Buckets.cpp
+  KeyedReduce/CopyGatheredMatrices.cpp
+  KeyedReduce/Items.cpp
+  KeyedReduce/KeyRanges.cpp
+  KeyedReduce/Partials.cpp
+  KeyedReduce/Partition.cpp
+  KeyedReduce/Plan.cpp
+  KeyedReduce/Prefetch.cpp
+  KeyedReduce/Schedule.cpp
+  KeyedReduce/SelectStrategies.cpp
+  KeyedReduce/Strategies/Empty.cpp
+  KeyedReduce/Strategies/FewKeys.cpp
+  KeyedReduce/Strategies/ManyKeys.cpp
+  KeyedReduce/Strategies/Offsets.cpp
+  KeyedReduce/Strategies/Small.cpp
+  KeyedReduce/Strategies/Sorted.cpp
+  KeyedReduce/Strategies/SparseUpdates.cpp
+  KeyedReduce/Strategies/WideRows.cpp
+  KeyedReduce/Strategy.cpp
+  KeyedReduce/Table.cpp
+  LinalgToCPU.cpp
+  Outline.cpp
+  PrimitivesToCPU.cpp
+  Rows.cpp
+  Scan.cpp
+  ShareKernels.cpp
+  Tasks.cpp
+  VectorizeRows.cpp
+  LINK SegopsCodegen)

@@ -1,0 +1,47 @@
+//===- Kernels.h - The CPU kernel of each primitive -------------*- C++ -*-===//
+
+#ifndef SEGOPS_LIB_TARGET_CPU_KERNELS_H
+#define SEGOPS_LIB_TARGET_CPU_KERNELS_H
+
+#include "Dialect/Internal/Internal.h"
+#include "Support/Regions.h"
+
+namespace mlir::segops::cpu {
+
+// That of `keyed_reduce` is in KeyedReduce/Strategy.h.
+void emitKernel(Emitter &e, GroupByOp op);
+void emitKernel(Emitter &e, ScanOp op);
+void emitKernel(Emitter &e, CopySpansOp op);
+void emitKernel(Emitter &e, GroupSpansOp op);
+
+/// Most words fit in one vector that every CPU has.
+inline constexpr int64_t kShortString = 16;
+
+struct SpanCopier {
+  /// Copies a span to `to`, and then the separator if that leaves room before
+  /// `getEnd()`. It may spoil the bytes that follow, up to `limit`.
+  void emit(Index from, Index length, Index to, Index limit,
+            function_ref<Index()> getEnd) const;
+
+  Emitter &e;
+  Value source, dest;
+  StringRef separator;
+};
+
+/// Sets `sums[i]` to the total `length` of the items before `i`, for `i` up to
+/// and including `numItems`. `length` runs once for each item, and then so does
+/// `visit`, if given, with the item's sum. Both take about `itemWork`.
+void emitScan(Emitter &e, Index numItems, Index itemWork, Value sums,
+              function_ref<Index(Index item)> length,
+              function_ref<void(Index item, Index sum)> visit = nullptr);
+
+/// A stable counting sort. `item` is told whether it must check its item; its
+/// key is -1 or numbers a group. Fills `offsets` as `group_by` does, and has
+/// `move` store each item, in about `itemWork`, at its new position.
+void emitCountingSort(Emitter &e, Index numItems, Index itemWork, Value offsets,
+                      function_ref<Item(Index item, Checks)> item,
+                      function_ref<void(const Item &, Index position)> move);
+
+} // namespace mlir::segops::cpu
+
+#endif // SEGOPS_LIB_TARGET_CPU_KERNELS_H

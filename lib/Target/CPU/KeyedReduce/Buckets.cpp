@@ -1,0 +1,37 @@
+//===- Buckets.cpp - Cutting keys into buckets, items into pieces ---------===//
+
+#include "Buckets.h"
+#include "Thresholds.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+using namespace mlir::segops::cpu;
+
+Buckets::Buckets(const Plan &plan) : numKeys(plan.numKeys) {
+  Emitter &e = plan.e;
+  Index cachedShift = (e.index(kBucketBytes) / plan.rowBytes).getBitWidth() - 1;
+  Index leastShift =
+      (numKeys.ceilDiv(plan.maxTasks.min(kMaxBuckets)) - 1).getBitWidth();
+  shift = cachedShift.max(leastShift).min(kMaxShift);
+  maxRows = (e.index(1) << shift).min(numKeys);
+  count = ((numKeys - 1) >> shift) + 1;
+}
+
+Index cpu::getPieceLength(const Plan &plan, Index numRows, Index numBuckets) {
+  Index numItems = plan.numItems;
+  // Pieces are ample where that leaves one for each thread.
+  Index length = numItems.ceilDiv(plan.numThreads);
+  length = length.min(numRows * kAmpleItemsPerRow);
+  length = length.max(numRows * plan.getLeastItemsPerRow());
+  length = length.max(numItems.ceilDiv(plan.maxPieces.min(plan.maxTasks)));
+  // Where buckets alone are plenty of tasks, only a hot one is worth merging.
+  Bool isPlenty = numBuckets >= plan.numThreads * kTasksPerThread;
+  Index hotLength = plan.e.select(isPlenty, numItems * 2 / numBuckets, 0);
+  return length.max(hotLength).min(kMaxPieceLength);
+}
+
+Ranges::Ranges(const Buckets &buckets) {
+  Emitter &e = *buckets.count.e;
+  first = e.allocate(e.getIndexType(), buckets.count);
+  last = e.allocate(e.getIndexType(), buckets.count);
+}

@@ -1,0 +1,199 @@
+//===- Items.cpp - Combining items where they lie -------------------------===//
+
+#include "Items.h"
+#include "Prefetch.h"
+#include "Thresholds.h"
+
+#include "Support/LoopState.h"
+#include "Target/CPU/Hints.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+using namespace mlir::segops::cpu;
+
+/// An item and whether it passes its checks, with no branch if that is safe.
+static std::pair<Item, Bool> inlineUnchecked(const Plan &plan, Index number) {
+  Region &region = plan.op.getItem();
+  if (canDeferChecks(region))
+    return inlineWithDeferredChecks(plan.e, region, number);
+  return {plan.emitItem(number), plan.e.boolean(true)};
+}
+
+KeyBounds cpu::emitKeyBounds(const Plan &plan, Index begin, Index end,
+                             Bool reportsErrors) {
+  struct Seen {
+    Index least, greatest;
+    Bool areValid;
+    auto fields() { return std::tie(least, greatest, areValid); }
+  };
+  Emitter &e = plan.e;
+  Index none = e.index(-1);
+  Seen seen =
+      fold(e, begin, end, Seen{none, none, e.boolean(true)},
+           [&](Index number, const Seen &before) {
+             auto [item, isValid] = inlineUnchecked(plan, number);
+             return Seen{.least = before.least.apply<arith::MinUIOp>(item.key),
+                         .greatest = before.greatest.max(item.key),
+                         .areValid = before.areValid & isValid};
+           });
+  keepOneVectorWide(e);
+  e.when(reportsErrors & !seen.areValid, [&] {
+    e.forRange(begin, end, [&](Index number) { plan.emitItem(number); });
+  });
+  return {.least = e.select(seen.areValid, seen.least, -1),
+          .greatest = e.select(seen.areValid, seen.greatest, -1)};
+}
+
+/// Takes apart a key that is computed to be -1 for a dropped item: a branch on
+/// the cause costs fewer instructions. The key may then be any negative number.
+static void unfoldDrop(Index &key, Bool &isKept) {
+  auto isMinusOne = [](Index value) { return value.getConstant() == -1; };
+  Emitter &e = *key.e;
+  if (auto max = key.value.getDefiningOp<arith::MaxSIOp>();
+      max && isMinusOne(e.index(max.getRhs())))
+    key = e.index(max.getLhs());
+  if (auto select = key.value.getDefiningOp<arith::SelectOp>();
+      select && isMinusOne(e.index(select.getFalseValue()))) {
+    key = e.index(select.getTrueValue());
+    isKept = isKept & Bool{&e, select.getCondition()};
+  }
+}
+
+Items::Candidate Items::inspect(Index number) const {
+  auto [item, isValid] = inlineUnchecked(plan, number);
+  unfoldDrop(item.key, isValid);
+  Index row = item.key - task.firstKey;
+  return {.isOwn = isValid & row.isBelow(task.numRows),
+          .isKept = isValid & (item.key >= 0),
+          .row = row,
+          .scalars = item.scalars};
+}
+
+void Items::passOver(Index item) const {
+  Index key = plan.emitItem(item).key;
+  if (onForeign)
+    e.when(key >= 0, [&] { onForeign(item, key); });
+}
+
+//===----------------------------------------------------------------------===//
+// Into a table
+//===----------------------------------------------------------------------===//
+
+/// Starts to fetch for the items that lie some way past these `count`.
+void Items::prefetch(const Table &table, Index first, int64_t count) const {
+  Region &item = plan.op.getItem();
+  emitItemReadAhead(e, item, first);
+  emitValueReadAhead(e, item, plan.op.getValue(), first);
+  // A later item is not checked yet. A wrong key only wastes its prefetch.
+  if (!canDeferChecks(item))
+    return;
+  Index later = (first + getPrefetchDistance(plan)).min(task.end - count);
+  if (!plan.isCheapToMove)
+    emitValuePrefetch(plan, inspect(later).scalars);
+  e.when(task.numRows * plan.rowBytes > kLargeTableBytes, [&] {
+    for (int64_t n : llvm::seq(count))
+      table.prefetch(inspect(later + n).row);
+  });
+}
+
+///   for each batch of the items:
+///     if all are the task's own: add each to its row of the table
+///     else: add those that are, and pass the others over
+void Items::addTo(const Table &table) const {
+  auto add = [&](const Candidate &item) {
+    table.add(item.row, plan.getState(item.scalars));
+  };
+  auto addOne = [&](Index number) {
+    Candidate item = inspect(number);
+    e.when(
+        emitLikely(item.isOwn), [&] { add(item); }, [&] { passOver(number); });
+  };
+  if (!plan.isCheapToMove || !canDeferChecks(plan.op.getItem()) ||
+      (plan.valueBytes * kBatchLength <= kCacheLine).getConstant() != true) {
+    return e.forRange(task.begin, task.end, [&](Index number) {
+      prefetch(table, number, 1);
+      addOne(number);
+    });
+  }
+  auto addBatch = [&](Index first) {
+    prefetch(table, first, kBatchLength);
+    SmallVector<Candidate> items;
+    Bool areOwn = e.boolean(true);
+    for (int64_t n : llvm::seq(kBatchLength))
+      areOwn = areOwn & items.emplace_back(inspect(first + n)).isOwn;
+    e.when(emitLikely(areOwn), [&] { llvm::for_each(items, add); });
+    return areOwn;
+  };
+  e.forRange(task.begin, task.end, kBatchLength, [&](Index first) {
+    Bool isDone = choose(
+        emitLikely(first + kBatchLength <= task.end),
+        [&] { return addBatch(first); }, [&] { return e.boolean(false); });
+    e.when(!isDone, [&] {
+      e.forRange(first, (first + kBatchLength).min(task.end), addOne);
+      keepRolled(e);
+    });
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// By runs
+//===----------------------------------------------------------------------===//
+
+namespace {
+struct Cursor {
+  Index item;
+  /// Whether no item so far has come after those of a later row.
+  Bool isInOrder;
+  auto fields() { return std::tie(item, isInOrder); }
+};
+} // namespace
+
+///   for each row of the bucket:
+///     state = the initial state
+///     while the next item is not of a later row:
+///       if it is of this row: add it to state; else pass it over
+///     flush(row, state)
+Bool Items::emitRuns(FlushFn flush) const {
+  Table run = Table::allocateRow(plan);
+  Index zero = e.index(0), distance = getPrefetchDistance(plan);
+  auto skip = [&](const Cursor &at) {
+    passOver(at.item);
+    return Cursor{at.item + 1, at.isInOrder & !inspect(at.item).isOwn};
+  };
+  auto takeRun = [&](Index row, const Cursor &start) {
+    auto goesOn = [&](const Cursor &at) {
+      auto isNotLater = [&] {
+        Candidate next = inspect(at.item);
+        return (next.row <= row) | !next.isKept;
+      };
+      return choose(at.item < task.end, isNotLater,
+                    [&] { return e.boolean(false); });
+    };
+    auto step = [&](const Cursor &at) {
+      emitItemReadAhead(e, plan.op.getItem(), at.item);
+      if (plan.op.getFused() && canDeferChecks(plan.op.getItem())) {
+        Index later = (at.item + distance).min(task.end - 1);
+        emitValuePrefetch(plan, plan.emitItem(later, Checks::Drop).scalars);
+      }
+      Candidate next = inspect(at.item);
+      auto add = [&] {
+        run.add(zero, plan.getState(next.scalars));
+        return Cursor{at.item + 1, at.isInOrder};
+      };
+      return choose(emitLikely(next.isKept & (next.row == row)), add,
+                    [&] { return skip(at); });
+    };
+    run.clear(zero);
+    Cursor after = repeat(e, start, goesOn, step);
+    run.settle(zero);
+    flush(row, run.read(zero));
+    return after;
+  };
+  Cursor rest =
+      fold(e, 0, task.numRows, Cursor{task.begin, e.boolean(true)}, takeRun);
+  run.release();
+  return repeat(
+             e, rest, [&](const Cursor &at) { return at.item < task.end; },
+             skip)
+      .isInOrder;
+}

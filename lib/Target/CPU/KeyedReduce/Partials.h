@@ -1,0 +1,41 @@
+//===- Partials.h - The results of pieces, and their merging ----*- C++ -*-===//
+
+#ifndef SEGOPS_LIB_TARGET_CPU_KEYEDREDUCE_PARTIALS_H
+#define SEGOPS_LIB_TARGET_CPU_KEYEDREDUCE_PARTIALS_H
+
+#include "Table.h"
+
+#include "Target/CPU/Tasks.h"
+
+namespace mlir::segops::cpu {
+
+/// A table for each piece. It allocates all that it needs at once, so that an
+/// update cannot fail half way.
+class Partials {
+public:
+  /// For `numPieces` pieces in all, of `numMerges` buckets with up to
+  /// `maxRows`.
+  Partials(const Plan &plan, Index maxRows, Index numPieces, Index numMerges);
+
+  Table operator[](Index piece) const { return tables[piece]; }
+
+  /// A bucket, and its pieces in the order of their items.
+  struct Merge {
+    Index firstKey, numRows, firstPiece, numPieces;
+  };
+  /// Commits the keys of each bucket.
+  void emitMerges(function_ref<Merge(Index number)> getMerge) const;
+
+  void release() const;
+
+private:
+  const Plan &plan;
+  Index numMerges, blockRows;
+  /// Of a bucket's rows. Each is a task, which has a table of totals.
+  Chunks chunks;
+  Table tables, totals;
+};
+
+} // namespace mlir::segops::cpu
+
+#endif // SEGOPS_LIB_TARGET_CPU_KEYEDREDUCE_PARTIALS_H

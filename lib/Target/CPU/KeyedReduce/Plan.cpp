@@ -1,0 +1,132 @@
+//===- Plan.cpp - What follows from the sizes of a reduction --------------===//
+
+#include "Plan.h"
+#include "Thresholds.h"
+
+#include "Support/Numbers.h"
+#include "Support/Types.h"
+#include "Target/CPU/Rows.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+using namespace mlir::segops::cpu;
+
+Type Layout::getType(const Accumulator &accumulator) const {
+  return isWide || accumulator.isPerRow ? accumulator.getWideType()
+                                        : accumulator.type;
+}
+
+static Layout chooseLayout(const Plan &plan) {
+  // One `f64` takes no more room than an `f32` and a counter.
+  bool isWide = plan.width.getConstant() == 1 && !plan.hasCount;
+  Layout layout = {.isWide = isWide, .carries = plan.mayDrift && !isWide};
+  if (!layout.carries && !plan.hasCount)
+    return layout;
+  layout.counterType = plan.e.getI32Type();
+  ArrayRef<Accumulator> perColumn = plan.get(Part::PerColumn);
+  if (perColumn.size() != 1 ||
+      (plan.valueBytes < kCounterColumnBytes).getConstant() != true)
+    return layout;
+  Type element = perColumn.front().type;
+  if (element.isIntOrFloat() && element.getIntOrFloatBitWidth() >= 32) {
+    layout.hasCounterColumn = true;
+    layout.counterType = plan.e.getIntegerType(element.getIntOrFloatBitWidth());
+  }
+  return layout;
+}
+
+/// Leaves out a counter that only says when to carry, so that a row of 2^n
+/// bytes still fills its bucket.
+static Index getRowBytes(const Plan &plan) {
+  const Layout &layout = plan.layout;
+  Index bytes = plan.e.index(0);
+  for (const Accumulator &each : plan.accumulators) {
+    Type type = each.isCount ? layout.counterType : layout.getType(each);
+    Index length = each.isPerRow ? plan.e.index(1) : plan.width;
+    bytes = bytes + length * getElementSize(type);
+  }
+  return bytes.max(1);
+}
+
+Plan::Plan(Emitter &e, KeyedReduceOp op)
+    : Reduction(e, op),
+      hasCount(llvm::any_of(accumulators, std::mem_fn(&Accumulator::isCount))),
+      mayDrift(llvm::any_of(accumulators, std::mem_fn(&Accumulator::mayDrift))),
+      isStaged(!op.getFresh() && !accumulatesInDest()) {
+  ArrayRef<Accumulator> perColumn = get(Part::PerColumn);
+  int64_t movedBytes = 0;
+  for (const Accumulator &each : perColumn)
+    movedBytes += isConstant(each) ? 0 : getElementSize(each.type);
+  int64_t elementSize =
+      perColumn.empty() ? 0 : getElementSize(perColumn[0].type);
+  valueBytes = width * elementSize;
+  isNarrow = (width * std::max(movedBytes, elementSize) <= kNarrowRowBytes)
+                 .getConstant() == true;
+  isCheapToMove = isNarrow && (!op.getFused() || width.getConstant() == 1);
+  layout = chooseLayout(*this);
+  rowBytes = getRowBytes(*this);
+  tableBytes = numKeys * rowBytes;
+
+  Index rowWork = getRowWork(width);
+  Index missWork = e.select(tableBytes <= kCachedTableBytes, 0, kCacheMissWork);
+  Index itemWork = numItems * (rowWork + missWork);
+  Index work = itemWork;
+  if (op.getFresh() || isStaged)
+    work = work + numKeys * rowWork;
+  isSmall = work / kGrain <= 1;
+  maxTasks = ((isStaged ? itemWork : work) / kGrain).max(1);
+
+  numThreads = op.getExact() ? emitNumThreads(e) : e.index(kAssumedThreads);
+  maxPieces =
+      op.getExact() ? numThreads * kTasksPerThread : e.index(kAssumedMaxPieces);
+}
+
+RowState Plan::getState(ValueRange scalars) const {
+  return {.perRow = emitValue(Part::PerRow, Index(), scalars),
+          .getColumn = [this, scalars = Values(scalars)](Index column) {
+            return emitValue(Part::PerColumn, column, scalars);
+          }};
+}
+
+bool Plan::isConstant(const Accumulator &accumulator) const {
+  Value yielded = getYielded(op.getValue())[accumulator.number];
+  return llvm::none_of(op.getValue().getArguments(), [&](BlockArgument each) {
+    return dependsOn(yielded, each);
+  });
+}
+
+void Plan::commit(Index key, const RowState &state) const {
+  cpu::forEachColumn(e, width, [&](Index column) {
+    Values whole = mergeParts(state.getColumn(column), state.perRow);
+    for (const Accumulator &each : accumulators)
+      whole[each.number] = emitConverted(e, whole[each.number], each.type);
+    for (auto [element, dest] : llvm::zip_equal(
+             emitFinish(whole, key, column, op.getDest()), op.getDests()))
+      e.store(element, dest, {key, column});
+  });
+}
+
+void Plan::forEachColumn(function_ref<void(Index)> body) const {
+  if (!get(Part::PerColumn).empty())
+    cpu::forEachColumn(e, width, body);
+}
+
+Layout Plan::getLayoutOfTotals() const {
+  return {.isWide = true, .counterType = hasCount ? e.getI64Type() : Type()};
+}
+
+int64_t Plan::getLeastItemsPerRow() const {
+  return isNarrow ? kLeastItemsPerNarrowRow : kLeastItemsPerRow;
+}
+
+KeyOrder cpu::emitSampledOrder(const Reduction &reduction) {
+  Emitter &e = reduction.e;
+  Region &region = reduction.op.getItem();
+  if (reduction.op.getKeyless() || !canDeferChecks(region))
+    return {.ascends = e.boolean(true), .differs = e.boolean(false)};
+  return segops::emitSampledOrder(
+      e, reduction.numItems, reduction.numKeys, [&](Index number) {
+        auto [item, isValid] = inlineWithDeferredChecks(e, region, number);
+        return e.select(isValid, item.key, -1);
+      });
+}

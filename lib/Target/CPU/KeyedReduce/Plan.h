@@ -1,0 +1,84 @@
+//===- Plan.h - What follows from the sizes of a reduction ------*- C++ -*-===//
+
+#ifndef SEGOPS_LIB_TARGET_CPU_KEYEDREDUCE_PLAN_H
+#define SEGOPS_LIB_TARGET_CPU_KEYEDREDUCE_PLAN_H
+
+#include "Support/KeyOrder.h"
+#include "Support/Reduction.h"
+
+#include <functional>
+
+namespace mlir::segops::cpu {
+
+/// The state of a row, or of one item, as it is read from somewhere. Both
+/// members are in the form of `Reduction`'s parts. A sum may be of its wide
+/// type.
+struct RowState {
+  Values perRow;
+  std::function<Values(Index column)> getColumn;
+};
+
+/// How a table stores its accumulators. A sum in `f32` would drift, so it is
+/// either wide, or carried into a wide one every `kCarryInterval` items.
+struct Layout {
+  Type getType(const Accumulator &accumulator) const;
+
+  bool isWide = false;
+  bool carries = false;
+  /// The type of a row's number of items, or null. That counter stands for
+  /// every accumulator that is a count, and says when to carry.
+  Type counterType = {};
+  /// Whether the counter lies beside the only accumulator, in one more column.
+  bool hasCounterColumn = false;
+};
+
+/// What every strategy knows before it looks at a key.
+class Plan : public Reduction {
+public:
+  Plan(Emitter &e, KeyedReduceOp op);
+
+  /// The state of an item alone.
+  RowState getState(ValueRange scalars) const;
+  /// Whether an item's value for `accumulator` depends on nothing.
+  bool isConstant(const Accumulator &accumulator) const;
+
+  /// Writes what all the items of `key` combine to, to the destinations.
+  void commit(Index key, const RowState &state) const;
+
+  /// The loop over the accumulators per column, if there are any.
+  void forEachColumn(function_ref<void(Index)> body) const;
+
+  /// The layout for merging partial results, which neither drifts nor carries.
+  Layout getLayoutOfTotals() const;
+  /// The fewest items for each row that make a table worth its cost.
+  int64_t getLeastItemsPerRow() const;
+
+  bool hasCount, mayDrift;
+  /// Whether it is an update whose items cannot go straight into `dest`.
+  bool isStaged;
+  /// Whether a row is of static width and fits a cache line.
+  bool isNarrow;
+  /// Whether an item's value costs less to move than to look up later.
+  bool isCheapToMove;
+  /// That of a table which takes items.
+  Layout layout;
+
+  /// Roughly what an item's value reads.
+  Index valueBytes;
+  /// What a table takes for one key, and for all.
+  Index rowBytes, tableBytes;
+  /// The most tasks that the work is worth.
+  Index maxTasks;
+  /// Whether all the work, with a table of every key if it needs one, is worth
+  /// only one task.
+  Bool isSmall;
+  /// The threads to plan for, and the most pieces that they could use.
+  Index numThreads, maxPieces;
+};
+
+/// Samples the keys. If that is not safe, it supposes that they may ascend.
+KeyOrder emitSampledOrder(const Reduction &reduction);
+
+} // namespace mlir::segops::cpu
+
+#endif // SEGOPS_LIB_TARGET_CPU_KEYEDREDUCE_PLAN_H

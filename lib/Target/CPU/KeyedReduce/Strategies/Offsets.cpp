@@ -1,0 +1,141 @@
+//===- Offsets.cpp - Items that are grouped already -----------------------===//
+//
+// Adding an item is one step, and ending a key is another. Every task takes the
+// same number of steps, so that neither a hot key nor a long series of empty
+// ones holds up the rest. (This is the merge path of Merrill and Garland.)
+//
+//   parallel for each task:
+//     for each key that it has steps of:
+//       combine those of the key's items that are the task's
+//       if the key goes on in a later task: keep that as the task's tail
+//       else if it began in an earlier one: keep that as the task's head
+//       else: commit the key
+//   for each head: commit the merge of the tails before it, and of itself
+//
+//===----------------------------------------------------------------------===//
+
+#include "Target/CPU/KeyedReduce/Prefetch.h"
+#include "Target/CPU/KeyedReduce/Strategy.h"
+#include "Target/CPU/KeyedReduce/Table.h"
+#include "Target/CPU/KeyedReduce/Thresholds.h"
+
+#include "Target/CPU/Hints.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+using namespace mlir::segops::cpu;
+
+namespace {
+/// A point between two steps.
+struct Cut {
+  /// The first key that is not yet ended, and the first position not yet added.
+  Index key, position;
+};
+
+class OffsetsStrategy {
+public:
+  explicit OffsetsStrategy(const Plan &plan);
+  void emit() const;
+
+private:
+  Index getOffset(Index key) const {
+    return e.loadIndex(plan.op.getOffsets(), {key});
+  }
+  Cut findCut(Index task) const;
+  void prefetch(Index position, Index end) const;
+  void emitTask(Index task, const Table &partials) const;
+  void emitMerge(const Table &partials) const;
+
+  const Plan &plan;
+  Emitter &e;
+  Index numSteps, stepsPerTask, numTasks;
+};
+} // namespace
+
+/// The rows of a task's partial results.
+static constexpr int64_t kHead = 0, kTail = 1;
+
+OffsetsStrategy::OffsetsStrategy(const Plan &plan) : plan(plan), e(plan.e) {
+  numSteps = getOffset(plan.numKeys) + plan.numKeys;
+  Index wanted = plan.maxTasks.min(kMaxOffsetTasks);
+  stepsPerTask = numSteps.ceilDiv(wanted).max(kLeastStepsPerOffsetTask);
+  numTasks = numSteps.ceilDiv(stepsPerTask);
+}
+
+/// Where `task` starts. The step that ends key `k` is `offsets[k + 1] + k`.
+Cut OffsetsStrategy::findCut(Index task) const {
+  Index step = (task * stepsPerTask).min(numSteps);
+  Index key = emitBinarySearch(e, e.index(0), plan.numKeys, [&](Index each) {
+    return getOffset(each + 1) + each >= step;
+  });
+  return {.key = key, .position = step - key};
+}
+
+void OffsetsStrategy::prefetch(Index position, Index end) const {
+  KeyedReduceOp op = plan.op;
+  if (!op.getOrder() && !op.getFused())
+    return;
+  auto getLater = [&](Index distance) {
+    return plan.emitItemNumber((position + distance).min(end - 1));
+  };
+  Index distance = getPrefetchDistance(plan);
+  // What an item itself reads is needed to find its value.
+  if (op.getOrder())
+    emitItemReadAhead(e, op.getItem(), getLater(distance * 2), /*bytes=*/0);
+  emitValuePrefetch(plan,
+                    plan.emitItem(getLater(distance), Checks::Drop).scalars);
+}
+
+void OffsetsStrategy::emitTask(Index task, const Table &partials) const {
+  Cut from = findCut(task), to = findCut(task + 1);
+  Table run = Table::allocateRow(plan);
+  Index zero = e.index(0);
+  e.forRange(from.key, (to.key + 1).min(plan.numKeys), [&](Index key) {
+    Index begin = getOffset(key);
+    Index end = getOffset(key + 1).min(to.position);
+    run.clear(zero);
+    e.forRange(begin.max(from.position), end, [&](Index position) {
+      prefetch(position, to.position);
+      Item item = plan.emitItem(plan.emitItemNumber(position), Checks::Drop);
+      run.add(zero, plan.getState(item.scalars));
+    });
+    keepRolled(e);
+    run.settle(zero);
+    RowState state = run.read(zero);
+    Bool isTail = key == to.key;
+    e.when(
+        isTail | (begin < from.position),
+        [&] { partials[task].write(e.select(isTail, kTail, kHead), state); },
+        [&] { plan.commit(key, state); });
+  });
+  run.release();
+}
+
+void OffsetsStrategy::emitMerge(const Table &partials) const {
+  Table total = Table::allocate(plan, plan.getLayoutOfTotals(), e.index(1));
+  Index zero = e.index(0);
+  total.clear(zero);
+  e.forRange(1, numTasks, [&](Index task) {
+    total.merge(zero, partials[task - 1].read(e.index(kTail)));
+    Cut from = findCut(task);
+    Bool hasBegun = getOffset(from.key) < from.position;
+    Bool ends = getOffset(from.key + 1) + from.key < (task + 1) * stepsPerTask;
+    e.when(hasBegun & ends, [&] {
+      total.merge(zero, partials[task].read(e.index(kHead)));
+      plan.commit(from.key, total.read(zero));
+      total.clear(zero);
+    });
+  });
+  total.release();
+}
+
+void OffsetsStrategy::emit() const {
+  TraceOp::create(e, "offsets: {0} tasks", getValues({numTasks}));
+  Table partials =
+      Table::allocate(plan, plan.getLayoutOfTotals(), e.index(2), numTasks);
+  forEachTask(e, numTasks, [&](Index task) { emitTask(task, partials); });
+  emitMerge(partials);
+  partials.release();
+}
+
+void cpu::emitOffsets(const Plan &plan) { OffsetsStrategy(plan).emit(); }

@@ -1,0 +1,117 @@
+//===- SparseUpdates.cpp - Staged updates to a few of many rows -----------===//
+//
+// An update with a `finish` must combine all the items of a key before it meets
+// the old row. A table would cost time for every key, even for those that no
+// item names. Hashing costs time only for the items.
+//
+//   check the items, and sort them stably by bucket
+//   parallel for each bucket:
+//     chain the entries of each row together, through a hash table of the rows
+//     for each chain: combine its entries, and commit the key
+//
+//===----------------------------------------------------------------------===//
+
+#include "Target/CPU/KeyedReduce/Partition.h"
+#include "Target/CPU/KeyedReduce/Prefetch.h"
+#include "Target/CPU/KeyedReduce/Strategy.h"
+
+#include "Support/LoopState.h"
+#include "Target/CPU/Hints.h"
+#include "Target/CPU/Tasks.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+using namespace mlir::segops::cpu;
+
+/// In `next`: the end of a chain, and an entry that has been combined. The
+/// former also marks an empty cell of the hash table.
+static constexpr int64_t kNone = -1, kDone = -2;
+
+/// 2^32 divided by the golden ratio, which spreads neighbouring rows evenly.
+static constexpr int64_t kHashFactor = 0x9E3779B1;
+
+/// Sets `next` for each of a task's entries, to the next one of the same row.
+/// The task's hash table starts at cell `2 * task.begin` of `cells`.
+static void emitChains(Emitter &e, const Entries &entries, const Task &task,
+                       Value cells, Value next) {
+  Index firstCell = task.begin * 2;
+  Index numCells = ((task.end - task.begin) * 2).min(task.numRows);
+  e.forRange(0, numCells, [&](Index cell) {
+    e.store(e.index(kNone), cells, {firstCell + cell});
+  });
+  auto getHead = [&](Index cell) {
+    return e.loadIndex(cells, {firstCell + cell});
+  };
+  e.forRange(0, task.end - task.begin, [&](Index fromEnd) {
+    Index entry = task.end - 1 - fromEnd, row = entries.loadRow(entry);
+    Index hash = (((row * kHashFactor) & UINT32_MAX) * numCells) >> 32;
+    auto isOfAnotherRow = [&](Index cell) {
+      Index head = getHead(cell);
+      return entries.loadRow(e.select(head == kNone, entry, head)) != row;
+    };
+    auto probe = [&](Index cell) {
+      return e.select(cell + 1 == numCells, 0, cell + 1);
+    };
+    Index cell = repeat(e, e.select(numCells == task.numRows, row, hash),
+                        isOfAnotherRow, probe);
+    e.store(getHead(cell), next, {entry});
+    e.store(entry, cells, {firstCell + cell});
+  });
+  keepRolled(e);
+}
+
+static void emitRuns(const Plan &plan, const Entries &entries, const Task &task,
+                     Value next, const Table &run) {
+  Emitter &e = plan.e;
+  Index zero = e.index(0), distance = getPrefetchDistance(plan);
+  auto add = [&](Index entry) {
+    run.merge(zero, entries.loadState(entry));
+    Index following = e.loadIndex(next, {entry});
+    e.store(e.index(kDone), next, {entry});
+    return following;
+  };
+  e.forRange(task.begin, task.end, [&](Index first) {
+    Index later = (first + distance).min(task.end - 1);
+    entries.prefetchValue(later);
+    emitRowPrefetch(e, plan.op.getDest(),
+                    task.firstKey + entries.loadRow(later));
+    e.when(e.loadIndex(next, {first}) != kDone, [&] {
+      run.clear(zero);
+      repeat(e, first, [](Index entry) { return entry != kNone; }, add);
+      plan.commit(task.firstKey + entries.loadRow(first), run.read(zero));
+    });
+  });
+  keepRolled(e);
+}
+
+void cpu::emitSparseUpdates(const Plan &plan) {
+  Emitter &e = plan.e;
+  Buckets buckets(plan);
+  Ranges ranges(buckets);
+  Entries entries(plan,
+                  plan.isCheapToMove ? Entries::Payload::Values
+                                     : Entries::Payload::Scalars,
+                  plan.numItems);
+  emitPartition(plan, buckets, entries, ranges);
+
+  Layout layout = plan.getLayoutOfTotals();
+  Chunks chunks(buckets.count, plan.maxTasks * kGrain);
+  Table runs = Table::allocate(plan, layout, e.index(1), chunks.count);
+  Value cells = e.allocate(e.getIndexType(), plan.numItems * 2);
+  Value next = e.allocate(e.getIndexType(), plan.numItems);
+  emitTrace(e, "sparse updates", buckets.count, 0, chunks.count);
+  forEachChunk(e, chunks, [&](Index chunk, Index first, Index last) {
+    e.forRange(first, last, [&](Index bucket) {
+      Task task = {.begin = e.loadIndex(ranges.first, {bucket}),
+                   .end = e.loadIndex(ranges.last, {bucket}),
+                   .firstKey = buckets.getFirstKey(bucket),
+                   .numRows = buckets.getNumRows(bucket)};
+      emitChains(e, entries, task, cells, next);
+      emitRuns(plan, entries, task, next, runs[chunk]);
+    });
+  });
+  e.release({next, cells});
+  runs.release();
+  entries.release();
+  ranges.release(e);
+}

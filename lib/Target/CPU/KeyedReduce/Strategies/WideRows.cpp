@@ -1,0 +1,106 @@
+//===- WideRows.cpp - Wide rows, fetched in the order of keys -------------===//
+//
+// A wide or gathered row costs too much to move, so only what leads to it is
+// sorted. Such rows are bound by how many cache misses a core can have in
+// flight. A table would take a share of those; a run takes none.
+//
+//   check the items, and sort their scalars stably by bucket
+//   parallel for each bucket, or each piece of a hot one:
+//     sort its entries by row
+//     for each row:
+//       for each entry of its run: prefetch a later value, and add this one
+//       commit the key, or keep the piece's result
+//   merge the pieces
+//
+// An update may not allocate once it has begun to write. It leaves out the
+// second sort, and adds each value to its row of the destination.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Target/CPU/KeyedReduce/Partition.h"
+#include "Target/CPU/KeyedReduce/Prefetch.h"
+#include "Target/CPU/KeyedReduce/Schedule.h"
+#include "Target/CPU/KeyedReduce/Strategy.h"
+
+#include "Support/LoopState.h"
+#include "Target/CPU/Hints.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+using namespace mlir::segops::cpu;
+
+/// A stable counting sort of a task's entries by row, to the start of `to`.
+static void emitSortByRow(Emitter &e, const Entries &from, const Task &task,
+                          const Entries &to) {
+  Value next = e.allocate(e.getIndexType(), task.numRows);
+  auto advance = [&](Index row) {
+    Index position = e.loadIndex(next, {row});
+    e.store(position + 1, next, {row});
+    return position;
+  };
+  e.forRange(0, task.numRows,
+             [&](Index row) { e.store(e.index(0), next, {row}); });
+  e.forRange(task.begin, task.end, [&](Index entry) {
+    advance(from.loadRow(entry));
+    from.prefetch(entry, kReadAhead);
+  });
+  keepRolled(e);
+  e.foldIndex(0, task.numRows, 0, [&](Index row, Index sum) {
+    Index count = e.loadIndex(next, {row});
+    e.store(sum, next, {row});
+    return sum + count;
+  });
+  keepRolled(e);
+  e.forRange(task.begin, task.end, [&](Index entry) {
+    Index row = from.loadRow(entry), position = advance(row);
+    to.store(position, row, from.loadScalars(entry));
+  });
+  keepRolled(e);
+  e.release(next);
+}
+
+static void emitRuns(const Plan &plan, const Entries &entries, const Task &task,
+                     FlushFn flush) {
+  Emitter &e = plan.e;
+  Index count = task.end - task.begin, distance = getPrefetchDistance(plan);
+  Entries sorted(plan, Entries::Payload::Scalars, count + 1);
+  emitSortByRow(e, entries, task, sorted);
+  // This ends the last run.
+  sorted.storeRow(count, e.index(-1));
+
+  Table run = Table::allocateRow(plan);
+  Index zero = e.index(0);
+  e.foldIndex(0, task.numRows, 0, [&](Index row, Index first) {
+    auto isOfRow = [&](Index entry) { return sorted.loadRow(entry) == row; };
+    run.clear(zero);
+    Index last = repeat(e, first, isOfRow, [&](Index entry) {
+      sorted.prefetchValue((entry + distance).min(count - 1));
+      run.add(zero, sorted.loadState(entry));
+      return entry + 1;
+    });
+    run.settle(zero);
+    flush(row, run.read(zero));
+    return last;
+  });
+  run.release();
+  sorted.release();
+}
+
+void cpu::emitWideRows(const Plan &plan) {
+  Buckets buckets(plan);
+  Ranges ranges(buckets);
+  Entries entries(plan, Entries::Payload::Scalars, plan.numItems);
+  emitPartition(plan, buckets, entries, ranges);
+  Schedule schedule(plan, buckets, ranges);
+  schedule.run("wide rows", [&](const Schedule::Piece &piece) {
+    if (!plan.op.getFresh())
+      return schedule.accumulate(
+          piece, [&](const Table &table) { entries.addTo(table, piece); });
+    emitRuns(plan, entries, piece, [&](Index row, const RowState &state) {
+      schedule.flush(piece, row, state);
+    });
+  });
+  schedule.release();
+  entries.release();
+  ranges.release(plan.e);
+}

@@ -1,0 +1,138 @@
+//===- Thresholds.h - The numbers that steer keyed_reduce -------*- C++ -*-===//
+//
+// None of these may follow the host's caches or vectors: they decide the order
+// of float sums, which is the same on every machine.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef SEGOPS_LIB_TARGET_CPU_KEYEDREDUCE_THRESHOLDS_H
+#define SEGOPS_LIB_TARGET_CPU_KEYEDREDUCE_THRESHOLDS_H
+
+#include "Target/CPU/Tasks.h"
+
+namespace mlir::segops::cpu {
+
+//===----------------------------------------------------------------------===//
+// Rows and tables
+//===----------------------------------------------------------------------===//
+
+/// Moving a cache line in order costs less than fetching it out of order.
+inline constexpr int64_t kNarrowRowBytes = kCacheLine;
+
+/// A row this long is read out of order at nearly full speed, so that it gains
+/// nothing from a large table. Nor does a gathered one, which never is in
+/// order.
+inline constexpr int64_t kLongRowBytes = 256;
+
+/// A row up to this size is on the stack, where LLVM can keep it in registers.
+inline constexpr int64_t kStackRowBytes = 1024;
+
+/// Below this, a counter beside its row saves a cache line and misaligns no
+/// vector.
+inline constexpr int64_t kCounterColumnBytes = 32;
+
+/// Beyond this a table leaves the level-2 cache, and its rows are prefetched.
+inline constexpr int64_t kLargeTableBytes = 512 << 10;
+
+/// Up to here a table stays in the last-level cache, where a random access is
+/// cheaper than sorting the item.
+inline constexpr int64_t kCachedTableBytes = 8 << 20;
+
+/// A sum in `f32` is carried into one in `f64` after this many terms, which
+/// keeps its relative error below 1e-4. It must be a power of two.
+inline constexpr int64_t kCarryInterval = 1024;
+
+//===----------------------------------------------------------------------===//
+// Buckets and pieces
+//===----------------------------------------------------------------------===//
+
+/// A bucket's table leaves most of a small level-2 cache to the items.
+inline constexpr int64_t kBucketBytes = 128 << 10;
+
+/// Sorting writes to two places per bucket, which should stay in that cache.
+inline constexpr int64_t kMaxBuckets = 512;
+
+/// The rows of a bucket, and the items of a piece, are counted in 32 bits.
+inline constexpr int64_t kMaxShift = 31;
+inline constexpr int64_t kMaxPieceLength = INT32_MAX;
+
+/// With this many items per row, clearing and merging a table is negligible.
+inline constexpr int64_t kAmpleItemsPerRow = 32;
+
+/// With fewer it costs a third of the work. A narrow row needs less, since
+/// tables are merged by the vector and items combined one at a time.
+inline constexpr int64_t kLeastItemsPerRow = 8;
+inline constexpr int64_t kLeastItemsPerNarrowRow = 2;
+
+/// An update has no room to carry sums in its destination. So a bucket of `f32`
+/// sums with more items than this gets a table, if it can afford one.
+inline constexpr int64_t kMostItemsSummedInPlace = 1 << 16;
+
+/// What an inexact reduction assumes, since it must not ask: that it is worth
+/// some merging to occupy this many threads, and that it may have up to 16.
+inline constexpr int64_t kAssumedThreads = 4;
+inline constexpr int64_t kAssumedMaxPieces = 16 * kTasksPerThread;
+
+/// Partial results are merged in blocks of this size, in the level-1 cache.
+inline constexpr int64_t kMergedBlockBytes = 8 << 10;
+
+/// Over offsets, each task leaves two partial rows, which one thread merges. So
+/// there are at most this many tasks, with at least this many steps each.
+inline constexpr int64_t kMaxOffsetTasks = 256;
+inline constexpr int64_t kLeastStepsPerOffsetTask = 32;
+
+//===----------------------------------------------------------------------===//
+// Prefetching
+//===----------------------------------------------------------------------===//
+
+/// After this much of a row, the hardware's prefetcher has noticed the stream.
+inline constexpr int64_t kPrefetchedRowBytes = 1024;
+
+/// What a core can take from memory in the time of two trips to it.
+inline constexpr int64_t kBytesInFlight = 4096;
+
+/// Tiny rows are bound by instructions. A batch of items shares its prefetches
+/// and its loop's overhead, and its keys still fit in registers.
+inline constexpr int64_t kBatchLength = 4;
+
+//===----------------------------------------------------------------------===//
+// Finding sorted keys
+//===----------------------------------------------------------------------===//
+
+/// A bucket scans up to three blocks of its neighbours' items, which should be
+/// a small share. Below the least a block's loop is mostly overhead; the most
+/// keeps a skewed bucket's neighbours from scanning much of it.
+inline constexpr int64_t kBlocksPerBucket = 32;
+inline constexpr int64_t kLeastBlock = 64;
+inline constexpr int64_t kMostBlock = 4096;
+
+/// Enough items to show how far neighbouring keys spread, in a line or two.
+inline constexpr int64_t kSampleLength = 8;
+
+//===----------------------------------------------------------------------===//
+// Copying a matrix that is gathered from
+//===----------------------------------------------------------------------===//
+
+/// Below this a matrix stays in the level-2 cache, where a line costs little.
+inline constexpr int64_t kLeastAlignedBytes = 512 << 10;
+
+/// What a TLB of 2,048 small pages reaches; a virtual machine may have no
+/// better.
+inline constexpr int64_t kLeastTiledBytes = 8 << 20;
+
+/// Fusion is meant to save memory, so a larger matrix is read as it is.
+inline constexpr int64_t kMostCopiedBytes = 64 << 20;
+
+/// Copying a line costs about what one extra line does at each visit. This many
+/// visits more make it a clear gain.
+inline constexpr int64_t kSpareVisits = 2;
+
+/// Each tile reads the items again, and sorts them again unless they are in
+/// order. So there are few, and they are this wide at least.
+inline constexpr int64_t kMaxTiles = 4;
+inline constexpr int64_t kLeastTileBytes = 128;
+inline constexpr int64_t kLeastUnsortedTileBytes = 256;
+
+} // namespace mlir::segops::cpu
+
+#endif // SEGOPS_LIB_TARGET_CPU_KEYEDREDUCE_THRESHOLDS_H

@@ -1,0 +1,61 @@
+//===- Outline.cpp - Making a kernel of an op -----------------------------===//
+
+#include "Outline.h"
+
+#include "Dialect/Internal/Internal.h"
+#include "Support/Locations.h"
+#include "Support/Regions.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+
+/// A kernel reports errors at the place of its call. A check that comes from
+/// another place, such as a line in the body of a linalg op, keeps its own.
+static void pinLocationsOfChecks(Operation *op) {
+  std::string own = formatLocation(op->getLoc());
+  op->walk([&](CheckOp check) {
+    std::string where = formatLocation(check.getLoc());
+    if (where != own && !check->hasAttr(kWhereAttrName))
+      check->setAttr(kWhereAttrName, StringAttr::get(op->getContext(), where));
+  });
+}
+
+func::CallOp
+cpu::KernelOutliner::outline(Operation *op, StringRef name,
+                             function_ref<void(func::FuncOp)> complete) {
+  assert(op->getNumResults() == 0 && "a kernel writes to buffers");
+  pinLocationsOfChecks(op);
+  Location loc = op->getLoc();
+  OpBuilder caller(op);
+  // It starts out in the op's place, where all that the op uses is above it.
+  auto kernel = func::FuncOp::create(caller, loc, ("segops." + name).str(),
+                                     caller.getFunctionType({}, {}));
+  auto b = OpBuilder::atBlockEnd(kernel.addEntryBlock());
+  op->moveBefore(func::ReturnOp::create(b, loc));
+  SmallVector<Value> captures = isolate(kernel.getBody());
+  caller.setInsertionPointAfter(kernel);
+  kernel->remove();
+  kernel.setType(b.getFunctionType(ValueRange(captures).getTypes(), {}));
+  kernel.setPrivate();
+  kernel->setAttr(kKernelAttrName, b.getUnitAttr());
+  if (complete)
+    complete(kernel);
+
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  kernel.print(os, getExactPrintingFlags());
+  auto [entry, isNew] = kernels.try_emplace(text, kernel);
+  if (isNew)
+    symbols.insert(kernel);
+  else
+    kernel.erase();
+  return func::CallOp::create(caller, loc, entry->second, captures);
+}
+
+OpPrintingFlags cpu::getExactPrintingFlags() {
+  return OpPrintingFlags()
+      .assumeVerified()
+      .useLocalScope()
+      .enableDebugInfo(false)
+      .elideLargeElementsAttrs(INT64_MAX);
+}

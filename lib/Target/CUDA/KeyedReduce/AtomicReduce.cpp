@@ -1,0 +1,374 @@
+//===- AtomicReduce.cpp - Combining items as they come --------------------===//
+
+#include "../Warp.h"
+#include "KeyedReduce.h"
+
+#include "Support/Types.h"
+
+#include "mlir/Dialect/UB/IR/UBOps.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+using namespace mlir::segops::simt;
+
+/// A large table leaves room for two blocks on a multiprocessor, which must
+/// still be enough threads to keep memory busy.
+static constexpr int64_t kPrivateBlockSize = 512;
+static constexpr int64_t kSharedBytesPerMultiprocessor =
+    2 * runtime::kMaxSharedBytes;
+
+/// Copies of a table cost no occupancy up to here.
+static constexpr int64_t kCopiesBytes = kSharedBytesPerMultiprocessor *
+                                        kPrivateBlockSize /
+                                        kThreadsPerMultiprocessor;
+
+/// With this many items per key, a block's own table saves three global atomics
+/// for each that merging it costs.
+static constexpr int64_t kLeastItemsPerKey = 4;
+
+/// Counts in registers and shared memory have 32 bits.
+static constexpr int64_t kMaxItemsPerBlock = int64_t{1} << 30;
+
+/// Equal to no key, not even that of a dropped item.
+static constexpr int64_t kNoKey = -2;
+
+namespace {
+/// The items of one key that a lane has combined in registers.
+struct Partial {
+  Index key;
+  Value count;
+  Values elements;
+
+  static Partial read(Emitter &e, ValueRange values) {
+    return {e.index(values[0]), values[1], values.drop_front(2)};
+  }
+  Values write() const {
+    Values values = {key, count};
+    llvm::append_range(values, elements);
+    return values;
+  }
+};
+
+/// One lane's walk over the items. A *team* is one block for each chunk.
+class Walk {
+public:
+  using Sink = function_ref<void(const Partial &)>;
+
+  Walk(const Rows &rows, const Thread &thread, Checks checks)
+      : e(rows.e), rows(rows), thread(thread), checks(checks),
+        numItems(e.index(rows.op.getNumItems())),
+        chunk(thread.block % rows.numChunks),
+        column(rows.getColumn(chunk, thread.id)) {}
+
+  /// A group takes `span` batches in a row, which is a power of two.
+  void run(Index span, Sink sink);
+
+  Emitter &e;
+  const Rows &rows;
+  const Thread &thread;
+  Checks checks;
+  Index numItems, chunk, column;
+
+private:
+  Partial start(IndexOperand key) const {
+    return {key.get(e), e.constant(e.getI32Type(), 0), rows.emitIdentity()};
+  }
+
+  /// `partial` with `other` combined in, if `condition` holds.
+  Partial add(const Partial &partial, const Partial &other,
+              Bool condition) const {
+    Value count = arith::AddIOp::create(e, partial.count, other.count);
+    return {
+        partial.key,
+        e.createOrFold<arith::SelectOp>(condition.value, count, partial.count),
+        rows.emitCombine(partial.elements, other.elements, condition)};
+  }
+
+  /// If one of the items fails a check, drops them all and clears `ok`.
+  SmallVector<Partial> loadBatch(Index first, Bool &ok) const;
+  Index sampleHotKey(Index first) const;
+  Partial combineGroups(const Partial &partial) const;
+};
+} // namespace
+
+SmallVector<Partial> Walk::loadBatch(Index first, Bool &ok) const {
+  // A lane past the end of the row keeps step, but nothing of it is kept.
+  Index safeColumn = column.min(rows.width - rows.vectorLength);
+  auto drop = [&] {
+    Partial dropped = start(-1);
+    dropped.elements.assign(rows.vectorLength,
+                            ub::PoisonOp::create(e, rows.getCombiner().type));
+    Values values;
+    for (int64_t n = 0; n < kBatchSize; ++n)
+      llvm::append_range(values, dropped.write());
+    values.push_back(e.boolean(false));
+    return values;
+  };
+  auto loadValues = [&](ArrayRef<Item> items) {
+    Values values;
+    for (const Item &item : items) {
+      Partial one = {item.key, e.constant(e.getI32Type(), 1),
+                     rows.inlineValues(safeColumn, item.scalars)};
+      llvm::append_range(values, one.write());
+    }
+    values.push_back(e.boolean(true));
+    return values;
+  };
+  auto load = [&](std::optional<Index> limit) {
+    return tryItems(e, rows.op.getItem(), {first, 1, kBatchSize, limit}, checks,
+                    loadValues, drop);
+  };
+  // With no limit to mind, LLVM merges the loads of neighbouring items.
+  Values values = e.choose(
+      first + kBatchSize <= numItems, [&] { return load(std::nullopt); },
+      [&] { return load(numItems); });
+  ok = {&e, values.pop_back_val()};
+  size_t size = values.size() / kBatchSize;
+  return llvm::map_to_vector(llvm::seq<size_t>(kBatchSize), [&](size_t n) {
+    return Partial::read(e, ArrayRef(values).slice(n * size, size));
+  });
+}
+
+/// The commonest key among the items from `first`, one per lane.
+Index Walk::sampleHotKey(Index first) const {
+  Batch sample = {first + thread.getLane(), 1, 1, numItems};
+  Values key = tryItems(
+      e, rows.op.getItem(), sample, checks,
+      [](ArrayRef<Item> items) { return Values{items[0].key}; },
+      [&] { return Values{e.index(-1)}; });
+  return emitCommonestKey(thread, e.index(key[0]), kNoKey);
+}
+
+/// The total of the warp's groups, whose partials have one key.
+Partial Walk::combineGroups(const Partial &partial) const {
+  auto step = [&](Index shift, ValueRange values) {
+    Partial own = Partial::read(e, values), other = own;
+    auto exchange = [&](Value &value) {
+      value = emitShuffle(e, value, gpu::ShuffleMode::XOR, e.index(1) << shift);
+    };
+    exchange(other.count);
+    llvm::for_each(other.elements, exchange);
+    return add(own, other, e.boolean(true)).write();
+  };
+  return Partial::read(
+      e, e.fold(rows.groupShift, kWarpShift, partial.write(), step));
+}
+
+/// Atomics on one address take turns, so a key that is common gets as few as
+/// can be: one for each run of it, or, if it is the hot key, one per warp.
+///
+///   hot = the commonest key of a sample
+///   for each span of the group, for each batch of the span, for each item:
+///     if key == hot.key: hot += item
+///     else: if key != run.key: sink(run), and start a new one; run += item
+///   sink(run); sink(hot, over all the warp's groups)
+void Walk::run(Index span, Sink sink) {
+  Index team = thread.block / rows.numChunks;
+  Index inTeams = team * thread.blockSize + thread.id;
+  Index numGroups =
+      (thread.numBlocks / rows.numChunks * thread.blockSize) >> rows.groupShift;
+  Bool isInRow = column < rows.width;
+  auto flush = [&](const Partial &partial, Bool wanted) {
+    e.when((partial.key >= 0) & isInRow & wanted, [&] { sink(partial); });
+  };
+
+  Index firstOfWarp = ((inTeams - thread.getLane()) >> rows.groupShift) * span;
+  // The run, the hot key's items, the first batch to fail, and the next batch.
+  Values state = start(-1).write();
+  size_t size = state.size();
+  llvm::append_range(state,
+                     start(sampleHotKey(firstOfWarp * kBatchSize)).write());
+  state.append({e.index(-1), (inTeams >> rows.groupShift) * span});
+  auto read = [&](ValueRange values, size_t which) {
+    return Partial::read(e, values.slice(which * size, size));
+  };
+
+  Index gap = (numGroups - 1) * span;
+  auto takeBatch = [&](ValueRange values) {
+    Index batch = e.index(values.back());
+    Partial run = read(values, 0), hot = read(values, 1);
+    Bool ok{};
+    for (const Partial &item : loadBatch(batch * kBatchSize, ok)) {
+      Bool isHot = item.key == hot.key;
+      Bool joinsRun = !isHot;
+      joinsRun = (item.key >= 0) & joinsRun;
+      auto restart = [&] {
+        flush(run, e.boolean(true));
+        return start(item.key).write();
+      };
+      run = Partial::read(e, e.choose((item.key != run.key) & joinsRun, restart,
+                                      [&] { return run.write(); }));
+      run = add(run, item, joinsRun);
+      hot = add(hot, item, isHot);
+    }
+    Values next = run.write();
+    llvm::append_range(next, hot.write());
+    Index failed = e.index(values[2 * size]);
+    next.push_back(failed.apply<arith::MinUIOp>(e.select(ok, -1, batch)));
+    next.push_back(batch + 1 +
+                   e.select(((batch + 1) & (span - 1)) == 0, gap, 0));
+    return next;
+  };
+  // As two nested loops, this would have LLVM keep two copies of each address.
+  state = e.repeat(
+      state,
+      [&](ValueRange values) {
+        return e.index(values.back()) * kBatchSize < numItems;
+      },
+      takeBatch);
+
+  flush(read(state, 0), e.boolean(true));
+  Partial hot = read(state, 1);
+  e.when(hot.key >= 0, [&] {
+    Bool isFirstGroup = (thread.getLane() >> rows.groupShift) == 0;
+    flush(combineGroups(hot), isFirstGroup);
+  });
+  Index failed = e.index(state[2 * size]);
+  if (checks == Checks::Keep)
+    e.when(failed >= 0, [&] {
+      checkItems(e, rows.op.getItem(),
+                 {failed * kBatchSize, 1, kBatchSize, numItems});
+    });
+}
+
+namespace {
+/// How the items are shared among at most `maxBlocks` blocks.
+struct Grid {
+  Grid(const Rows &rows, int64_t blockSize, Index maxBlocks) {
+    Emitter &e = rows.e;
+    Index numItems = e.index(rows.op.getNumItems());
+    Index groups = e.index(blockSize) >> rows.groupShift;
+    Index teams = (maxBlocks / rows.numChunks).max(1);
+    teams = teams.max(numItems.ceilDiv(kMaxItemsPerBlock));
+    // A long span cuts few runs. It is kept to a batch per lane, so that a warp
+    // reads memory that is close together, and to what occupies every group.
+    Index batches = numItems / (teams * groups * kBatchSize);
+    span = e.index(1) << (batches.getBitWidth() - 1).clamp(0, rows.groupShift);
+    numBlocks = teams.min(numItems.ceilDiv(groups * span * kBatchSize)) *
+                rows.numChunks;
+  }
+
+  Index span, numBlocks;
+};
+} // namespace
+
+static void emitIntoGlobal(const Rows &rows, const Table &table,
+                           Checks checks) {
+  Emitter &e = rows.e;
+  Grid grid(rows, kBlockSize, emitResidentThreads(e) / kBlockSize);
+  TraceOp::create(e, "global atomics: vectors of {0}, {1} blocks",
+                  ValueRange{e.index(rows.vectorLength), grid.numBlocks});
+  launch(e, "reduce_global", grid.numBlocks, [&](const Thread &thread) {
+    Walk walk(rows, thread, checks);
+    walk.run(grid.span, [&](const Partial &partial) {
+      table.combine(rows, partial.key, walk.column, partial.elements);
+      if (table.counts)
+        e.when(walk.column == 0,
+               [&] { table.addCount(e, partial.key, e.index(partial.count)); });
+    });
+  });
+}
+
+/// A small table has a copy for each group of a warp, since atomics on floats
+/// in shared memory are loops that retry on a collision.
+///
+///   own[key, copy] = identity; barrier
+///   walk the items into own[key, the group's copy]; barrier
+///   for each key: table[key] += the total of its copies
+static void emitThroughShared(const Rows &rows, const Table &table,
+                              Checks checks, Index chunkWidth, Index rowBytes) {
+  Emitter &e = rows.e;
+  Index numKeys = e.dim(table.values, 0);
+  Index tableBytes = (numKeys * rowBytes).max(1);
+  Index copyShift = (e.index(kCopiesBytes) / tableBytes).getBitWidth() - 1;
+  copyShift = copyShift.clamp(0, e.index(kWarpShift) - rows.groupShift);
+  Index numCopies = e.index(1) << copyShift;
+  // An atomic on a short type works on the whole word around it.
+  Index bytes = (tableBytes << copyShift).ceilDiv(4) * 4;
+  Index fitting = (e.index(kSharedBytesPerMultiprocessor) / bytes)
+                      .min(kThreadsPerMultiprocessor / kPrivateBlockSize);
+  Index affordable = e.index(rows.op.getNumItems()) /
+                     (numKeys * kLeastItemsPerKey).max(1) * rows.numChunks;
+  Grid grid(rows, kPrivateBlockSize,
+            affordable.min(fitting * emitNumMultiprocessors(e)));
+  TraceOp::create(
+      e, "shared atomics: vectors of {0}, {1} blocks, {2} copies",
+      ValueRange{e.index(rows.vectorLength), grid.numBlocks, numCopies});
+
+  auto kernel = [&](const Thread &thread) {
+    Type word = e.getI32Type();
+    Index numRows = numKeys << copyShift;
+    // The counts come after the values, or before if those are shorter.
+    int64_t elementSize = getElementSize(rows.getCombiner().type);
+    bool countsFirst = table.counts && elementSize * rows.vectorLength < 4;
+    Table own = {thread.share(rows.getCombiner().type, {numRows, chunkWidth},
+                              numRows * (countsFirst ? 4 : 0)),
+                 nullptr};
+    if (table.counts)
+      own.counts =
+          thread.share(word, numRows,
+                       numRows * chunkWidth * (countsFirst ? 0 : elementSize));
+    Walk walk(rows, thread, checks);
+    Index ownColumn = rows.getColumn(e.index(0), thread.id);
+    Index group = thread.id >> rows.groupShift;
+    // Each group takes some of `count` rows.
+    auto forEachRow = [&](Index count, function_ref<void(Index)> body) {
+      e.when(walk.column < rows.width, [&] {
+        e.forRange(group, count, e.index(thread.blockSize) >> rows.groupShift,
+                   body);
+      });
+    };
+    auto whenCounting = [&](function_ref<void()> body) {
+      if (table.counts)
+        e.when(walk.column == 0, body);
+    };
+
+    forEachRow(numRows, [&](Index row) {
+      rows.store(rows.emitIdentity(), own.values, row, ownColumn);
+      whenCounting([&] { e.store(e.constant(word, 0), own.counts, {row}); });
+    });
+    gpu::BarrierOp::create(e);
+    Index copy = group & (numCopies - 1);
+    walk.run(grid.span, [&](const Partial &partial) {
+      Index row = (partial.key << copyShift) + copy;
+      own.combine(rows, row, ownColumn, partial.elements);
+      whenCounting([&] { own.addCount(e, row, e.index(partial.count)); });
+    });
+    gpu::BarrierOp::create(e);
+    forEachRow(numKeys, [&](Index key) {
+      // Neighbouring groups start at different copies, and so banks.
+      auto getRow = [&](Index n) {
+        return (key << copyShift) + ((n + copy) & (numCopies - 1));
+      };
+      Values total = e.fold(
+          0, numCopies, rows.emitIdentity(), [&](Index n, ValueRange sum) {
+            Values part = rows.load(own.values, getRow(n), ownColumn);
+            return rows.emitCombine(sum, part, e.boolean(true));
+          });
+      table.combine(rows, key, walk.column, total);
+      whenCounting([&] {
+        Index count = e.foldIndex(0, numCopies, 0, [&](Index n, Index sum) {
+          return sum + e.loadIndex(own.counts, {getRow(n)});
+        });
+        table.addCount(e, key, count);
+      });
+    });
+  };
+  launch(e, "reduce_shared", grid.numBlocks, kernel, kPrivateBlockSize, bytes);
+}
+
+void simt::emitAtomicReduce(const Rows &rows, const Table &table,
+                            Checks checks) {
+  Emitter &e = rows.e;
+  Index numKeys = e.dim(table.values, 0);
+  Index chunkWidth = rows.width.min(kWarpSize * rows.vectorLength);
+  Index rowBytes = chunkWidth * getElementSize(rows.getCombiner().type) +
+                   (table.counts ? 4 : 0);
+  Bool fits = numKeys * rowBytes <= runtime::kMaxSharedBytes;
+  // Every multiprocessor must have a block that is worth its table.
+  Index leastItems = numKeys * kLeastItemsPerKey;
+  leastItems = leastItems * emitNumMultiprocessors(e).ceilDiv(rows.numChunks);
+  e.when((e.index(rows.op.getNumItems()) >= leastItems) & fits,
+         [&] { emitThroughShared(rows, table, checks, chunkWidth, rowBytes); },
+         [&] { emitIntoGlobal(rows, table, checks); });
+}

@@ -1,0 +1,88 @@
+//===- KeyedReduce.cpp - The steps around a reduction ---------------------===//
+
+#include "KeyedReduce.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+using namespace mlir::segops::simt;
+
+///   kernel: table = identity
+///   kernel: combine the items into the table, checking them
+///   kernel: dest = finish(table)
+static void emitFresh(const Rows &rows) {
+  Emitter &e = rows.e;
+  KeyedReduceOp op = rows.op;
+  Index numKeys = rows.reduction.numKeys;
+  ArrayRef<Accumulator> counts = rows.reduction.get(Part::PerRow);
+  Type type = rows.getCombiner().type;
+  bool fitsInDest = type == getElementTypeOrSelf(op.getDest());
+  Table table = {
+      fitsInDest ? op.getDest() : e.allocate(type, {numKeys, rows.width}),
+      counts.empty() ? Value() : e.allocate(e.getIndexType(), numKeys)};
+
+  rows.launchEach("reduce_clear", numKeys, [&](Index key, Index column) {
+    rows.store(rows.emitIdentity(), table.values, key, column);
+    if (table.counts)
+      e.when(column == 0, [&] { e.store(e.index(0), table.counts, {key}); });
+  });
+  emitAtomicReduce(rows, table, Checks::Keep);
+  if (!rows.reduction.accumulatesInDest())
+    rows.launchEach("reduce_finish", numKeys, [&](Index key, Index column) {
+      Values state = rows.load(table.values, key, column);
+      for (const Accumulator &count : counts)
+        state.append(rows.vectorLength,
+                     e.integer(count.type, e.loadIndex(table.counts, {key})));
+      rows.finish(state, key, column);
+    });
+  e.release({fitsInDest ? Value() : table.values, table.counts});
+}
+
+static bool canUseAtomics(const Reduction &reduction, bool deterministic) {
+  ArrayRef<Accumulator> perColumn = reduction.get(Part::PerColumn);
+  if (perColumn.size() != 1 ||
+      !llvm::all_of(reduction.get(Part::PerRow),
+                    std::mem_fn(&Accumulator::isCount)) ||
+      (!reduction.op.getFresh() && !reduction.accumulatesInDest()))
+    return false;
+  const std::optional<Combiner> &combiner = perColumn.front().combiner;
+  // These have no atomic on every chip.
+  if (!combiner || combiner->kind == Combiner::Mul ||
+      (combiner->kind == Combiner::Add && combiner->type.isBF16()))
+    return false;
+  // Even a minimum of floats depends on the order, for the sign of a zero.
+  return !deterministic || combiner->type.isIntOrIndex();
+}
+
+static void emitWithAtomics(const Reduction &reduction) {
+  KeyedReduceOp op = reduction.op;
+  // An update in place checks every item before its first write.
+  if (!op.getFresh())
+    launchChecks(reduction.e, op.getItem(), reduction.numItems);
+  Rows::choose(
+      reduction, reduction.get(Part::PerColumn), [&](const Rows &rows) {
+        if (op.getFresh())
+          emitFresh(rows);
+        else
+          emitAtomicReduce(rows, {op.getDest(), nullptr}, Checks::Drop);
+      });
+}
+
+void simt::emitKernels(Emitter &e, KeyedReduceOp op, bool deterministic) {
+  Reduction reduction(e, op);
+  auto emitUngrouped = [&] {
+    if (canUseAtomics(reduction, deterministic))
+      emitWithAtomics(reduction);
+    else
+      emitSortedReduce(reduction);
+  };
+  e.when(
+      reduction.numKeys * reduction.width == 0,
+      [&] { launchChecks(e, op.getItem(), reduction.numItems); },
+      [&] {
+        e.when(
+            reduction.emitIsGrouped(), [&] { emitGroupedReduce(reduction); },
+            emitUngrouped);
+      });
+}

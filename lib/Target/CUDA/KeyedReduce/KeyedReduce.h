@@ -1,0 +1,110 @@
+//===- KeyedReduce.h - The GPU kernels of keyed_reduce ----------*- C++ -*-===//
+//
+// A *group* of neighbouring lanes works on one row at a time, each lane on a
+// short vector of it, so that a warp's loads are coalesced. A row too wide for
+// a warp is cut into *chunks*, which are independent of each other.
+//
+// Where one plain accumulator and counts are all the state, groups walk the
+// items and combine them into a table with atomics (AtomicReduce). For any
+// other state, for the same bits on every run, and over offsets, each row is
+// combined in a fixed order and written once (OrderedReduce).
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef SEGOPS_LIB_TARGET_CUDA_KEYEDREDUCE_KEYEDREDUCE_H
+#define SEGOPS_LIB_TARGET_CUDA_KEYEDREDUCE_KEYEDREDUCE_H
+
+#include "../Kernels.h"
+
+#include "Support/Reduction.h"
+
+namespace mlir::segops::simt {
+
+/// How many items a lane loads before it uses any: at 16 bytes each, enough in
+/// flight to hide the latency of memory, in few enough registers.
+inline constexpr int64_t kBatchSize = 4;
+
+/// How lanes cover a row that is not empty. A lane's *state* is `Values`: a
+/// vector of the first accumulator that it holds, then one of the second, and
+/// so on.
+class Rows {
+public:
+  Rows(const Reduction &reduction, ArrayRef<Accumulator> held,
+       int64_t vectorLength);
+
+  /// Emits `body` for the longest vectors that sizes and alignment allow, and,
+  /// if that is known only at run time, for single elements too. Lanes hold
+  /// either every accumulator, or those per column.
+  static void choose(const Reduction &reduction, ArrayRef<Accumulator> held,
+                     function_ref<void(const Rows &)> body);
+
+  /// The first column of a lane's vector. It may be past the end of the row.
+  Index getColumn(Index chunk, Index lane) const {
+    return ((chunk << groupShift) + getLaneInGroup(lane)) * vectorLength;
+  }
+  Index getLaneInGroup(Index lane) const {
+    return lane & ((e.index(1) << groupShift) - 1);
+  }
+
+  /// That of the first accumulator, which must have one.
+  Combiner getCombiner() const;
+
+  Values emitIdentity() const;
+  /// `earlier` with `later` combined in, if `condition` holds.
+  Values emitCombine(ValueRange earlier, ValueRange later,
+                     Bool condition) const;
+  /// What the `value` region gives for an item, by vector loads where it can.
+  Values inlineValues(Index column, ValueRange scalars) const;
+  Values load(Value matrix, Index row, Index column) const;
+  void store(ValueRange elements, Value matrix, Index row, Index column) const;
+
+  /// Writes the result for a state that has every accumulator.
+  void finish(ValueRange state, Index key, Index column) const;
+
+  /// A kernel that runs `body` once for each vector of `count` rows.
+  void launchEach(StringRef name, Index count,
+                  function_ref<void(Index row, Index column)> body) const;
+
+  Emitter &e;
+  const Reduction &reduction;
+  mutable KeyedReduceOp op;
+  ArrayRef<Accumulator> held;
+  int64_t vectorLength;
+  Index width;
+  /// A group has `1 << groupShift` lanes.
+  Index groupShift;
+  Index numChunks;
+
+private:
+  /// The state of column `n` of a lane, with null for what `state` lacks.
+  Values getElement(ValueRange state, int64_t n) const;
+};
+
+/// One element as it is, and several as a vector; and the reverse.
+Value emitPacked(Emitter &e, ValueRange elements);
+Values emitUnpacked(Emitter &e, Value packed);
+
+/// Accumulators that many threads update, in global or shared memory.
+struct Table {
+  Value values;
+  /// Null unless the state has a count.
+  Value counts;
+
+  /// Atomically combines a lane's vector into a row.
+  void combine(const Rows &rows, Index row, Index column,
+               ValueRange elements) const;
+  void addCount(Emitter &e, Index row, Index count) const;
+};
+
+/// Combines the items into `table`, which is in global memory.
+void emitAtomicReduce(const Rows &rows, const Table &table, Checks checks);
+
+/// Does all of the op, by sorting its items.
+void emitSortedReduce(const Reduction &reduction);
+
+/// Does all of the op, over its own offsets.
+void emitGroupedReduce(const Reduction &reduction);
+
+} // namespace mlir::segops::simt
+
+#endif // SEGOPS_LIB_TARGET_CUDA_KEYEDREDUCE_KEYEDREDUCE_H

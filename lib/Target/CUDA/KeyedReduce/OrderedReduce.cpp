@@ -1,0 +1,236 @@
+//===- OrderedReduce.cpp - Combining sorted items in order ----------------===//
+//
+// A key's items are a range of positions, in a sort or in the op's own
+// grouping. So that a long range is not one thread's work, the positions are
+// the leaves of a tree, with 32 children to a node. A node whose leaves all
+// have one key is combined ahead of time, level by level, and a range is then
+// the few largest nodes that cover it. The order of combination depends on the
+// keys alone.
+//
+//===----------------------------------------------------------------------===//
+
+#include "KeyedReduce.h"
+
+#include "Support/LoopState.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+using namespace mlir::segops::simt;
+
+/// A range has up to twice the fan-out of nodes on each level, and each level
+/// is a launch: this makes the two cost about the same.
+static constexpr int64_t kFanShift = 5;
+static constexpr int64_t kFanOut = 1 << kFanShift;
+
+namespace {
+/// The items, in the order of their keys.
+struct Leaves {
+  function_ref<Values(Index position)> getScalars;
+  /// Whether the positions from `first` to `last` are all of one key.
+  function_ref<Bool(Index first, Index last)> haveOneKey;
+};
+
+class Tree {
+public:
+  /// Launches the kernels that combine the nodes.
+  Tree(const Rows &rows, const Leaves &leaves);
+
+  /// The total of positions `[begin, end)`, which have one key.
+  Values combineRange(Index begin, Index end, Index column) const;
+  void emitRelease() const { e.release(nodes); }
+
+private:
+  /// The first row of `nodes` for a level above the leaves. Each level has
+  /// twice the rows that it needs, which gives the sum a closed form.
+  Index getFirstRow(Index level) const {
+    return (numItems >> (kFanShift - 1)) -
+           (numItems >> (level * kFanShift - 1));
+  }
+
+  /// `initial` with nodes `[begin, end)` of `level` combined in, in order.
+  Values combineNodes(ValueRange initial, Index level, Index begin, Index end,
+                      Index column) const;
+  void launchLevels() const;
+
+  Emitter &e;
+  const Rows &rows;
+  const Leaves &leaves;
+  Index numItems;
+  /// A matrix for each accumulator.
+  Values nodes;
+};
+} // namespace
+
+Tree::Tree(const Rows &rows, const Leaves &leaves)
+    : e(rows.e), rows(rows), leaves(leaves), numItems(rows.reduction.numItems) {
+  for (const Accumulator &each : rows.held)
+    nodes.push_back(
+        e.allocate(each.type, {numItems >> (kFanShift - 1), rows.width}));
+  launchLevels();
+}
+
+Values Tree::combineNodes(ValueRange initial, Index level, Index begin,
+                          Index end, Index column) const {
+  auto combineAll = [&](function_ref<Values(Index)> load) {
+    auto takeBatch = [&](Index first, ValueRange sums) {
+      SmallVector<Values> batch;
+      for (int64_t n : llvm::seq(kBatchSize))
+        batch.push_back(load((first + n).min(end - 1)));
+      Values total = sums;
+      for (int64_t n : llvm::seq(kBatchSize))
+        total = rows.emitCombine(total, batch[n], first + n < end);
+      return total;
+    };
+    return e.fold(begin, end, kBatchSize, Values(initial), takeBatch);
+  };
+  auto combineLeaves = [&] {
+    return combineAll([&](Index position) {
+      return rows.inlineValues(column, leaves.getScalars(position));
+    });
+  };
+  auto combineInner = [&] {
+    Index firstRow = getFirstRow(level);
+    return combineAll([&](Index node) {
+      Values state;
+      for (Value matrix : nodes)
+        state.append(rows.load(matrix, firstRow + node, column));
+      return state;
+    });
+  };
+  return e.choose(level == 0, combineLeaves, combineInner);
+}
+
+void Tree::launchLevels() const {
+  Index numLevels = numItems.getBitWidth().ceilDiv(kFanShift);
+  e.forRange(1, numLevels, [&](Index level) {
+    Index shift = level * kFanShift;
+    auto combineChildren = [&](Index node, Index column) {
+      e.when(leaves.haveOneKey(node << shift, ((node + 1) << shift) - 1), [&] {
+        Index first = node * kFanOut;
+        Values total = combineNodes(rows.emitIdentity(), level - 1, first,
+                                    first + kFanOut, column);
+        size_t length = rows.vectorLength;
+        for (auto [number, matrix] : llvm::enumerate(nodes))
+          rows.store(ValueRange(total).slice(number * length, length), matrix,
+                     getFirstRow(level) + node, column);
+      });
+    };
+    rows.launchEach("reduce_level", numItems >> shift, combineChildren);
+  });
+}
+
+///   until the range is used up:
+///     level = the highest with a node that starts the range and lies within it
+///     take that node, and its later siblings that lie within the range
+Values Tree::combineRange(Index begin, Index end, Index column) const {
+  struct Progress {
+    Index position;
+    Values total;
+    auto fields() { return std::tie(position, total); }
+  };
+  auto takeSiblings = [&](const Progress &done) {
+    Index zeros = e.index(math::CountTrailingZerosOp::create(
+        e, e.integer(e.getI64Type(), done.position)));
+    Index level =
+        zeros.min((end - done.position).getBitWidth() - 1) / kFanShift;
+    Index shift = level * kFanShift;
+    Index first = done.position >> shift;
+    Index last = (first + kFanOut) & -kFanOut;
+    last = last.min(end >> shift);
+    return Progress{last << shift,
+                    combineNodes(done.total, level, first, last, column)};
+  };
+  auto goesOn = [&](const Progress &done) { return done.position < end; };
+  return repeat(e, Progress{begin, rows.emitIdentity()}, goesOn, takeSiblings)
+      .total;
+}
+
+static void emitWithTree(const Reduction &reduction, const Leaves &leaves,
+                         StringRef strategy,
+                         function_ref<void(const Rows &, const Tree &)> body) {
+  Emitter &e = reduction.e;
+  Rows::choose(reduction, reduction.accumulators, [&](const Rows &rows) {
+    TraceOp::create(e, (strategy + ": vectors of {0}").str(),
+                    e.index(rows.vectorLength).value);
+    Tree tree(rows, leaves);
+    body(rows, tree);
+    tree.emitRelease();
+  });
+}
+
+static void launchEachKey(const Rows &rows, const Tree &tree, Value offsets) {
+  Emitter &e = rows.e;
+  rows.launchEach(
+      "reduce_ordered", rows.reduction.numKeys, [&](Index key, Index column) {
+        Index begin = e.loadIndex(offsets, {key});
+        Index end = e.loadIndex(offsets, {key + 1});
+        rows.finish(tree.combineRange(begin, end, column), key, column);
+      });
+}
+
+/// By position, so that a few updates to a huge `dest` cost only those.
+static void launchEachRun(const Rows &rows, const Tree &tree,
+                          const SortedItems &sorted) {
+  auto updateRow = [&](Index position, Index column) {
+    Index key = sorted.getKey(position);
+    Bool isFirst = sorted.getKey(position.max(1) - 1) != key;
+    isFirst = (position == 0) | isFirst;
+    rows.e.when((key < rows.reduction.numKeys) & isFirst, [&] {
+      Index end = sorted.findFirst(key + 1);
+      rows.finish(tree.combineRange(position, end, column), key, column);
+    });
+  };
+  rows.launchEach("reduce_ordered", rows.reduction.numItems, updateRow);
+}
+
+void simt::emitSortedReduce(const Reduction &reduction) {
+  Emitter &e = reduction.e;
+  SortedItems sorted(e, reduction.op.getItem(), reduction.numItems,
+                     reduction.numKeys);
+  Value offsets;
+  if (reduction.op.getFresh()) {
+    offsets = e.allocate(e.getIndexType(), reduction.numKeys + 1);
+    sorted.launchOffsets(offsets);
+  }
+  auto getScalars = [&](Index position) {
+    return sorted.getItem(position).scalars;
+  };
+  auto haveOneKey = [&](Index first, Index last) {
+    Index key = sorted.getKey(first);
+    Bool isSame = sorted.getKey(last) == key;
+    return (key < reduction.numKeys) & isSame;
+  };
+  emitWithTree(reduction, {getScalars, haveOneKey}, "ordered",
+               [&](const Rows &rows, const Tree &tree) {
+                 if (offsets)
+                   launchEachKey(rows, tree, offsets);
+                 else
+                   launchEachRun(rows, tree, sorted);
+               });
+  e.release(offsets);
+  sorted.emitRelease();
+}
+
+void simt::emitGroupedReduce(const Reduction &reduction) {
+  Emitter &e = reduction.e;
+  Value offsets = reduction.op.getOffsets();
+  auto getScalars = [&](Index position) {
+    return reduction.emitItem(reduction.emitItemNumber(position), Checks::Drop)
+        .scalars;
+  };
+  auto haveOneKey = [&](Index first, Index last) {
+    // The first offset past `first` ends its key. If there is none, the last
+    // offset lies before `last` too.
+    Index next =
+        emitBinarySearch(e, e.index(1), reduction.numKeys, [&](Index key) {
+          return e.loadIndex(offsets, {key}) > first;
+        });
+    return last < e.loadIndex(offsets, {next});
+  };
+  emitWithTree(reduction, {getScalars, haveOneKey}, "offsets",
+               [&](const Rows &rows, const Tree &tree) {
+                 launchEachKey(rows, tree, offsets);
+               });
+}

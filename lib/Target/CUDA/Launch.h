@@ -1,0 +1,64 @@
+//===- Launch.h - Emitting kernels and their launches -----------*- C++ -*-===//
+
+#ifndef SEGOPS_LIB_TARGET_CUDA_LAUNCH_H
+#define SEGOPS_LIB_TARGET_CUDA_LAUNCH_H
+
+#include "Runtime/DeviceABI.h"
+#include "Support/Emitter.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+namespace mlir::segops::simt {
+
+inline constexpr int64_t kWarpShift = 5;
+inline constexpr int64_t kWarpSize = 1 << kWarpShift;
+
+/// Threads in a block, unless a kernel has a reason for another number.
+inline constexpr int64_t kBlockSize = 256;
+
+/// The most that any supported chip runs on one multiprocessor.
+inline constexpr int64_t kThreadsPerMultiprocessor = 2048;
+
+/// The widest access.
+inline constexpr int64_t kVectorBytes = runtime::kDeviceAlignment;
+
+/// Where a thread is in a one-dimensional grid.
+struct Thread {
+  Index getLane() const { return id & (kWarpSize - 1); }
+  Index getWarp() const { return id >> kWarpShift; }
+  Index getGlobalId() const { return block * blockSize + id; }
+  Index getGridSize() const { return numBlocks * blockSize; }
+
+  /// Uninitialised shared memory.
+  Value share(Type element, ArrayRef<int64_t> shape) const;
+  /// Likewise, within the launch's `sharedBytes`, from byte `offset`.
+  Value share(Type element, ArrayRef<Index> sizes, Index offset) const;
+
+  gpu::LaunchOp launch;
+  Index block, numBlocks, id;
+  int64_t blockSize;
+};
+
+Index emitNumMultiprocessors(Emitter &e);
+
+/// How many threads the device runs at once, at most.
+inline Index emitResidentThreads(Emitter &e) {
+  return emitNumMultiprocessors(e) * kThreadsPerMultiprocessor;
+}
+
+/// A `gpu.launch`. `name` labels the kernel for readers and profilers.
+void launch(Emitter &e, StringRef name, Index numBlocks,
+            function_ref<void(const Thread &)> body,
+            int64_t blockSize = kBlockSize, IndexOperand sharedBytes = 0);
+
+/// A kernel that runs `body` for each of `[0, count)`, in a grid-stride loop.
+void launchEach(Emitter &e, StringRef name, Index count,
+                function_ref<void(Index)> body);
+
+/// Whether each row of `memref` is contiguous and starts at a multiple of
+/// `length` elements from the start of its buffer.
+Bool emitIsAligned(Emitter &e, Value memref, int64_t length);
+
+} // namespace mlir::segops::simt
+
+#endif // SEGOPS_LIB_TARGET_CUDA_LAUNCH_H

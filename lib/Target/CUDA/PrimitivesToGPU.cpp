@@ -1,0 +1,47 @@
+//===- PrimitivesToGPU.cpp - The GPU lowering -----------------------------===//
+
+#include "Kernels.h"
+
+#include "Target/Passes.h"
+
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::segops {
+#define GEN_PASS_DEF_PRIMITIVESTOGPUPASS
+#include "Target/Passes.h.inc"
+} // namespace mlir::segops
+
+using namespace mlir;
+using namespace mlir::segops;
+
+namespace {
+struct PrimitivesToGPUPass final
+    : segops::impl::PrimitivesToGPUPassBase<PrimitivesToGPUPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    SymbolTable symbols(getOperation());
+    WalkResult walk = getOperation()->walk([&](Operation *op) -> WalkResult {
+      if (!isa<KeyedReduceOp, GroupByOp, ScanOp, CopySpansOp>(op))
+        return success();
+      if (!cast<DestinationStyleOpInterface>(op).hasPureBufferSemantics())
+        return op->emitOpError("must be bufferized for the GPU lowering");
+      if (op->getParentOfType<linalg::LinalgOp>())
+        return op->emitError("a segops op cannot run on the device inside the "
+                             "body of a linalg op");
+      Emitter e(op);
+      TypeSwitch<Operation *>(op)
+          .Case([&](KeyedReduceOp op) {
+            simt::emitKernels(e, op, deterministic);
+          })
+          .Case([&](CopySpansOp op) { simt::emitKernels(e, op, symbols); })
+          .Case<GroupByOp, ScanOp>([&](auto op) { simt::emitKernels(e, op); });
+      op->erase();
+      return success();
+    });
+    if (walk.wasInterrupted())
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,44 @@
+//===- Warp.h - What the threads of a block do together ---------*- C++ -*-===//
+//
+// Every lane of the warp, or every thread of the block, must take part.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef SEGOPS_LIB_TARGET_CUDA_WARP_H
+#define SEGOPS_LIB_TARGET_CUDA_WARP_H
+
+#include "Launch.h"
+
+namespace mlir::segops::simt {
+
+/// The `value`, a scalar of any type, of the lane that `mode` picks by
+/// `offset`.
+Value emitShuffle(Emitter &e, Value value, gpu::ShuffleMode mode,
+                  IndexOperand offset);
+
+/// Orders the memory accesses of a warp's lanes.
+void emitWarpBarrier(Emitter &e);
+
+/// The `active` lanes whose `digit`, of `numBits` bits, is this lane's.
+struct Peers {
+  Peers(const Thread &thread, Bool active, Index digit, Index numBits);
+
+  Index count;
+  /// How many of them are lower lanes.
+  Index rank;
+};
+
+/// The commonest of the lanes' keys that are not negative, or `otherwise` if
+/// no two lanes share one.
+Index emitCommonestKey(const Thread &thread, Index key, int64_t otherwise);
+
+/// The sum of a value over the earlier threads of the block, and over all.
+struct BlockScan {
+  BlockScan(const Thread &thread, Index value);
+
+  Index before, total;
+};
+
+} // namespace mlir::segops::simt
+
+#endif // SEGOPS_LIB_TARGET_CUDA_WARP_H

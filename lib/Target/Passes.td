@@ -1,0 +1,342 @@
+//===- Passes.td - Passes that lower the primitives --------*- tablegen -*-===//
+
+#ifndef SEGOPS_LIB_TARGET_PASSES_TD
+#define SEGOPS_LIB_TARGET_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+//===----------------------------------------------------------------------===//
+// Reference
+//===----------------------------------------------------------------------===//
+
+def PrimitivesToLoopsPass : Pass<"segops-primitives-to-loops"> {
+  let summary = "(internal) Lower primitives on tensors to sequential loops";
+  let description = [{
+    The portable lowering: one plain `scf` or `linalg` loop nest per step, still
+    on tensors. It shares no schedule with the tuned path, and so is its oracle.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::complex::ComplexDialect",
+    "::mlir::linalg::LinalgDialect",
+    "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
+}
+
+def ChecksToAssertsPass : Pass<"segops-checks-to-asserts"> {
+  let summary = "(internal) Lower segops_internal.check to cf.assert";
+  let description = [{
+    The message is fixed, so it has `?` in place of each value. Forwarded values
+    become 0 where the check fails, and a `tensor.extract` at one of them moves
+    into an `scf.if`, so that guarded code stays safe if it is hoisted.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::cf::ControlFlowDialect",
+    "::mlir::scf::SCFDialect"
+  ];
+}
+
+//===----------------------------------------------------------------------===//
+// CPU
+//===----------------------------------------------------------------------===//
+
+defvar CPUDialects = [
+  "::mlir::affine::AffineDialect",
+  "::mlir::arith::ArithDialect",
+  "::mlir::complex::ComplexDialect",
+  "::mlir::func::FuncDialect",
+  "::mlir::linalg::LinalgDialect",
+  "::mlir::LLVM::LLVMDialect",
+  "::mlir::math::MathDialect",
+  "::mlir::memref::MemRefDialect",
+  "::mlir::scf::SCFDialect",
+  "::mlir::segops::SegopsInternalDialect",
+  "::mlir::vector::VectorDialect"
+];
+
+def ShareKernelsPass : Pass<"segops-share-kernels", "ModuleOp"> {
+  let summary = "(internal) Outline primitives and linalg ops into functions";
+  let description = [{
+    Each op on memrefs becomes a call to a private function, a *kernel*. Ops that
+    differ only in their operands and their location share one.
+  }];
+  let dependentDialects = CPUDialects;
+}
+
+def CopyGatheredMatricesPass
+    : Pass<"segops-copy-gathered-matrices", "ModuleOp"> {
+  let summary = "(internal) Gather from an aligned copy, where that pays";
+  let description = [{
+    Makes a `keyed_reduce` that gathers the rows of a matrix choose at run time
+    between the matrix, a copy whose rows start on cache lines, and a copy of one
+    tile of columns at a time.
+  }];
+  let dependentDialects = CPUDialects;
+}
+
+def SelectStrategiesPass : Pass<"segops-select-strategies", "ModuleOp"> {
+  let summary = "(internal) Choose among the CPU strategies of keyed_reduce";
+  let description = [{
+    Replaces each `keyed_reduce` with the code that picks a
+    [strategy](architecture.md#the-cpu-strategies) at run time, and with a call to
+    a kernel for each one that its shapes allow. That kernel holds a copy of the
+    op, and has the strategy's name as `segops.strategy`.
+  }];
+  let options = [
+    Option<"strategy", "strategy", "std::string", "",
+           "Take this strategy for every op that it can handle">
+  ];
+  let dependentDialects = CPUDialects;
+}
+
+def DeferKernelsPass : Pass<"segops-defer-kernels", "ModuleOp"> {
+  let summary = "(internal) Leave kernels to be compiled when they are reached";
+  let description = [{
+    Turns each kernel that is called only under a choice made at run time into a
+    declaration, with its definition as text in `segops.deferred`. Only the JIT
+    can link the result.
+  }];
+}
+
+def PrimitivesToCPUPass : Pass<"segops-primitives-to-cpu"> {
+  let summary = "(internal) Lower primitives on memrefs to tuned CPU loops";
+  let description = [{
+    Emits `scf` loops, with an `scf.forall` over tasks for each parallel step.
+    Expects each `keyed_reduce` to have its strategy, and buffers to have been
+    deallocated already: the kernels free their own scratch memory.
+  }];
+  let dependentDialects = CPUDialects;
+}
+
+def VectorizeRowsPass : Pass<"segops-vectorize-rows"> {
+  let summary = "(internal) Turn the loops over rows into vector code";
+  let description = [{
+    Rewrites each `scf.for` that is marked `segops.row`. A row of several heads
+    first becomes a loop over the heads around one over their columns. A sum along
+    a row has 16 partial sums on every CPU, so the width of the hardware's vectors
+    changes no result.
+  }];
+  let dependentDialects = CPUDialects;
+}
+
+def LinalgToCPUPass : Pass<"segops-linalg-to-cpu"> {
+  let summary = "(internal) Lower linalg ops and copies on memrefs to loops";
+  let description = [{
+    If an op's outermost loop is parallel and the op is not inside a task
+    already, that loop is cut into tasks. Reductions stay sequential.
+  }];
+  let options = [
+    Option<"parallel", "parallel", "bool", "true", "Cut loops into tasks">
+  ];
+  let dependentDialects = CPUDialects;
+}
+
+//===----------------------------------------------------------------------===//
+// CUDA
+//===----------------------------------------------------------------------===//
+
+defvar GPUDialects = CPUDialects # [
+  "::mlir::gpu::GPUDialect",
+  "::mlir::ub::UBDialect"
+];
+
+def PrimitivesToGPUPass : Pass<"segops-primitives-to-gpu", "ModuleOp"> {
+  let summary = "(internal) Lower primitives on memrefs to GPU kernels";
+  let description = [{
+    Emits a `gpu.launch` of `scf` loops for each step, and the host code that
+    picks a strategy at run time. Expects buffers to have been deallocated
+    already.
+  }];
+  let options = [
+    Option<"deterministic", "deterministic", "bool", "false",
+           "Combine floats in an order that depends on the keys alone">
+  ];
+  let dependentDialects = GPUDialects # ["::mlir::NVVM::NVVMDialect"];
+}
+
+def LinalgToGPUPass : Pass<"segops-linalg-to-gpu"> {
+  let summary = "(internal) Lower linalg ops and copies on memrefs to kernels";
+  let description = [{
+    Each becomes one grid-stride kernel over its parallel dimensions; a thread
+    runs the others in order. A result that may be strided is packed by a copy.
+  }];
+  let dependentDialects = GPUDialects;
+}
+
+def PlaceBuffersPass : Pass<"segops-place-buffers", "ModuleOp"> {
+  let summary = "(internal) Put the buffers that kernels use on the device";
+  let description = [{
+    Their allocations move there, and each load or store of them by the host
+    becomes an explicit copy. So do the arguments of an entry point, as its
+    signature records, except for scalars and shapes that the host reads. Those,
+    and constants, are copied to the device if a kernel needs them too.
+  }];
+  let dependentDialects = GPUDialects;
+}
+
+//===----------------------------------------------------------------------===//
+// NVVM
+//===----------------------------------------------------------------------===//
+
+def OutlineKernelsPass : Pass<"segops-outline-kernels", "ModuleOp"> {
+  let summary = "(internal) Outline each gpu.launch into one gpu.module";
+  let description = [{
+    Each is replaced by a `segops_internal.launch_kernel`. Upstream's pass makes a module
+    for every kernel, and so a run of the assembler.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::cf::ControlFlowDialect",
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::segops::SegopsInternalDialect"
+  ];
+}
+
+def LowerKernelErrorsPass
+    : Pass<"segops-lower-kernel-errors", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "(internal) Turn the checks of kernels into reports to the host";
+  let description = [{
+    Gives every kernel the call's status record and the number of its launch,
+    and has it return at once if an earlier launch failed. A failed check leaves
+    its `segops_internal.attempt`, and records its number and values by atomic minima.
+    The messages stay on the module, as `segops.checks`. Expects unstructured
+    control flow.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::cf::ControlFlowDialect",
+    "::mlir::LLVM::LLVMDialect"
+  ];
+}
+
+def ConvertKernelsToNVVMPass
+    : Pass<"segops-convert-kernels-to-nvvm", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "(internal) Convert kernels to the NVVM and LLVM dialects";
+  let description = [{
+    Atomics are relaxed, and vectors of `f32` are one instruction from sm_90 on.
+    Only functions with no exact instruction, such as `exp`, call libdevice.
+  }];
+  let options = [
+    Option<"chip", "chip", "std::string", "\"sm_80\"", "The GPU to compile for">
+  ];
+  let dependentDialects = [
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::NVVM::NVVMDialect"
+  ];
+}
+
+def SerializeKernelsPass : Pass<"segops-serialize-kernels", "ModuleOp"> {
+  let summary = "(internal) Compile each gpu.module to a gpu.binary";
+  let description = [{
+    Only a cubin, or a call to libdevice, needs the CUDA Toolkit. `bitcode` is
+    the optimised NVVM IR with libdevice left out, for the emulator.
+  }];
+  let options = [
+    Option<"format", "format", "std::string", "\"ptx\"", "ptx, cubin or bitcode">
+  ];
+  let dependentDialects = ["::mlir::gpu::GPUDialect"];
+}
+
+//===----------------------------------------------------------------------===//
+// LLVM
+//===----------------------------------------------------------------------===//
+
+def AssertsToChecksPass : Pass<"segops-asserts-to-checks"> {
+  let summary = "(internal) Make cf.assert return an error instead of aborting";
+  let description = [{
+    If the condition is made of integer comparisons, the message of the
+    `segops_internal.check` shows them with their values.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::segops::SegopsInternalDialect"
+  ];
+}
+
+def OutlineTasksPass : Pass<"segops-outline-tasks", "ModuleOp"> {
+  let summary = "(internal) Outline each scf.forall into a segops_internal.launch";
+  let description = [{
+    Expects one-dimensional, normalised loops on memrefs. Constants and views
+    are rebuilt inside the task, so that LLVM sees them.
+  }];
+  let dependentDialects = [
+    "::mlir::func::FuncDialect",
+    "::mlir::segops::SegopsInternalDialect"
+  ];
+}
+
+def LowerExpandShapePass : Pass<"segops-lower-expand-shape"> {
+  let summary = "(internal) Lower memref.expand_shape to a reinterpret_cast";
+  let description = [{
+    In MLIR 22, `--expand-strided-metadata` ignores the op's `output_shape`, and
+    crashes if a dimension expands into two dynamic ones.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def ExpandBF16Pass : Pass<"segops-expand-bf16", "ModuleOp"> {
+  let summary = "(internal) Hold bf16 values as i16";
+  let description = [{
+    LLVM moves `bf16` through library calls that few systems have, or through
+    instructions that flush subnormals. This pass spells out the conversions and
+    leaves only bits. Expects arithmetic to have been widened to `f32` already.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def ApproximateExpPass : Pass<"segops-approximate-exp"> {
+  let summary = "(internal) Expand an approximate math.exp into arithmetic";
+  let description = [{
+    A call to the C library cannot be vectorised. An `exp` of `f32` that has the
+    fast-math flag `afn` becomes upstream's polynomial.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::vector::VectorDialect"
+  ];
+}
+
+def ExpM1ToLibmPass : Pass<"segops-expm1-to-libm", "ModuleOp"> {
+  let summary = "(internal) Lower math.expm1 to a call to the C library";
+  let description = [{
+    `--convert-math-to-llvm` would make it `exp(x) - 1`, which is 0 for small x.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::func::FuncDialect",
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::vector::VectorDialect"
+  ];
+}
+
+def LowerErrorsPass : Pass<"segops-lower-errors", "ModuleOp"> {
+  let summary = "(internal) Turn checks into branches that return";
+  let description = [{
+    Gives every function the runtime's context as its first argument. A failed
+    check records its message there and returns. Every call, launch and
+    allocation is followed by a test of the context. A kernel returns whether it
+    succeeded, and frees its scratch memory either way; the runtime frees what
+    other functions leave. Expects unstructured control flow.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::cf::ControlFlowDialect",
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::ub::UBDialect"
+  ];
+}
+
+def ConvertToLLVMPass : Pass<"segops-convert-to-llvm", "ModuleOp"> {
+  let summary = "(internal) Convert everything to the LLVM dialect";
+  let description = [{
+    Allocation, tasks and results become calls to the runtime; upstream's
+    patterns do the rest. An entry point `@f` takes the context and an array of
+    buffers, and its signature is exported as `@f.signature`. Expects
+    `--segops-lower-errors` to have run.
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+}
+
+#endif // SEGOPS_LIB_TARGET_PASSES_TD

@@ -1,0 +1,31 @@
+// RUN: segops-opt %s --segops-linalg-to-cpu --canonicalize | FileCheck %s
+// RUN: segops-opt %s --segops-linalg-to-cpu=parallel=false | FileCheck %s --check-prefix=SERIAL --implicit-check-not=scf.forall
+
+// SERIAL: scf.for
+
+// CHECK-LABEL: @copy
+// CHECK: segops_internal.num_threads
+// CHECK: scf.forall
+// CHECK-COUNT-2: scf.for
+// CHECK: memref.store
+// CHECK-NOT: segops.disjoint_buffers
+func.func @copy(%from: memref<?x?xf32, strided<[?, ?]>>, %to: memref<?x?xf32>) {
+  memref.copy %from, %to : memref<?x?xf32, strided<[?, ?]>> to memref<?x?xf32>
+  return
+}
+
+// CHECK-LABEL: @reduction
+// CHECK-NOT: scf.forall
+// CHECK: arith.addf
+func.func @reduction(%from: memref<?xf32>, %to: memref<f32>) {
+  linalg.reduce { arith.addf } ins(%from : memref<?xf32>) outs(%to : memref<f32>) dimensions = [0]
+  return
+}
+
+// CHECK-LABEL: @small
+// CHECK-NOT: scf.forall
+// CHECK: memref.store
+func.func @small(%x: f32, %to: memref<100xf32>) {
+  linalg.fill ins(%x : f32) outs(%to : memref<100xf32>)
+  return
+}

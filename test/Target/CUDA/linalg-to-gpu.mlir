@@ -1,0 +1,55 @@
+// RUN: segops-opt %s --segops-linalg-to-gpu --canonicalize --split-input-file --verify-diagnostics | FileCheck %s
+
+// A thread for each element of the result, which runs the reduction in order.
+// CHECK-LABEL: func @matmul
+// CHECK: gpu.launch
+// CHECK: scf.for %[[POINT:.*]] = %{{.*}} to %c15 step
+// CHECK-DAG: %[[J:.*]] = arith.remui %[[POINT]], %c5
+// CHECK-DAG: %[[I:.*]] = arith.divui %[[POINT]], %c5
+// CHECK: scf.for %{{.*}} = %c0 to %c4
+// CHECK: memref.store %{{.*}}, %arg2[%[[I]], %[[J]]]
+func.func @matmul(%a: memref<3x4xf32>, %b: memref<4x5xf32>, %c: memref<3x5xf32>) {
+  linalg.matmul ins(%a, %b : memref<3x4xf32>, memref<4x5xf32>) outs(%c : memref<3x5xf32>)
+  return
+}
+
+// Whole rows are dense; a column is packed.
+// CHECK-LABEL: func @results
+// CHECK-NOT: gpu.launch
+// CHECK: segops_internal.publish %subview to 0
+// CHECK: gpu.launch
+// CHECK: segops_internal.publish %alloc to 1
+func.func @results(%x: memref<?x?xf32>, %n: index) {
+  %c1 = arith.constant 1 : index
+  %width = memref.dim %x, %c1 : memref<?x?xf32>
+  %rows = memref.subview %x[%n, 0] [%n, %width] [1, 1] : memref<?x?xf32> to memref<?x?xf32, strided<[?, 1], offset: ?>>
+  segops_internal.publish %rows to 0 : memref<?x?xf32, strided<[?, 1], offset: ?>>
+  %column = memref.subview %x[0, 0] [%n, 1] [1, 1] : memref<?x?xf32> to memref<?x1xf32, strided<[?, 1]>>
+  segops_internal.publish %column to 1 : memref<?x1xf32, strided<[?, 1]>>
+  return
+}
+
+// -----
+
+func.func private @outside(f32) -> f32
+
+func.func @calls(%x: memref<4xf32>) {
+  linalg.map ins(%x : memref<4xf32>) outs(%x : memref<4xf32>) (%in: f32, %out: f32) {
+    // expected-error@+1 {{a recursive or external function cannot be called on the device}}
+    %0 = func.call @outside(%in) : (f32) -> f32
+    linalg.yield %0 : f32
+  }
+  return
+}
+
+// -----
+
+func.func @allocates(%x: memref<4xf32>) {
+  linalg.map ins(%x : memref<4xf32>) outs(%x : memref<4xf32>) (%in: f32, %out: f32) {
+    // expected-error@+1 {{runs on the device, where it cannot make or update a tensor}}
+    %0 = memref.alloc() : memref<f32>
+    %1 = memref.load %0[] : memref<f32>
+    linalg.yield %1 : f32
+  }
+  return
+}
