@@ -74,8 +74,9 @@ def time_alone(job: Path) -> float:
 
 def measure_costs(name: str, job: Path) -> Costs:
     size = job.stat().st_size
-    with spawn("segops") as own:
-        peak = own.submit(worker.measure_peak, job).result()
+    for _ in range(2):
+        with spawn("segops") as own:
+            peak = own.submit(worker.measure_peak, job).result()
     free = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     tenth, tenfold = (
         time_alone(worker.write(job, WORKLOADS[name](np.random.default_rng(0), scale)))

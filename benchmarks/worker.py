@@ -160,7 +160,10 @@ def load(job: Path) -> Loaded:
 
 
 def measure_peak(job: Path) -> int:
-    """How far one call raises the resident size of a new process, its result included."""
+    """How far one call raises the resident size of a new process, its result included.
+
+    The first process to run a job also counts the compiler's memory, and fills a disk cache."""
+    os.environ["SEGOPS_CACHE_DIR"] = str(job.with_suffix(".cache"))
     call = _read(job)
     (form,) = _peer.forms(call)
     run = _bind(form, call, _peer.upload_operands(call))

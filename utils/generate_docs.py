@@ -16,7 +16,23 @@ PAGES = {
 Scalars are `index`; signed integers are signless (`i32`), unsigned ones `ui32`. A result type may
 be more or less static than the operands imply. The verifier refuses what types and constants show
 to be wrong, and the rest is [checked at run time](running.md#errors). Ids, indices and sizes are
-compared at full width, and are checked even if rows have no elements.""",
+compared at full width, and are checked even if rows have no elements.
+
+## Empty segments
+
+A reduction's `fill_value` is what a segment with no rows holds. It is a number of the result's
+element type, as in `{fill_value = 0.0 : f32}`.
+
+## Indices out of range
+
+`gather` and the scatters take a `mode`, as in `{mode = "wrap"}`. For a tensor of `n` rows:
+
+| `mode` | An index outside `[0, n)` |
+|---|---|
+| `"error"`, the default | Is an error |
+| `"wrap"` | Counts from the end if it is in `[-n, 0)`, as in NumPy; any other is an error |
+| `"clamp"` | Names the nearest row. It is an error if there is none |
+| `"drop"` | Is skipped by a scatter, and gives a gather a row of `fill_value` |""",
         [
             ("Types", "include/segops/Dialect/IR/Base.td", "typedef"),
             ("Ops", "include/segops/Dialect/IR/Ops.td", "op"),

@@ -26,6 +26,15 @@ def element_type(dtype: np.dtype[Any]) -> str:
     return fixed.get(dtype.kind) or f"{dtype.kind.replace('u', 'ui')}{bits}"
 
 
+def reduced_type(op: str, data: np.dtype[Any]) -> np.dtype[Any]:
+    """The element type of a reduction's result."""
+    if op.endswith(("argmin", "argmax")):
+        return np.dtype(np.int64)
+    if op.endswith("mean") and data.kind in "iu":
+        return np.dtype(np.float32 if data.itemsize <= 2 else np.float64)
+    return data
+
+
 @dataclass
 class Call:
     """An op applied to operands. The compiler is told no first dimension, and the others if
@@ -51,8 +60,11 @@ class Call:
             sizes = "?x" * min(arrays[2].size, 2)
             return [f"tensor<{sizes}{element_type(arrays[3].dtype)}>"]
         data, ids = arrays[:2]
-        row = data.shape[1:] if self.op.startswith("scatter") else data.shape[ids.ndim :]
-        return [self.tensor((0, *row), data.dtype)]
+        if self.op.endswith("softmax") or self.op.startswith("scatter"):
+            return [self.tensor(data.shape, data.dtype)]
+        if self.op == "gather":
+            return [self.tensor((*ids.shape, *data.shape[1:]), data.dtype)]
+        return [self.tensor((0, *data.shape[ids.ndim :]), reduced_type(self.op, data.dtype))]
 
     def to_mlir(self) -> str:
         types = [
@@ -75,6 +87,24 @@ class Call:
             "}\n"
         )
 
+    def count_results(self) -> int:
+        return len(self.result_types())
+
+
+@dataclass
+class Program:
+    """A function `@main` that is written out, and its operands."""
+
+    text: str
+    operands: Sequence[Operand]
+    num_results: int = 1
+
+    def to_mlir(self) -> str:
+        return self.text
+
+    def count_results(self) -> int:
+        return self.num_results
+
 
 @dataclass
 class Outcome:
@@ -94,14 +124,14 @@ class Outcome:
 class Staged:
     """A call whose program and operands are in `folder`, ready to run many times."""
 
-    def __init__(self, runner: Path, call: Call, folder: Path) -> None:
+    def __init__(self, runner: Path, call: Call | Program, folder: Path) -> None:
         program = folder / "call.mlir"
         program.write_text(call.to_mlir())
         self.command = [str(runner), str(program)]
         for i, operand in enumerate(call.operands):
             np.save(folder / f"in{i}.npy", operand)
             self.command.append(f"--input=@{folder}/in{i}.npy")
-        self.outputs = [folder / f"out{i}.npy" for i in range(len(call.result_types()))]
+        self.outputs = [folder / f"out{i}.npy" for i in range(call.count_results())]
         self.command += [f"--output=@{path}" for path in self.outputs]
 
     def run(self, *flags: str, wrapper: Sequence[str] = ()) -> Outcome:

@@ -90,7 +90,7 @@ def bincount(
     return Call("sparse_bincount", operands)
 
 
-def bincount_with_strays(
+def bincount_with_outliers(
     rng: Generator, count: int, bound: int, batches: int, dtype: DTypeLike, mode: str
 ) -> Call:
     """Some values are out of range. `mode` is counts, binary, or weights at a dynamic rank."""

@@ -12,7 +12,7 @@
 namespace mlir::segops::emulator {
 
 /// An address is a tag, the number of its allocation and an offset. The tag
-/// makes the host fault on it; the number shows an access that strays, or
+/// makes the host fault on it; the number shows an access out of bounds, or
 /// outlives the allocation.
 class DeviceMemory {
 public:

@@ -48,6 +48,8 @@ static void addFusion(OpPassManager &pm) {
   addCleanup(pm);
   pm.addPass(createLinalgElementwiseOpFusionPass());
   pm.addPass(createFuseRowSumsPass());
+  // Or a tensor that was fused away would be allocated, just for its sizes.
+  pm.addPass(memref::createResolveRankedShapeTypeResultDimsPass());
 }
 
 static void addBufferization(OpPassManager &pm) {

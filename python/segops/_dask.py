@@ -81,12 +81,12 @@ def reduce(name: str, data: Tensor, ids: Tensor, count: int) -> Tensor:
     data, ids = _flatten(_as_array(data), _as_array(ids, np.int64))
     count = _get_count(count, "num_segments")
     # Finds a wrong type now.
-    getattr(_ops, f"unsorted_segment_{name}")(_get_empty(data), _get_empty(ids), 0)
+    dtype = getattr(_ops, f"unsorted_segment_{name}")(_get_empty(data), _get_empty(ids), 0).dtype
     start = dask.delayed(_parts.start_reduction)
     parts = [start(name, *block, count) for block in _get_blocks(data=data, segment_ids=ids)]
     total = _merge_tree(partial(_parts.merge_reductions, name), parts)
-    result = dask.delayed(_parts.finish_reduction)(name, total, data.dtype)
-    return _adopt(result, (count, *data.shape[1:]), data.dtype)
+    result = dask.delayed(_parts.finish_reduction)(name, total, dtype)
+    return _adopt(result, (count, *data.shape[1:]), dtype)
 
 
 def join(inputs: Tensor, ids: Tensor, count: int, separator: bytes) -> Tensor:

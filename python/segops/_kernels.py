@@ -7,7 +7,6 @@ from segops._dispatch import ALL, Kernel
 from segops._program import Program, Value
 from segops._types import COMPLEX, FLOATS, INTEGERS, Shape, Type
 
-_WORDS = (Type.int32, Type.int64)
 _SEGMENTS = (Parameter("segment_ids", Type.int64), Parameter("num_segments", is_scalar=True))
 _INDICES = Parameter("indices", Type.int64)
 _COORDINATES = Parameter("indices", Type.int64, is_wide=True)
@@ -21,24 +20,31 @@ def _segments_shape(data: Value, ids: Value) -> Shape:
     return (None, *data.shape[len(ids.shape) :])
 
 
+def get_reduced_type(name: str, element: Type) -> Type:
+    """The mean of integers is a float, as in TensorFlow."""
+    if name != "mean" or element not in INTEGERS:
+        return element
+    return Type.float32 if element.dtype.itemsize <= 2 else Type.float64
+
+
 @cache
 def reduction(name: str) -> Kernel:
     elements = FLOATS + (() if name in ("min", "max") else COMPLEX)
-    elements += () if name in ("mean", "sqrt_n") else INTEGERS
+    elements += () if name == "sqrt_n" else INTEGERS
 
     def write(program: Program, data: Value, ids: Value, count: Value) -> list[Value]:
         operands = [data.expect(elements), ids.expect(INTEGERS), count]
-        result = (data.element, _segments_shape(data, ids))
+        result = (get_reduced_type(name, data.element), _segments_shape(data, ids))
         return program.add(f"segops.unsorted_segment_{name}", operands, [result])
 
-    data = Parameter("data", None if Type.int64 in elements else Type.float64)
+    data = Parameter("data", Type.float64 if name in ("mean", "sqrt_n") else None)
     return Kernel(write, [data, *_SEGMENTS], [~1, ALL, None])
 
 
 @lru_cache(256)
 def join(separator: bytes) -> Kernel:
     def write(program: Program, inputs: Value, ids: Value, count: Value) -> list[Value]:
-        operands = [inputs.expect([Type.string]), ids.expect(_WORDS), count]
+        operands = [inputs.expect([Type.string]), ids.expect(INTEGERS), count]
         result = (Type.string, _segments_shape(inputs, ids))
         return program.add("segops.unsorted_segment_join", operands, [result], separator=separator)
 
@@ -49,7 +55,7 @@ def join(separator: bytes) -> Kernel:
 def scatter(name: str, use_locking: bool) -> Kernel:
     def write(program: Program, ref: Value, indices: Value, updates: Value) -> list[Value]:
         ref.expect(FLOATS + INTEGERS)
-        operands = [ref, indices.expect(_WORDS), updates.expect([ref.element])]
+        operands = [ref, indices.expect(INTEGERS), updates.expect([ref.element])]
         result = (ref.element, ref.shape)
         return program.add(f"segops.scatter_{name}", operands, [result], use_locking=use_locking)
 
@@ -59,7 +65,7 @@ def scatter(name: str, use_locking: bool) -> Kernel:
 
 def _write_gather(program: Program, params: Value, indices: Value) -> list[Value]:
     result = (params.element, indices.shape + params.shape[1:])
-    return program.add("segops.gather", [params, indices.expect(_WORDS)], [result])
+    return program.add("segops.gather", [params, indices.expect(INTEGERS)], [result])
 
 
 GATHER = Kernel(_write_gather, [Parameter("params"), _INDICES], [1, ALL])
@@ -76,10 +82,10 @@ def bincount(binary: bool, weighted: bool) -> Kernel:
     def write(
         program: Program, indices: Value, values: Value, shape: Value, size: Value, weights: Value
     ) -> list[Value]:
-        weights.expect([*_WORDS, Type.float32, Type.float64])
+        weights.expect([Type.int32, Type.int64, Type.float32, Type.float64])
         if weighted and weights.shape == (None,):
             weights = program.assume_filled(weights)
-        operands = [indices.expect([Type.int64]), values.expect(_WORDS)]
+        operands = [indices.expect([Type.int64]), values.expect(INTEGERS)]
         operands += [shape.expect([Type.int64]), size, weights]
         result = (weights.element, _any(1 if _get_length(shape, indices) == 1 else 2))
         return program.add("segops.sparse_bincount", operands, [result], binary_output=binary)

@@ -47,7 +47,10 @@ def unsorted_segment_sum(data: Tensor, segment_ids: Tensor, num_segments: int) -
 
 
 def unsorted_segment_mean(data: Tensor, segment_ids: Tensor, num_segments: int) -> Tensor:
-    """Averages the rows of each segment; otherwise as `unsorted_segment_sqrt_n`."""
+    """Averages the rows of each segment; otherwise as `unsorted_segment_sqrt_n`.
+
+    The mean of integers is float32 if they have 8 or 16 bits, and otherwise float64.
+    """
     return _reduce("mean", data, segment_ids, num_segments)
 
 

@@ -10,6 +10,7 @@ from segops._kinds import NUMPY
 from segops._types import Array, Tensor, find_type
 
 _MERGES = {"prod": np.multiply, "min": np.minimum, "max": np.maximum}
+_LOW_BITS = 2**32 - 1
 
 
 class Totals(NamedTuple):
@@ -30,9 +31,26 @@ def _is_real(dtype: np.dtype[Any]) -> bool:
     return dtype.kind not in "iuc"
 
 
+def _widen_halves(array: Array) -> Array:
+    """Partial results are float32, so that the whole result rounds once."""
+    return array.astype(np.float32) if _is_real(array.dtype) and array.itemsize == 2 else array
+
+
+def _split_integers(integers: Array) -> Array:
+    """The high and the low 32 bits, along a new last axis. Their sums do not wrap."""
+    wide = integers.astype(np.int64) if integers.itemsize < 8 else integers
+    return np.stack([wide >> 32, wide & _LOW_BITS], -1).astype(np.int64)
+
+
+def _join_integers(sums: Array) -> Array:
+    high, low = sums[..., 0], sums[..., 1]
+    joined: Array = (high + (low >> 32)) * 2.0**32 + (low & _LOW_BITS)
+    return joined
+
+
 def start_reduction(name: str, data: Array, ids: Array, count: int) -> Totals:
-    if _is_real(data.dtype) and data.itemsize == 2:
-        data = data.astype(np.float32)
+    is_integer_mean = name == "mean" and data.dtype.kind in "iu"
+    data = _split_integers(data) if is_integer_mean else _widen_halves(data)
     rows = getattr(_ops, f"unsorted_segment_{name if name in _MERGES else 'sum'}")(data, ids, count)
     counts = _ops.unsorted_segment_sum(np.ones(len(ids), np.int64), ids, count)
     # An empty segment's finite value would beat an infinity in another chunk.
@@ -50,6 +68,8 @@ def merge_reductions(name: str, first: Totals, second: Totals) -> Totals:
 
 def finish_reduction(name: str, totals: Totals, dtype: np.dtype[Any]) -> Array:
     rows, counts = totals
+    if name == "mean" and rows.dtype.kind == "i":
+        rows = _join_integers(rows)
     with np.errstate(all="ignore"):
         if name in ("mean", "sqrt_n"):
             sizes = counts.clip(1).astype(rows.real.dtype).reshape(-1, *[1] * (rows.ndim - 1))
@@ -103,7 +123,7 @@ def _combine_rows(name: str, row: tuple[int, ...], updates: Array, indices: Arra
 def start_scatter(name: str, shape: tuple[int, ...], updates: Array, indices: Array) -> Rows:
     # Checks the indices, with no elements to take.
     _ops.gather(np.empty((shape[0], 0), np.uint8), indices)
-    return _combine_rows(name, shape[1:], np.asarray(updates), indices)
+    return _combine_rows(name, shape[1:], _widen_halves(np.asarray(updates)), indices)
 
 
 def take_rows(part: Rows, first: int, end: int) -> Rows:
@@ -117,7 +137,9 @@ def merge_scatters(name: str, first: Rows, second: Rows) -> Rows:
 
 
 def finish_scatter(name: str, ref: Array, updates: Rows) -> Tensor:
-    return getattr(_ops, f"scatter_{name}")(ref.copy(), *updates)
+    updated = getattr(_ops, f"scatter_{name}")(ref.astype(updates.rows.dtype), *updates)
+    with np.errstate(over="ignore"):
+        return updated.astype(ref.dtype, copy=False)
 
 
 def start_bincount(

@@ -135,7 +135,9 @@ class Program:
             if len(known) > 1:
                 raise ValueError(f"the operands' sizes do not broadcast: {_types(operands)}")
             shape.insert(0, known.pop() if known else None if None in sizes else 1)
-        text = f'segops_internal.elementwise "{function}"({_names(operands)}) : ({_types(operands)})'
+        text = (
+            f'segops_internal.elementwise "{function}"({_names(operands)}) : ({_types(operands)})'
+        )
         result = self._write(f"{text} -> {{type}}", element, tuple(shape))
         return self._record(result, "elementwise", operands, function)
 

@@ -156,7 +156,7 @@ def test_few_updates_cost_nothing_per_row_of_ref(compare, rng, flag):
     [("shared", 100, 0, "f4"), ("global", 200_003, 0, "i4"), ("global", 301, 700, "f8")],
 )
 def test_bincount(compare, rng, trace, bound, batches, dtype, mode):
-    call = inputs.bincount_with_strays(rng, 70_001, bound, batches, dtype, mode)
+    call = inputs.bincount_with_outliers(rng, 70_001, bound, batches, dtype, mode)
     compare(call, trace, exact=mode != "weights")
 
 

@@ -48,6 +48,9 @@ def assert_same(lazy, expected, tolerance=0):
     [
         ("sqrt_n", "f4", 1e-5),
         ("mean", "f2", 1e-3),
+        ("mean", "i1", 0),
+        ("mean", "i8", 0),
+        ("mean", "u8", 0),
         ("sum", "c8", 1e-5),
         ("sum", "i1", 0),
         ("prod", "i4", 0),
@@ -109,6 +112,13 @@ def test_scatters_return_a_new_array(cut, rng, name, dtype):
         np.testing.assert_array_equal(ref, before)
 
 
+def test_halves_round_once():
+    """Above 2,048, float16 has only even numbers."""
+    indices = da.zeros(30, chunks=1, dtype=int)
+    added = segops.scatter_add(np.full(1, 2048, "f2"), indices, da.full(30, 0.3, dtype="f2"))
+    assert_same(added, np.array([2058], "f2"))
+
+
 @pytest.mark.parametrize("batches", [0, 3])
 @pytest.mark.parametrize("mode", ["counts", "float counts", "weights", "binary"])
 def test_bincount(cut, rng, batches, mode):
@@ -140,7 +150,7 @@ def test_it_is_lazy_but_for_types_and_shapes(cut):
         with pytest.raises(ValueError, match=" 7 is not"):
             lazy.compute()
     with pytest.raises(TypeError, match="data must hold"):
-        segops.unsorted_segment_mean(ids, ids, 2)
+        segops.unsorted_segment_sqrt_n(ids, ids, 2)
     with pytest.raises(ValueError, match=r"has \d rows, but another operand has \d"):
         segops.unsorted_segment_sum([1, 2, 3], ids, 2)
 

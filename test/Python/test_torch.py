@@ -36,6 +36,11 @@ def test_reductions(draw, name):
     torch.library.opcheck(op, (draw(7, 2), IDS, 5))
 
 
+@pytest.mark.parametrize("dtype", [torch.int16, torch.int64])
+def test_the_mean_of_integers_has_its_type_when_traced(dtype):
+    torch.library.opcheck(torch.ops.segops.unsorted_segment_mean, (IDS.to(dtype), IDS, 5))
+
+
 def test_products_with_zeros_and_complex_numbers(draw):
     data = draw(7, 2).detach()
     data[0], data[3, 0], data[6, 1] = 0, 0, 0

@@ -142,7 +142,7 @@ def test_scalar_update(compare, rng):
     [("few keys", 300, 0, "f4"), ("many keys", 900_001, 0, "i4"), ("sorted", 1000, 700, "f8")],
 )
 def test_bincount(compare, rng, trace, bound, batches, dtype, mode):
-    call = inputs.bincount_with_strays(rng, 200_003, bound, batches, dtype, mode)
+    call = inputs.bincount_with_outliers(rng, 200_003, bound, batches, dtype, mode)
     compare(call, trace, exact=mode != "weights")
 
 

@@ -1,4 +1,4 @@
-//===- GuardedMemory.h - Buffers that fault on a stray access ---*- C++ -*-===//
+//===- GuardedMemory.h - Buffers that fault out of bounds -------*- C++ -*-===//
 
 #ifndef SEGOPS_TEST_SAFETY_GUARDEDMEMORY_H
 #define SEGOPS_TEST_SAFETY_GUARDEDMEMORY_H

@@ -4,6 +4,8 @@
 
 #include "../../tools/segops-run/Elements.h"
 
+#include "llvm/Support/MathExtras.h"
+
 #include <cstring>
 #include <numeric>
 
@@ -97,8 +99,7 @@ Arguments Inputs::make(Family family, const runtime::Signature &signature,
     return given[0].sizes.size() == 2 ? Numbers{count, width} : Numbers{count};
   };
   auto keys = [&](size_t at, int64_t bound) {
-    if (given[at].element().size == 1)
-      bound = std::min<int64_t>(bound, INT8_MAX);
+    bound = std::min(bound, llvm::maxIntN(given[at].element().size * 8));
     return makeIntegers(given[at], {n}, makeKeys(n, bound));
   };
   auto scalar = [&](size_t at, int64_t value) {
@@ -113,6 +114,17 @@ Arguments Inputs::make(Family family, const runtime::Signature &signature,
   case Family::Segments:
     return {makeValues(given[0], rows(n, width)), keys(1, numKeys),
             scalar(2, numKeys)};
+  case Family::Grouped: {
+    Numbers offsets(numKeys + 1), order(n);
+    for (int64_t key : makeKeys(n, numKeys))
+      ++offsets[key + 1];
+    std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+    std::iota(order.begin(), order.end(), 0);
+    llvm::shuffle(order.begin(), order.end(), random);
+    return {makeValues(given[0], rows(n, width)),
+            makeIntegers(given[1], {numKeys + 1}, offsets),
+            makeIntegers(given[2], {n}, order)};
+  }
   case Family::Scatter:
     return {makeValues(given[0], rows(numKeys, width)), keys(1, numKeys),
             makeValues(given[2], rows(n, width))};

@@ -16,6 +16,7 @@ using Arguments = std::vector<Tensor>;
 
 enum class Family : uint8_t {
   Segments,
+  Grouped,
   Scatter,
   Gather,
   Fused,

@@ -1,5 +1,5 @@
-// The functions of PropertyTest.cpp. Between them they have every op, every kind of element, and
-// rows that are scalar, narrow, wide and of dynamic width.
+// The functions of PropertyTest.cpp. Between them they have every family of ops, every kind of
+// element, and rows that are scalar, narrow, wide and of dynamic width.
 
 func.func @sqrt_n(%data: tensor<?x19xf16>, %ids: tensor<?xi32>, %n: index) -> (tensor<?x19xf16>) {
   %r = "segops.unsorted_segment_sqrt_n"(%data, %ids, %n) : (tensor<?x19xf16>, tensor<?xi32>, index) -> (tensor<?x19xf16>)
@@ -65,6 +65,40 @@ func.func @pool(%table: tensor<?x32xf32>, %at: tensor<?xi32>, %ids: tensor<?xi64
   %rows = "segops.gather"(%table, %at) : (tensor<?x32xf32>, tensor<?xi32>) -> (tensor<?x32xf32>)
   %r = "segops.unsorted_segment_sum"(%rows, %ids, %n) : (tensor<?x32xf32>, tensor<?xi64>, index) -> (tensor<?x32xf32>)
   return %r : tensor<?x32xf32>
+}
+
+func.func @argmax(%data: tensor<?x?xf32>, %ids: tensor<?xi16>, %n: index) -> tensor<?x?xi64> {
+  %r = segops.unsorted_segment_argmax %data, %ids, %n : tensor<?x?xf32>, tensor<?xi16> -> tensor<?x?xi64>
+  return %r : tensor<?x?xi64>
+}
+
+// The two reductions share a grouping.
+func.func @range(%data: tensor<?x17xi32>, %ids: tensor<?xi64>, %n: index) -> (tensor<?x17xi32>, tensor<?x17xi32>) {
+  %min = segops.unsorted_segment_min %data, %ids, %n : tensor<?x17xi32>, tensor<?xi64> -> tensor<?x17xi32>
+  %max = segops.unsorted_segment_max %data, %ids, %n {fill_value = 0 : i32} : tensor<?x17xi32>, tensor<?xi64> -> tensor<?x17xi32>
+  return %min, %max : tensor<?x17xi32>, tensor<?x17xi32>
+}
+
+func.func @scatter_update(%ref: tensor<?x?xf16>, %at: tensor<?xi64>, %updates: tensor<?x?xf16>) -> tensor<?x?xf16> {
+  %r = segops.scatter_update %ref[%at], %updates {mode = "wrap"} : tensor<?x?xf16>, tensor<?xi64>, tensor<?x?xf16> -> tensor<?x?xf16>
+  return %r : tensor<?x?xf16>
+}
+
+func.func @grouped_sum(%data: tensor<?x?xf32>, %offsets: tensor<?xi64>, %order: tensor<?xi32>) -> tensor<?x?xf32> {
+  %r = segops.grouped_reduce sum %data, %offsets, %order : tensor<?x?xf32>, tensor<?xi64>, tensor<?xi32> -> tensor<?x?xf32>
+  return %r : tensor<?x?xf32>
+}
+
+// Back ends round a softmax differently, so this gives only where it is NaN.
+func.func @grouped_softmax(%data: tensor<?x2xf32>, %offsets: tensor<?xui32>, %order: tensor<?xi64>) -> tensor<?x2xi1> {
+  %weights = segops.grouped_reduce softmax %data, %offsets, %order : tensor<?x2xf32>, tensor<?xui32>, tensor<?xi64> -> tensor<?x2xf32>
+  %r = arith.cmpf uno, %weights, %weights : tensor<?x2xf32>
+  return %r : tensor<?x2xi1>
+}
+
+func.func @grouped_join(%words: tensor<?x!segops.string>, %offsets: tensor<?xi32>, %order: tensor<?xi64>) -> tensor<?x!segops.string> {
+  %r = segops.grouped_join %words, %offsets, %order {separator = ", "} : tensor<?x!segops.string>, tensor<?xi32>, tensor<?xi64> -> tensor<?x!segops.string>
+  return %r : tensor<?x!segops.string>
 }
 
 func.func @count(%indices: tensor<?x?xi64>, %values: tensor<?xi32>, %shape: tensor<?xi64>, %size: index, %weights: tensor<?xf32>) -> (tensor<?x?xf32>) {

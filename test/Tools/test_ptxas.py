@@ -15,11 +15,15 @@ pytestmark = pytest.mark.skipif(not shutil.which("ptxas"), reason="needs the CUD
 
 FLOATS = ["f2", "V2", "f4", "f8"]
 INTEGERS = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"]
-KIN = {
+OTHER_OPS = {
     "scatter_add": ["f2", "V2", "i1"],
     "scatter_max": ["u2"],
+    "scatter_update": ["f4"],
+    "unsorted_segment_argmin": ["f4"],
     "unsorted_segment_max": ["f2", "f8"],
     "unsorted_segment_prod": ["f4", "i8"],
+    "unsorted_segment_softmax": ["f2"],
+    "unsorted_segment_var": ["f4"],
 }
 PROGRAMS = sorted((Path(__file__).resolve().parents[1] / "Integration").glob("*.mlir"))
 
@@ -31,9 +35,9 @@ def make_calls(op):
         calls = [inputs.sqrt_n(rng, 1, 1, (4,), "uniform", t) for t in [*FLOATS, "c8", "c16"]]
     elif op == "scatter_min":
         calls = [inputs.scatter_min(rng, 1, 1, (4,), "uniform", t) for t in FLOATS + INTEGERS]
-    elif op == "kin":
+    elif op == "others":
         calls = [inputs.gathered_sqrt_n(rng, 1, 1, (1, 4), "uniform")]
-        for name, types in KIN.items():
+        for name, types in OTHER_OPS.items():
             make = inputs.scatter_min if name.startswith("scatter") else inputs.sqrt_n
             calls += [replace(make(rng, 1, 1, (4,), "uniform", t), op=name) for t in types]
     elif op == "bincount":
@@ -74,7 +78,7 @@ def assemble(runner, tmp_path):
 @pytest.mark.parametrize(
     ("op", "options"),
     [
-        *[(op, "") for op in ["sqrt_n", "scatter_min", "bincount", "grouping", "kin"]],
+        *[(op, "") for op in ["sqrt_n", "scatter_min", "bincount", "grouping", "others"]],
         *[(op, "deterministic=true") for op in ["sqrt_n", "scatter_min"]],
     ],
 )
@@ -84,7 +88,7 @@ def test_every_type(assemble, op, options, chip):
     ptx = assemble(program, chip, options)
     assert "sqrt.approx" not in ptx
     assert not re.search(r"\b(fence|membar)\b|\.(acq_rel|acquire|release)\b", ptx)
-    has_vector_atomics = op in ("sqrt_n", "kin") and (options, chip) == ("", "sm_90")
+    has_vector_atomics = op in ("sqrt_n", "others") and (options, chip) == ("", "sm_90")
     assert ("red.relaxed.gpu.global.add.v4.f32" in ptx) == has_vector_atomics
 
 

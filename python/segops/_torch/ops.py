@@ -9,6 +9,7 @@ from torch.library import CustomOpDef
 
 from segops import _kernels, _ops
 from segops._jit import jit
+from segops._types import find_type
 
 
 def _define_reduction(name: str) -> CustomOpDef:
@@ -16,7 +17,12 @@ def _define_reduction(name: str) -> CustomOpDef:
     def op(data: Tensor, segment_ids: Tensor, num_segments: int) -> Tensor:
         return _kernels.reduction(name)(data, segment_ids, num_segments)[0]
 
-    op.register_fake(lambda data, ids, count: data.new_empty(count, *data.shape[ids.ndim :]))
+    @op.register_fake
+    def _(data: Tensor, ids: Tensor, count: int) -> Tensor:
+        element = find_type(data.dtype)
+        dtype = getattr(torch, _kernels.get_reduced_type(name, element).name) if element else None
+        return data.new_empty(count, *data.shape[ids.ndim :], dtype=dtype)
+
     return op
 
 

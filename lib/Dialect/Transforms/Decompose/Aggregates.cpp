@@ -216,8 +216,10 @@ Aggregate Aggregates::getVariance() const {
   Type f64 = e.getF64Type();
   Value zero = e.constant(f64, 0);
   Aggregate variance = {.perColumn = {zero, zero}};
+  // An infinity deviates from itself by NaN, wherever it comes in its segment.
   variance.lift = [=, *this](Value x, Index) {
-    return Values{emitConverted(e, x, f64), zero};
+    Value mean = emitConverted(e, x, f64);
+    return Values{mean, arith::SubFOp::create(e, mean, mean)};
   };
   variance.combine = [=, *this](ValueRange earlier, ValueRange later) {
     Value total = arith::AddIOp::create(e, earlier[2], later[2]);

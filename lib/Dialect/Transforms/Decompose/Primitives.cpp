@@ -81,6 +81,11 @@ Values segops::emitReduce(Emitter &e, const Aggregate &aggregate,
   Values dests = llvm::map_to_vector(elements, [&](Type element) {
     return emitEmpty(e, element, {numKeys, width});
   });
+  return emitReduceInto(e, aggregate, items, dests);
+}
+
+Values segops::emitReduceInto(Emitter &e, const Aggregate &aggregate,
+                              const Items &items, ValueRange dests) {
   return emitKeyedReduce(e, aggregate, items, dests, /*isFresh=*/true);
 }
 

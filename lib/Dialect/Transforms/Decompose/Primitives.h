@@ -48,6 +48,10 @@ struct Items {
 Values emitReduce(Emitter &e, const Aggregate &aggregate, const Items &items,
                   TypeRange elements, Index numKeys, Index width);
 
+/// Likewise, into matrices whose elements are not read.
+Values emitReduceInto(Emitter &e, const Aggregate &aggregate,
+                      const Items &items, ValueRange dests);
+
 /// Updates the matrix `dest` in place.
 Value emitUpdate(Emitter &e, const Aggregate &aggregate, const Items &items,
                  Value dest);

@@ -45,6 +45,8 @@ Values segops::decompose(Emitter &e, SparseBincountOp op) {
   checks.guard({&sparse.numEntries, &rows, &size});
 
   Type element = op.getType().getElementType();
+  // With a destination in each branch, a host's bufferization would copy it.
+  Value dest = emitEmpty(e, element, {rows * size, e.index(1)});
   Indices values(e, op.getValues());
   auto item = [&](Index i) -> Values {
     Index value = values.load(i);
@@ -55,8 +57,7 @@ Values segops::decompose(Emitter &e, SparseBincountOp op) {
   };
   auto reduce = [&](const Aggregate &aggregate,
                     function_ref<Value(Index, Index)> load) {
-    return emitReduce(e, aggregate, {sparse.numEntries, item, load}, element,
-                      rows * size, e.index(1));
+    return emitReduceInto(e, aggregate, {sparse.numEntries, item, load}, dest);
   };
   // Combines a 1 for each entry, and converts the outcome at the end.
   auto reduceOnes = [&](Combiner combiner) {

@@ -125,3 +125,21 @@ def test_scatter_add_leaves_other_rows_alone(dtype):
     for run in (add, lambda *all: on_gpu(add, *all)):
         found = run(np.array([-0.0, 1], dtype), np.ones(100, int), np.ones(100, dtype))
         assert found.tobytes() == np.array([-0.0, 101], dtype).tobytes()
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u2", "i4", "i8"])
+def test_the_mean_of_integers_is_tensorflows(tf, rng, dtype):
+    """The sums are small, since TensorFlow's would wrap."""
+    data, ids = rng.integers(0, 4, (40, 2)).astype(dtype), rng.integers(-1, 9, 40)
+    expected = tf.math.unsorted_segment_mean(data, ids, 10).numpy()
+    for mean in (segops.unsorted_segment_mean, segops.jit(segops.unsorted_segment_mean)):
+        np.testing.assert_allclose(mean(data, ids, 10), expected, rtol=1e-6, strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "i2", "u1", "u2", "u4", "u8"])
+def test_every_integer_type_is_an_index(dtype):
+    at = np.array([2, 0, 2], dtype)
+    assert segops.gather(np.array([1.0, 2, 3]), at).tolist() == [3, 1, 3]
+    assert segops.scatter_add(np.zeros(3), at, 1).tolist() == [1, 0, 2]
+    assert segops.unsorted_segment_join(["a", "b", "c"], at, 3) == ["b", "", "ac"]
+    assert segops.sparse_bincount([[0], [1], [2]], at, [3], 3).tolist() == [1, 0, 2]

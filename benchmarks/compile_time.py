@@ -1,0 +1,93 @@
+"""Times first calls with an empty disk cache: beside XLA, and as programs grow."""
+
+import importlib
+import multiprocessing
+import os
+import statistics
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import segops
+
+ROUNDS = 5
+WIDTH = 64
+
+Tensor = Any
+Call = Callable[[], object]
+
+
+def make_graph(num_nodes: int, num_edges: int) -> tuple[Tensor, Tensor, Tensor]:
+    rng = np.random.default_rng(0)
+    sources, targets = rng.integers(0, num_nodes, (2, num_edges), np.int32)
+    return rng.standard_normal((num_nodes, WIDTH), np.float32), sources, targets
+
+
+def layers(count: int, num_nodes: int, num_edges: int) -> Call:
+    """Each layer is a gather and a segment sum."""
+
+    def network(rows: Tensor, sources: Tensor, targets: Tensor, n: int) -> Tensor:
+        for _ in range(count):
+            rows = segops.unsorted_segment_sum(segops.gather(rows, sources), targets, n)
+        return rows
+
+    return partial(segops.jit(network), *make_graph(num_nodes, num_edges), num_nodes)
+
+
+def xla_layer(num_nodes: int, num_edges: int) -> Call:
+    jax = importlib.import_module("jax")
+    operands = jax.block_until_ready(jax.device_put(make_graph(num_nodes, num_edges)))
+    layer = jax.jit(lambda rows, at, ids: jax.ops.segment_sum(rows[at], ids, num_nodes))
+    return lambda: layer(*operands).block_until_ready()
+
+
+def split(ways: int) -> Call:
+    indices = np.arange(2**17).reshape(-1, 2)
+    values, shape = np.ones(len(indices), np.float32), np.full(2, 2**17)
+    return partial(segops.sparse_split, 0, indices, values, shape, ways)
+
+
+SMALL, LARGE = (100, 1000), (20_000, 100_000)
+JOBS: dict[str, Callable[[], Call]] = {
+    "one layer, 1,000 edges": partial(layers, 1, *SMALL),
+    "one layer in XLA, 1,000 edges": partial(xla_layer, *SMALL),
+    "twenty layers, 1,000 edges": partial(layers, 20, *SMALL),
+    "one layer, 100,000 edges": partial(layers, 1, *LARGE),
+    "one layer in XLA, 100,000 edges": partial(xla_layer, *LARGE),
+    "twenty layers, 100,000 edges": partial(layers, 20, *LARGE),
+    **{f"a split, {ways:,} ways": partial(split, ways) for ways in (16, 4096, 16_384, 65_536)},
+}
+
+
+def time_calls(name: str) -> tuple[float, float]:
+    """The milliseconds of a first call and of a second."""
+    call, times = JOBS[name](), []
+    for _ in range(2):
+        start = time.perf_counter()
+        call()
+        times.append((time.perf_counter() - start) * 1e3)
+    return times[0], times[1]
+
+
+def main() -> None:
+    os.environ["SEGOPS_CACHE_DIR"] = ""
+    times = {name: list[tuple[float, float]]() for name in JOBS}
+    # The jobs take turns, so that a slow spell of the machine falls on all of them.
+    for _ in range(ROUNDS):
+        for name in JOBS:
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+                times[name].append(process.submit(time_calls, name).result())
+    print("| program | first call, ms | its range | second call, ms |\n|---|--:|--:|--:|")
+    for name, found in times.items():
+        first, second = zip(*found, strict=True)
+        spread = f"{min(first):.0f} to {max(first):.0f}"
+        median = statistics.median
+        print(f"| {name} | {median(first):.0f} | {spread} | {median(second):.3g} |")
+
+
+if __name__ == "__main__":
+    main()

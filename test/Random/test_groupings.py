@@ -1,0 +1,101 @@
+"""Offsets and orders: making them, sharing them, and refusing bad ones."""
+
+import numpy as np
+import oracle
+import pytest
+
+import inputs
+from harness import Program
+
+GROUP = """
+    func.func @main(%ids: tensor<?x2xi16>, %n: index) -> (tensor<?xi64>, tensor<?xi64>) {
+      %offsets, %order = segops.group %ids, %n : tensor<?x2xi16> -> tensor<?xi64>, tensor<?xi64>
+      return %offsets, %order : tensor<?xi64>, tensor<?xi64>
+    }"""
+
+REDUCE = """
+    func.func @main(%data: tensor<?xf32>, %offsets: tensor<?xi64>, %order: tensor<?xi64>)
+        -> tensor<?xf32> {
+      %0 = segops.grouped_reduce KIND %data, %offsets, %order
+          : tensor<?xf32>, tensor<?xi64>, tensor<?xi64> -> tensor<?xf32>
+      return %0 : tensor<?xf32>
+    }"""
+
+JOIN = """
+    !Strings = tensor<?x!segops.string>
+    func.func @main(%words: !Strings, %ids: tensor<?xi32>, %n: index) -> !Strings {
+      %offsets, %order = segops.group %ids, %n : tensor<?xi32> -> tensor<?xi64>, tensor<?xi64>
+      %0 = segops.grouped_join %words, %offsets, %order {separator = ", "}
+          : !Strings, tensor<?xi64>, tensor<?xi64> -> !Strings
+      return %0 : !Strings
+    }"""
+
+THREE_REDUCTIONS = """
+    !Rows = tensor<?x32xf32>
+    func.func @main(%table: !Rows, %rows: tensor<?xi32>, %ids: tensor<?xi32>, %n: index)
+        -> (!Rows, !Rows, !Rows) {
+      %0 = segops.gather %table[%rows] : !Rows, tensor<?xi32> -> !Rows
+      %1 = segops.gather %table[%rows] : !Rows, tensor<?xi32> -> !Rows
+      %mean = segops.unsorted_segment_mean %0, %ids, %n : !Rows, tensor<?xi32> -> !Rows
+      %var = segops.unsorted_segment_var %1, %ids, %n : !Rows, tensor<?xi32> -> !Rows
+      %max = segops.unsorted_segment_max %1, %ids, %n {fill_value = 0.0 : f32}
+          : !Rows, tensor<?xi32> -> !Rows
+      return %mean, %var, %max : !Rows, !Rows, !Rows
+    }"""
+
+
+def test_group(run, rng, path):
+    ids = inputs.keys(rng, 5000, 300, "hot").astype("i2") - 20
+    offsets, order = run(Program(GROUP, (ids.reshape(-1, 2), 290), 2), *path).results
+    expected = np.argsort(ids, kind="stable")[np.count_nonzero(ids < 0) :]
+    assert np.array_equal(order, expected)
+    assert np.array_equal(offsets, np.searchsorted(ids[expected], np.arange(291)))
+
+
+def test_join(run, attempt, rng, path):
+    words, ids = inputs.words(rng, (900,), 0, 20), inputs.keys(rng, 900, 400, "zipf")
+    (joined,) = run(Program(JOIN, (words, ids, 400)), *path).results
+    assert joined.tolist() == [b", ".join(words[ids == segment]) for segment in range(400)]
+    ids[5] = -1
+    outcome = attempt(Program(JOIN, (words, ids, 400)), *path)
+    assert (outcome.status, "899" in outcome.stderr) == (1, True), outcome.stderr
+
+
+def test_an_order_may_repeat_and_omit_rows(run, path):
+    operands = (np.float32([1, 10, 100]), np.array([0, 3, 3, 4]), np.array([2, 0, 2, 0]))
+    (sums,) = run(Program(REDUCE.replace("KIND", "sum"), operands), *path).results
+    assert sums.tolist() == [201, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "offsets", "order", "message"),
+    [
+        ("sum", [], [0], "offsets is empty, but must start with 0"),
+        ("sum", [1, 2], [0, 1], "offsets starts with 1, but must start with 0"),
+        ("sum", [0, 2**62, 2], [0, 1], f"offsets decreases from {2**62} to 2 in segment 1"),
+        ("sum", [0, -1, 2], [0, 1], "offsets decreases from 0 to -1 in segment 0"),
+        ("sum", [0, 3], [0, 1], "offsets ends with 3, but order has length 2"),
+        ("sum", [0, 2], [0, 3], "order names row 3, but data has 3 rows"),
+        ("softmax", [0, 2], [-(2**40), 0], f"order names row {-(2**40)}, but data has 3 rows"),
+        ("softmax", [0, 1, 2], [1, 1], "order names row 1 2 times, but softmax allows one"),
+    ],
+)
+def test_a_bad_grouping_is_an_error(attempt, path, kind, offsets, order, message):
+    operands = (np.ones(3, "f4"), np.array(offsets, "i8"), np.array(order, "i8"))
+    outcome = attempt(Program(REDUCE.replace("KIND", kind), operands), *path)
+    assert (outcome.status, f"error: {message}" in outcome.stderr) == (1, True), outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("bound", "order", "is_shared"),
+    [(5000, "uniform", True), (5000, "sorted", False), (50, "uniform", False)],
+)
+def test_wide_reductions_share_one_grouping(run, rng, path, bound, order, is_shared):
+    table = inputs.numbers(rng, (100, 32), "f4")
+    rows, ids = inputs.keys(rng, 3000, 100, "uniform"), inputs.keys(rng, 3000, bound, order)
+    ids[::17] = -1
+    outcome = run(Program(THREE_REDUCTIONS, (table, rows, ids, bound), 3), *path)
+    if path != ("--lowering=portable",):
+        assert outcome.stderr.count("remark: offsets: ") == 3 * is_shared, outcome.stderr
+    for kind, found in zip(["mean", "var", "max"], outcome.results, strict=True):
+        oracle.assert_close(found, oracle.reduce(kind, table[rows], ids, bound, fill=0))
