@@ -18,5 +18,11 @@ config.environment["FILECHECK_OPTS"] = "--enable-var-scope"
 both = os.path.join(config.test_source_root, "run-both.sh")
 config.substitutions.append(("%run", f'"{both}" "%s"'))
 
+# `%bufferize` prints the file's ops as primitives on memrefs, and takes further passes.
+layout = "bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map"
+passes = "--segops-decompose --canonicalize --cse --segops-fuse --canonicalize"
+bufferize = f"segops-opt \"%s\" {passes} --one-shot-bufferize='{layout}' --canonicalize"
+config.substitutions.append(("%bufferize", bufferize))
+
 # The folder of a libcuda.so.1 that test/Unit/StandInDriver.h describes.
 config.substitutions.append(("%stand_in", os.path.join(config.test_exec_root, "stand-in")))

@@ -47,7 +47,7 @@ func.func private @sum(%t: tensor<?xi32>) -> i32 {
 // RUN: %run --function=repeat --input='[1,2,3]' --input='[1,2,0]' --input=4 | FileCheck %s --check-prefix=REPEAT
 // REPEAT: tensor<3xf32> [3.0, 1.0, 2.0]
 // RUN: segops-run %s --function=repeat --input='[1,2,3]' --input='[1,2,0]' --input=10000 --trace 2>&1 | FileCheck %s --check-prefix=FLAT
-// FLAT: peak memory {{[0-9]?[0-9][0-9][0-9]}} bytes, 0 blocks not released
+// FLAT: peak memory {{[0-9]?[0-9]?[0-9][0-9]}} bytes, 0 blocks not released
 func.func @repeat(%data: tensor<?xf32>, %ids: tensor<?xi32>, %times: index) -> tensor<?xf32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -58,7 +58,7 @@ func.func @into_constant(%indices: tensor<?xi32>, %updates: tensor<?xi32>) -> (t
 // RUN: segops-opt %s --segops-to-cpu-loops | FileCheck %s --check-prefix=IN-PLACE
 // IN-PLACE-LABEL: func.func @chase
 // IN-PLACE-NOT: memref.alloc(%dim{{.*}}) {{.*}}xi64>
-// IN-PLACE: segops_internal.publish %arg0 to 0
+// IN-PLACE: segops_internal.publish %arg0 to %c0
 func.func @chase(%ref: tensor<?xi64>, %times: index) -> tensor<?xi64> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -10,7 +10,7 @@ func.func @sum(%data: tensor<?x?xf16>, %ids: tensor<?xi32>, %n: index) -> tensor
 }
 
 // RUN: segops-run %s --function=min --print-llvm --input='[]' --input='[]' --input='[]' | FileCheck %s --check-prefix=MIN
-// Items, sorted entries, the merge of slots and its commit.
+// Items, sorted entries, the merge of pieces and its commit.
 // MIN-COUNT-4: fcmp olt <{{[0-9]+}} x float>
 func.func @min(%ref: tensor<?x64xf32>, %at: tensor<?xi32>, %updates: tensor<?x64xf32>) -> tensor<?x64xf32> {
   %0 = segops.scatter_min %ref[%at], %updates : tensor<?x64xf32>, tensor<?xi32>, tensor<?x64xf32> -> tensor<?x64xf32>

@@ -93,17 +93,20 @@ def test_the_disk_cache(python, tmp_path):
         assert set(writers.map(lambda _: python(POOL, SEGOPS_CACHE_DIR=cache), range(4))) == {
             "[2.]\n"
         }
-    (entry,) = cache.glob("llvmcache-*")
+    # One holds the function, and the other the only kernel that it has reached.
+    entries = list(cache.glob("llvmcache-*"))
+    assert len(entries) == 2
     assert cache.stat().st_mode & 0o077 == 0
-    whole, identity = entry.read_bytes(), entry.stat().st_ino
+    wholes, identities = [e.read_bytes() for e in entries], [e.stat().st_ino for e in entries]
     assert python(POOL, SEGOPS_CACHE_DIR=cache) == "[2.]\n"
-    assert entry.stat().st_ino == identity
+    assert [entry.stat().st_ino for entry in entries] == identities
 
-    flipped = whole[:500] + bytes([whole[500] ^ 1]) + whole[501:]
-    for damaged in (b"", whole[:-1], flipped):
-        entry.write_bytes(damaged)
-        assert python(POOL, SEGOPS_CACHE_DIR=cache) == "[2.]\n"
-        assert entry.read_bytes() == whole
+    for entry, whole in zip(entries, wholes, strict=True):
+        flipped = whole[:500] + bytes([whole[500] ^ 1]) + whole[501:]
+        for damaged in (b"", whole[:-1], flipped):
+            entry.write_bytes(damaged)
+            assert python(POOL, SEGOPS_CACHE_DIR=cache) == "[2.]\n"
+            assert entry.read_bytes() == whole
 
 
 def test_a_cache_that_cannot_be_written(python, tmp_path):

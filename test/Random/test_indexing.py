@@ -79,6 +79,14 @@ def test_the_last_update_wins(run, rng, trace, count, bound, row, dtype):
     assert np.array_equal(outcome.results[0], ref)
 
 
+@pytest.mark.parametrize("strategy", ["small", "few-keys", "sorted", "many-keys", "sparse-updates"])
+def test_a_sum_leaves_the_zeros_of_other_rows_negative(run, rng, strategy):
+    indices = inputs.keys(rng, 200_003, 50, "hot-sorted") * 2
+    call = Call("scatter_add", (np.full(100, -0.0, "f4"), indices, np.array(1, "f4")))
+    (found,) = run(call, f"--strategy={strategy}").results
+    assert np.signbit(found).tolist() == [False, True] * 50
+
+
 def test_no_updates_leave_ref_alone(run, rng, path):
     ref = inputs.numbers(rng, (5, 2), "f4")
     call = Call("scatter_update", (ref, np.zeros(0, "i4"), np.zeros((0, 2), "f4")))

@@ -119,7 +119,8 @@ def test_attention_stores_no_row_for_an_edge(run, root, rng, path):
 def test_sums_along_gathered_rows(run, rng, width, is_static):
     rows = f"tensor<?x{width if is_static else '?'}xf32>"
     text = f"""
-        func.func @main(%table: {rows}, %at: tensor<?xi32>, %init: tensor<?xf32>) -> tensor<?xf32> {{
+        func.func @main(%table: {rows}, %at: tensor<?xi32>, %init: tensor<?xf32>)
+            -> tensor<?xf32> {{
           %0 = segops.gather %table[%at] : {rows}, tensor<?xi32> -> {rows}
           %1 = linalg.reduce {{ arith.addf }} ins(%0 : {rows}) outs(%init : tensor<?xf32>)
               dimensions = [1]

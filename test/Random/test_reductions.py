@@ -46,7 +46,8 @@ def grouped(kind, data, ids, bound, has_order, attributes=""):
     rows = f"tensor<?x{row}{element_type(data.dtype)}>"
     result = f"tensor<?x{row}{element_type(reduced_type(kind, data.dtype))}>"
     text = f"""
-        func.func @main(%data: {rows}, %offsets: tensor<?xi32>, %order: tensor<?xi64>) -> {result} {{
+        func.func @main(%data: {rows}, %offsets: tensor<?xi32>, %order: tensor<?xi64>)
+            -> {result} {{
           %0 = segops.grouped_reduce {kind} %data, %offsets {", %order" * has_order} {attributes}
               : {rows}, tensor<?xi32> {", tensor<?xi64>" * has_order} -> {result}
           return %0 : {result}

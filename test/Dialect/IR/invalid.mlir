@@ -9,7 +9,7 @@ func.func @f(%data: tensor<?xi32>, %ids: tensor<?xi32>, %n: index) {
 // -----
 
 func.func @f(%data: tensor<?xf32>, %ids: tensor<?xf32>, %n: index) {
-  // expected-error @+1 {{must be `segment_ids`, a ranked tensor of signless or unsigned integers of 8 to 64 bits, but got}}
+  // expected-error @+1 {{must be `segment_ids`, a ranked tensor of signless or unsigned integers of 8 to 64 bits, or index, but got}}
   %0 = segops.unsorted_segment_sqrt_n %data, %ids, %n : tensor<?xf32>, tensor<?xf32> -> tensor<?xf32>
   return
 }
@@ -74,9 +74,9 @@ func.func @f(%data: tensor<?xf32>, %ids: tensor<?xi32>, %n: index) {
 
 // -----
 
-func.func @f(%data: tensor<?x!segops.string>, %ids: tensor<?xi16>, %n: index) {
-  // expected-error @+1 {{must be `segment_ids`, a ranked tensor of i32 or i64}}
-  %0 = segops.unsorted_segment_join %data, %ids, %n : tensor<?x!segops.string>, tensor<?xi16> -> tensor<?x!segops.string>
+func.func @f(%data: tensor<?x!segops.string>, %ids: tensor<?xi1>, %n: index) {
+  // expected-error @+1 {{must be `segment_ids`, a ranked tensor of signless or unsigned integers}}
+  %0 = segops.unsorted_segment_join %data, %ids, %n : tensor<?x!segops.string>, tensor<?xi1> -> tensor<?x!segops.string>
   return
 }
 
@@ -330,7 +330,7 @@ func.func @gather_from_a_scalar(%x: tensor<f32>, %i: tensor<3xi32>) {
 // -----
 
 func.func @mean_of_integers(%x: tensor<3xi32>, %n: index) {
-  // expected-error @+1 {{f16, bf16, f32, f64, complex<f32> or complex<f64>}}
+  // expected-error @+1 {{expected result #0 to have element type 'f64', but found 'i32'}}
   %0 = segops.unsorted_segment_mean %x, %x, %n : tensor<3xi32>, tensor<3xi32> -> tensor<?xi32>
   return
 }

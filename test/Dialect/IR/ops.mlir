@@ -46,3 +46,34 @@ func.func @split(%dim: index, %indices: tensor<?x2xi64>, %values: tensor<?xi1>, 
       -> (tensor<?x2xi64>, tensor<3x2xi64>, tensor<?xi1>, tensor<?xi1>, tensor<2xi64>, tensor<2xi64>)
   return
 }
+
+// CHECK-LABEL: @reductions
+// CHECK: segops.unsorted_segment_argmin %arg0, %arg1, %arg2 {fill_value = 0 : i64} : tensor<?x4xf32>, tensor<?xindex> -> tensor<?x4xi64>
+// CHECK: segops.unsorted_segment_var %arg0, %arg1, %arg2 {correction = 1 : i64} :
+// CHECK: segops.unsorted_segment_softmax %arg0, %arg1, %arg2 : tensor<?x4xf32>, tensor<?xindex> -> tensor<?x4xf32>
+func.func @reductions(%data: tensor<?x4xf32>, %ids: tensor<?xindex>, %n: index) {
+  %0 = "segops.unsorted_segment_argmin"(%data, %ids, %n) {fill_value = 0} : (tensor<?x4xf32>, tensor<?xindex>, index) -> tensor<?x4xi64>
+  %1 = "segops.unsorted_segment_var"(%data, %ids, %n) {correction = 1} : (tensor<?x4xf32>, tensor<?xindex>, index) -> tensor<?x4xf32>
+  %2 = "segops.unsorted_segment_softmax"(%data, %ids, %n) : (tensor<?x4xf32>, tensor<?xindex>, index) -> tensor<?x4xf32>
+  return
+}
+
+// CHECK-LABEL: @groupings
+// CHECK: %[[OFFSETS:.*]], %[[ORDER:.*]] = segops.group %arg2, %arg3 : tensor<?x2xui8> -> tensor<?xi64>, tensor<?xi64>
+// CHECK: segops.grouped_reduce argmax %arg0, %[[OFFSETS]], %[[ORDER]] : tensor<?x4xf32>, tensor<?xi64>, tensor<?xi64> -> tensor<?x4xi64>
+// CHECK: segops.grouped_join %arg1, %[[OFFSETS]] {separator = "-"} : tensor<?x!segops.string>, tensor<?xi64> -> tensor<?x!segops.string>
+func.func @groupings(%data: tensor<?x4xf32>, %words: tensor<?x!segops.string>, %ids: tensor<?x2xui8>, %n: index) {
+  %0:2 = "segops.group"(%ids, %n) : (tensor<?x2xui8>, index) -> (tensor<?xi64>, tensor<?xi64>)
+  %1 = segops.grouped_reduce argmax %data, %0#0, %0#1 : tensor<?x4xf32>, tensor<?xi64>, tensor<?xi64> -> tensor<?x4xi64>
+  %2 = "segops.grouped_join"(%words, %0#0) {separator = "-"} : (tensor<?x!segops.string>, tensor<?xi64>) -> tensor<?x!segops.string>
+  return
+}
+
+// CHECK-LABEL: @modes
+// CHECK: segops.gather %arg0[%arg1] {fill_value = true, mode = "drop"} :
+// CHECK: segops.scatter_update %arg0[%arg1], %{{.*}} {mode = "wrap"} :
+func.func @modes(%flags: tensor<?xi1>, %at: tensor<?xi16>) {
+  %0 = "segops.gather"(%flags, %at) {mode = "drop", fill_value = true} : (tensor<?xi1>, tensor<?xi16>) -> tensor<?xi1>
+  %1 = "segops.scatter_update"(%flags, %at, %0) {mode = "wrap"} : (tensor<?xi1>, tensor<?xi16>, tensor<?xi1>) -> tensor<?xi1>
+  return
+}

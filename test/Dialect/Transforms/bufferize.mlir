@@ -2,7 +2,7 @@
 
 // CHECK-LABEL: @in_place
 // CHECK-NOT: memref.alloc
-// CHECK: segops_internal.keyed_reduce min items(%{{.*}}) outs(%arg0 : memref<
+// CHECK: segops_internal.keyed_reduce items({{.*}}) outs(%arg0 : memref<
 // CHECK: return %arg0
 func.func @in_place(%ref: tensor<4x2xf32>, %at: tensor<4xi32>, %updates: tensor<4x2xf32>) -> tensor<4x2xf32> {
   %0 = segops.scatter_min %ref[%at], %updates : tensor<4x2xf32>, tensor<4xi32>, tensor<4x2xf32> -> tensor<4x2xf32>
@@ -12,7 +12,7 @@ func.func @in_place(%ref: tensor<4x2xf32>, %at: tensor<4xi32>, %updates: tensor<
 // CHECK-LABEL: @reads_its_destination
 // CHECK: %[[COPY:.*]] = memref.alloc
 // CHECK: memref.copy %arg0, %[[COPY]]
-// CHECK: segops_internal.keyed_reduce min items(%{{.*}}) outs(%[[COPY]] :
+// CHECK: segops_internal.keyed_reduce items({{.*}}) outs(%[[COPY]] :
 // CHECK: memref.load %arg0
 func.func @reads_its_destination(%ref: tensor<4x2xf32>, %at: tensor<4xi32>) -> tensor<4x2xf32> {
   %0 = segops.scatter_min %ref[%at], %ref : tensor<4x2xf32>, tensor<4xi32>, tensor<4x2xf32> -> tensor<4x2xf32>

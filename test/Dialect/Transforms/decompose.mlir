@@ -5,11 +5,14 @@
 // CHECK: %[[SAFE:.*]]:2 = segops_internal.check {{.*}} forward(%{{.*}}, %arg2 : index, index)
 // CHECK: %[[ROWS:.*]] = tensor.collapse_shape %arg0 {{.*}} into tensor<?x6xf16>
 // CHECK: %[[DEST:.*]] = tensor.empty(%[[SAFE]]#1) : tensor<?x6xf16>
-// CHECK: %[[SUMS:.*]] = segops_internal.keyed_reduce add items(%[[SAFE]]#0) outs(%[[DEST]] : tensor<?x6xf16>) fresh item
+// CHECK: %[[SUMS:.*]] = segops_internal.keyed_reduce items(%[[SAFE]]#0) per_column(%{{.*}} : f32) per_row(%c0_i64 : i64) outs(%[[DEST]] : tensor<?x6xf16>) fresh item
 // CHECK:   segops_internal.check %{{.*}}, "segment id {0} is not below
 // CHECK: value
 // CHECK:   tensor.extract %[[ROWS]]
 // CHECK:   arith.extf %{{.*}} : f16 to f32
+// CHECK: combine
+// CHECK-DAG:   arith.addf
+// CHECK-DAG:   arith.addi
 // CHECK: finish
 // CHECK:   math.sqrt
 // CHECK:   arith.truncf
@@ -36,8 +39,10 @@ func.func @join(%words: tensor<?x!segops.string>, %ids: tensor<?xi32>, %n: index
 // CHECK-LABEL: @scatter_min
 // CHECK-NOT: segops_internal.check
 // CHECK: %[[REF:.*]] = tensor.bitcast %arg0 : tensor<9x4xui8> to tensor<9x4xi8>
-// CHECK: segops_internal.keyed_reduce umin items(%c5) outs(%[[REF]] : tensor<9x4xi8>) item
+// CHECK: segops_internal.keyed_reduce items(%c5) per_column(%c-1_i8 : i8) outs(%[[REF]] : tensor<9x4xi8>) exact item
 // CHECK:   segops_internal.check %{{.*}}, "index {0} is not in [0, {1})"
+// CHECK: combine
+// CHECK:   arith.minui
 func.func @scatter_min(%ref: tensor<9x4xui8>, %indices: tensor<5xi32>, %updates: tensor<5x4xui8>) -> tensor<9x4xui8> {
   %0 = segops.scatter_min %ref[%indices], %updates : tensor<9x4xui8>, tensor<5xi32>, tensor<5x4xui8> -> tensor<9x4xui8>
   return %0 : tensor<9x4xui8>
@@ -46,10 +51,10 @@ func.func @scatter_min(%ref: tensor<9x4xui8>, %indices: tensor<5xi32>, %updates:
 // Empty weights are decided once, outside; counts are integers until the end.
 // CHECK-LABEL: @bincount
 // CHECK: scf.if
-// CHECK:   segops_internal.keyed_reduce add {{.*}} fresh
+// CHECK:   segops_internal.keyed_reduce {{.*}} fresh exact
 // CHECK:     arith.sitofp %{{.*}} : i64 to f32
 // CHECK: } else {
-// CHECK:   segops_internal.keyed_reduce add {{.*}} fresh
+// CHECK:   segops_internal.keyed_reduce {{.*}} fresh item
 // CHECK:     tensor.extract %arg4
 func.func @bincount(%indices: tensor<?x2xi64>, %values: tensor<?xi32>, %shape: tensor<2xi64>, %size: index, %weights: tensor<?xf32>) -> tensor<?x?xf32> {
   %0 = segops.sparse_bincount %indices, %values, %shape, %size, %weights : tensor<?x2xi64>, tensor<?xi32>, tensor<2xi64>, tensor<?xf32> -> tensor<?x?xf32>

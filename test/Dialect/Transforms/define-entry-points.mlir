@@ -6,8 +6,8 @@
 // CHECK-SAME: %arg0: tensor<?xi32> {bufferization.writable = true}, %arg1: tensor<3xi32> {bufferization.writable = false}, %arg2: tensor<index>
 // CHECK-SAME: array<i64: 2, 3, 3, 0, 1, 1, -1, 3, -1, 0, 1, 3, 5, -1, 0, 0, 2, 3, 0, 0, 1, -1, 3, -1, 0, 1, -1, 0>
 // CHECK: %[[NEW:.*]] = scf.for
-// CHECK: segops_internal.publish %arg0 to 1
-// CHECK-NEXT: segops_internal.publish %[[NEW]] to 0
+// CHECK: segops_internal.publish %arg0 to %c1{{[_0-9]*}}
+// CHECK: segops_internal.publish %[[NEW]] to %c0{{[_0-9]*}}
 // CHECK-NEXT: return{{$}}
 func.func @tied(%ref: tensor<?xi32>, %at: tensor<3xi32>, %n: index) -> (tensor<?xi32>, tensor<?xi32>) {
   %0 = scf.for %i = %n to %n step %n iter_args(%x = %ref) -> tensor<?xi32> {
@@ -34,9 +34,9 @@ func.func @either(%a: tensor<3xi32>, %b: tensor<3xi32>, %first: i1) -> tensor<3x
 // CHECK: segops_internal.check %{{.*}}, "argument #{0}: a string runs from
 // CHECK: %[[STRINGS:.*]] = segops_internal.from_offsets %arg1, %arg2
 // CHECK: %[[OFFSETS:.*]], %[[BYTES:.*]] = segops_internal.to_offsets %[[STRINGS]]
-// CHECK: segops_internal.publish %{{.*}} to 0 : tensor<1xindex>
-// CHECK: segops_internal.publish %[[OFFSETS]] to 1
-// CHECK: segops_internal.publish %[[BYTES]] to 2
+// CHECK: segops_internal.publish %{{.*}} to %c0{{[_0-9]*}} : tensor<1xindex>
+// CHECK: segops_internal.publish %[[OFFSETS]] to %c1{{[_0-9]*}}
+// CHECK: segops_internal.publish %[[BYTES]] to %c2{{[_0-9]*}}
 func.func @strings(%s: tensor<?x!segops.string>) -> tensor<?x!segops.string> {
   return %s : tensor<?x!segops.string>
 }

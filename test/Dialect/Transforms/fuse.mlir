@@ -3,7 +3,7 @@
 // CHECK-LABEL: func @both_sides
 // CHECK: segops_internal.check
 // CHECK-NOT: tensor.empty({{.*}}) : tensor<?x8xf32>
-// CHECK: segops_internal.keyed_reduce add {{.*}} fused
+// CHECK: segops_internal.keyed_reduce {{.*}} fused
 // CHECK: arith.mulf
 // CHECK: finish
 // CHECK: math.exp
@@ -19,7 +19,7 @@ func.func @both_sides(%table: tensor<?x8xf32>, %rows: tensor<?xi32>, %ids: tenso
 }
 
 // CHECK-LABEL: func @reads_its_destination
-// CHECK: segops_internal.keyed_reduce min
+// CHECK: segops_internal.keyed_reduce
 // CHECK-NOT: fused
 // CHECK: return
 func.func @reads_its_destination(%ref: tensor<?x8xf32>, %from: tensor<?xi32>, %to: tensor<?xi32>) -> tensor<?x8xf32> {

@@ -16,16 +16,17 @@ func.func @matmul(%a: memref<3x4xf32>, %b: memref<4x5xf32>, %c: memref<3x5xf32>)
 // Whole rows are dense; a column is packed.
 // CHECK-LABEL: func @results
 // CHECK-NOT: gpu.launch
-// CHECK: segops_internal.publish %subview to 0
+// CHECK: segops_internal.publish %subview to %c0
 // CHECK: gpu.launch
-// CHECK: segops_internal.publish %alloc to 1
+// CHECK: segops_internal.publish %alloc to %c1
 func.func @results(%x: memref<?x?xf32>, %n: index) {
+  %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %width = memref.dim %x, %c1 : memref<?x?xf32>
   %rows = memref.subview %x[%n, 0] [%n, %width] [1, 1] : memref<?x?xf32> to memref<?x?xf32, strided<[?, 1], offset: ?>>
-  segops_internal.publish %rows to 0 : memref<?x?xf32, strided<[?, 1], offset: ?>>
+  segops_internal.publish %rows to %c0 : memref<?x?xf32, strided<[?, 1], offset: ?>>
   %column = memref.subview %x[0, 0] [%n, 1] [1, 1] : memref<?x?xf32> to memref<?x1xf32, strided<[?, 1]>>
-  segops_internal.publish %column to 1 : memref<?x1xf32, strided<[?, 1]>>
+  segops_internal.publish %column to %c1 : memref<?x1xf32, strided<[?, 1]>>
   return
 }
 

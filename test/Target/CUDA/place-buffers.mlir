@@ -16,10 +16,11 @@ memref.global "private" constant @table : memref<2xi64> = dense<[1, 2]>
 // CHECK: memref.load %[[TABLE]]
 // CHECK: segops_internal.device_load %arg1
 // CHECK: memref.store %{{.*}}, %[[OWN]]
-// CHECK: segops_internal.publish %[[SCRATCH]] to 0 on_device
-// CHECK: segops_internal.publish %[[OWN]] to 1 :
+// CHECK: segops_internal.publish %[[SCRATCH]] to %c0 on_device
+// CHECK: segops_internal.publish %[[OWN]] to %c1 :
 // CHECK: gpu.dealloc %[[SCRATCH]]
 func.func @main(%shape: memref<2xi64>, %x: memref<1000xi64>) attributes {segops.signature = array<i64: 2, 0, 0, 0>} {
+  %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %table = memref.get_global @table : memref<2xi64>
   %size = memref.load %shape[%c1] : memref<2xi64>
@@ -36,8 +37,8 @@ func.func @main(%shape: memref<2xi64>, %x: memref<1000xi64>) attributes {segops.
   }
   %element = memref.load %x[%c1] : memref<1000xi64>
   memref.store %element, %own[] : memref<i64>
-  segops_internal.publish %scratch to 0 : memref<2xi64>
-  segops_internal.publish %own to 1 : memref<i64>
+  segops_internal.publish %scratch to %c0 : memref<2xi64>
+  segops_internal.publish %own to %c1 : memref<i64>
   memref.dealloc %scratch : memref<2xi64>
   return
 }

@@ -12,7 +12,8 @@
 // CHECK: segops_internal.atomic maxu
 // CHECK: segops_internal.atomic mins
 func.func @in_place(%n: index, %keys: memref<?xindex>, %dest: memref<100000x1xf32>, %x: f32) {
-  segops_internal.keyed_reduce min items(%n) outs(%dest : memref<100000x1xf32>) item {
+  %infinity = arith.constant 0x7F800000 : f32
+  segops_internal.keyed_reduce items(%n) per_column(%infinity : f32) outs(%dest : memref<100000x1xf32>) exact item {
   ^bb0(%i: index):
     %key = memref.load %keys[%i] : memref<?xindex>
     %ok = arith.cmpi ult, %key, %n : index
@@ -21,6 +22,35 @@ func.func @in_place(%n: index, %keys: memref<?xindex>, %dest: memref<100000x1xf3
   } value {
   ^bb0(%j: index):
     segops_internal.yield %x : f32
+  } combine {
+  ^bb0(%earlier: f32, %later: f32):
+    %is_less = arith.cmpf olt, %later, %earlier : f32
+    %least = arith.select %is_less, %later, %earlier : f32
+    segops_internal.yield %least : f32
+  }
+  return
+}
+
+// Over offsets, each row is combined in order and written once.
+// CHECK-LABEL: func @grouped
+// CHECK-NOT: segops_internal.atomic
+// CHECK: function(@reduce_level)
+// CHECK-NOT: segops_internal.atomic
+// CHECK: function(@reduce_ordered)
+// CHECK-NOT: segops_internal.atomic
+// CHECK: return
+func.func @grouped(%n: index, %offsets: memref<?xindex>, %dest: memref<?x1xf32>, %x: f32) {
+  %zero = arith.constant 0.0 : f32
+  segops_internal.keyed_reduce items(%n) offsets(%offsets : memref<?xindex>) per_column(%zero : f32) outs(%dest : memref<?x1xf32>) fresh keyless item {
+  ^bb0(%i: index):
+    segops_internal.yield
+  } value {
+  ^bb0(%j: index):
+    segops_internal.yield %x : f32
+  } combine {
+  ^bb0(%earlier: f32, %later: f32):
+    %sum = arith.addf %earlier, %later : f32
+    segops_internal.yield %sum : f32
   }
   return
 }

@@ -20,11 +20,12 @@ func.func private @task(%context: !llvm.ptr, %task: index, %m: memref<?xf32>) at
 // CHECK-LABEL: llvm.func internal @task.start(%arg0: !llvm.ptr, %arg1: i64, %arg2: !llvm.ptr)
 // CHECK: llvm.call @task(%arg0, %arg1,
 func.func @main(%context: !llvm.ptr, %input: memref<?x2xf32>) attributes {segops.signature = array<i64: 2, 0, 0, 0>} {
+  %c0 = arith.constant 0 : index
   %n = segops_internal.num_threads
   %m = memref.alloc(%n) : memref<?xf32>
   segops_internal.launch @task tasks(%n) (%m : memref<?xf32>)
   segops_internal.trace "{0} tasks"(%n)
-  segops_internal.publish %m to 0 : memref<?xf32>
+  segops_internal.publish %m to %c0 : memref<?xf32>
   memref.dealloc %m : memref<?xf32>
   return
 }

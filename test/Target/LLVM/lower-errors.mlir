@@ -36,6 +36,31 @@ func.func private @external()
 
 // -----
 
+// A kernel returns its status, and frees its scratch memory on both paths.
+// CHECK-LABEL: @kernel(%arg0: !llvm.ptr, %arg1: i1) -> i1
+// CHECK: %[[SCRATCH:.*]] = memref.alloc
+// CHECK: memref.dealloc %[[SCRATCH]]
+// CHECK: return %true
+// CHECK-DAG: llvm.call @segopsFail
+// CHECK-DAG: memref.dealloc %[[SCRATCH]]
+// CHECK-DAG: return %false
+func.func private @kernel(%ok: i1) attributes {segops.kernel} {
+  %scratch = memref.alloc() : memref<4xf32>
+  segops_internal.check %ok, "bad"()
+  memref.dealloc %scratch : memref<4xf32>
+  return
+}
+
+// CHECK-LABEL: @caller(
+// CHECK: %[[STATUS:.*]] = call @kernel(%arg0, %arg1)
+// CHECK-NEXT: cf.cond_br %[[STATUS]]
+func.func @caller(%ok: i1) {
+  call @kernel(%ok) : (i1) -> ()
+  return
+}
+
+// -----
+
 func.func @structured(%ok: i1) {
   scf.if %ok {
     // expected-error @+1 {{can fail, so it cannot be inside scf.if}}

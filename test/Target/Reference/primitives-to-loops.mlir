@@ -1,8 +1,9 @@
 // RUN: segops-opt %s --segops-decompose --segops-primitives-to-loops --canonicalize | FileCheck %s --implicit-check-not='segops_internal.{{keyed_reduce|group_by|scan|copy_spans}}'
 
+// A sum of f32 is kept in f64, so that it does not drift.
 // CHECK-LABEL: @fresh
-// CHECK: %[[ZEROS:.*]] = linalg.fill {{.*}} -> tensor<3x8xf32>
-// CHECK: %[[COUNTS:.*]] = linalg.fill {{.*}} -> tensor<3xindex>
+// CHECK: %[[ZEROS:.*]] = linalg.fill {{.*}} -> tensor<3x8xf64>
+// CHECK: %[[COUNTS:.*]] = linalg.fill {{.*}} -> tensor<3xi64>
 // CHECK: scf.for {{.*}} iter_args(%{{.*}} = %[[ZEROS]], %{{.*}} = %[[COUNTS]])
 // CHECK:   segops_internal.check
 // CHECK:   scf.for

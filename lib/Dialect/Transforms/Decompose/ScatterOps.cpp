@@ -15,12 +15,18 @@ using namespace mlir::segops;
 
 using LoadFn = function_ref<Value(Index row, Index column)>;
 
+static Aggregate getSum(Emitter &e, Type type) {
+  Aggregate sum = Aggregate::get(e, {Combiner::Add, type});
+  // Adding +0 would turn a -0 in `ref` into +0.
+  if (isa<FloatType>(type))
+    sum.perColumn = {emitFloat(e, type, -0.0)};
+  return sum;
+}
+
 /// Halves add up in `f32`, and meet the old element once, at the end.
 static Aggregate getHalfSum(Emitter &e, Type half) {
   Type f32 = e.getF32Type();
-  Aggregate sum = Aggregate::get(e, {Combiner::Add, f32});
-  // Adding +0 would turn a sum of -0 into +0.
-  sum.perColumn = {emitFloat(e, f32, -0.0)};
+  Aggregate sum = getSum(e, f32);
   sum.lift = [&e, f32](Value update, Index) {
     return Values{emitConverted(e, update, f32)};
   };
@@ -64,7 +70,7 @@ static Aggregate getScatterAggregate(Emitter &e, Operation *op, LoadFn load) {
   assert(isa<ScatterAddOp>(op) && "unknown scatter");
   if (getArithmeticType(element) != element)
     return getHalfSum(e, element);
-  return Aggregate::get(e, {Combiner::Add, element});
+  return getSum(e, element);
 }
 
 Values segops::decomposeScatter(Emitter &e, Operation *op) {

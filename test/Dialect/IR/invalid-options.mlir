@@ -1,0 +1,63 @@
+// RUN: segops-opt %s --split-input-file --verify-diagnostics
+
+func.func @unknown_mode(%x: tensor<3xf32>, %i: tensor<3xi32>, %n: index) {
+  // expected-error @+1 {{expected `mode` to be "error", "wrap", "clamp" or "drop", but found "clip"}}
+  %0 = segops.gather %x[%i] {mode = "clip"} : tensor<3xf32>, tensor<3xi32> -> tensor<3xf32>
+  return
+}
+
+// -----
+
+func.func @mode_of_a_reduction(%x: tensor<3xf32>, %i: tensor<3xi32>, %n: index) {
+  // expected-error @+1 {{has no `mode`; only gathers and scatters do}}
+  %0 = segops.unsorted_segment_sum %x, %i, %n {mode = "drop"} : tensor<3xf32>, tensor<3xi32> -> tensor<3xf32>
+  return
+}
+
+// -----
+
+func.func @fill_without_drop(%x: tensor<3xf32>, %i: tensor<3xi32>, %n: index) {
+  // expected-error @+1 {{expected `mode = "drop"` with a `fill_value`}}
+  %0 = segops.gather %x[%i] {fill_value = 1.0 : f32} : tensor<3xf32>, tensor<3xi32> -> tensor<3xf32>
+  return
+}
+
+// -----
+
+func.func @fill_of_softmax(%x: tensor<3xf32>, %i: tensor<3xi32>, %n: index) {
+  // expected-error @+1 {{has no `fill_value`, since its result has no row to fill}}
+  %0 = segops.unsorted_segment_softmax %x, %i, %n {fill_value = 1.0 : f32} : tensor<3xf32>, tensor<3xi32> -> tensor<3xf32>
+  return
+}
+
+// -----
+
+func.func @fill_of_another_type(%x: tensor<3xf32>, %i: tensor<3xi32>, %n: index) {
+  // expected-error @+1 {{expected `fill_value` to be a number of the result's element type, 'i64', but found 1.000000e+00 : f32}}
+  %0 = segops.unsorted_segment_argmin %x, %i, %n {fill_value = 1.0 : f32} : tensor<3xf32>, tensor<3xi32> -> tensor<3xi64>
+  return
+}
+
+// -----
+
+func.func @fill_of_strings(%s: tensor<3x!segops.string>, %i: tensor<3xi32>) {
+  // expected-error @+1 {{has no `fill_value` for strings}}
+  %0 = segops.gather %s[%i] {mode = "drop", fill_value = "a"} : tensor<3x!segops.string>, tensor<3xi32> -> tensor<3x!segops.string>
+  return
+}
+
+// -----
+
+func.func @correction_of_a_mean(%x: tensor<3xf32>, %i: tensor<3xi32>, %n: index) {
+  // expected-error @+1 {{has no `correction`; only a variance does}}
+  %0 = segops.unsorted_segment_mean %x, %i, %n {correction = 1} : tensor<3xf32>, tensor<3xi32> -> tensor<3xf32>
+  return
+}
+
+// -----
+
+func.func @infinite_correction(%x: tensor<3xf32>, %i: tensor<3xi32>, %n: index) {
+  // expected-error @+1 {{expected `correction` to be finite}}
+  %0 = segops.unsorted_segment_var %x, %i, %n {correction = 0x7FF0000000000000 : f64} : tensor<3xf32>, tensor<3xi32> -> tensor<3xf32>
+  return
+}
