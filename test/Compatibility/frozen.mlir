@@ -28,3 +28,16 @@
 // KIN-NEXT: [12.0, 2.0]
 // KIN-NEXT: [3.0, 3.0]
 // KIN-NEXT: [4.0, 2.0]
+
+// RUN: segops-opt %S/v1/groupings.txt -o %t.groupings
+// RUN: segops-opt %S/v1/groupings-generic.txt | diff %t.groupings -
+// RUN: segops-opt %S/v1/groupings.mlirbc | diff %t.groupings -
+// RUN: segops-run %S/v1/groupings.mlirbc --input='[2,200,0]' --input='["a","b","c"]' --input='[1,0,0]' --input=3 | FileCheck %s --check-prefix=GROUPINGS
+// GROUPINGS: [2, 0, -1]
+// GROUPINGS-NEXT: [1, 0, 9]
+// GROUPINGS-NEXT: [20000.0, 0.0, 0.0]
+// GROUPINGS-NEXT: [200.0, 2.0, -inf]
+// GROUPINGS-NEXT: [1.0, 1.0, 0.0]
+// GROUPINGS-NEXT: [100.0, 2.0, 0.0]
+// GROUPINGS-NEXT: ["a-b", "c", ""]
+// GROUPINGS-NEXT: [0.0, 2.0, 100.0]

@@ -59,6 +59,10 @@ def reduce(kind, data, all_ids, count, fill=None, correction=0):
     if kind.endswith(("min", "max")):
         default = -1
         result = find_extremes(kind, rows, ids, count, np.flatnonzero(kept)[column])
+    elif kind == "logsumexp":
+        default = -np.inf
+        shifts, sums = sum_exponentials(rows, ids, count)
+        result = shifts + np.log(sums)
     else:
         sums = fold(np.add, 0, rows, ids, count)
         result = sums / {"sum": 1, "sqrt_n": np.sqrt(sizes)}.get(kind, sizes)

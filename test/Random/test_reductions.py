@@ -9,7 +9,7 @@ import pytest
 import inputs
 from harness import Call, Program, element_type, reduced_type
 
-KINDS = ["argmin", "argmax", "var", "softmax"]
+KINDS = ["argmin", "argmax", "var", "logsumexp", "softmax"]
 
 # A strategy, the trace that shows a merge of pieces, and then items, keys and their order.
 IN_PIECES = r": \d+ buckets, [1-9]\d* of them in pieces"
@@ -97,7 +97,7 @@ def test_positions_of_any_type(run, rng, path, kind, dtype):
     oracle.assert_close(found, oracle.reduce(kind, data, ids, 90))
 
 
-@pytest.mark.parametrize("kind", ["sum", "mean", "min", "max", "argmax", "var"])
+@pytest.mark.parametrize("kind", ["sum", "mean", "min", "max", "argmax", "var", "logsumexp"])
 def test_fill_value(run, rng, path, kind):
     data, ids = draw(rng, 200, 90, (3,), "uniform")
     fill = "7 : i64" if kind == "argmax" else "7.0 : f32"
@@ -114,7 +114,7 @@ def test_variance_when_the_mean_dwarfs_the_spread(run, rng, path, correction):
     oracle.assert_close(run(call, *path).results[0], expected)
 
 
-@pytest.mark.parametrize("kind", ["softmax"])
+@pytest.mark.parametrize("kind", ["logsumexp", "softmax"])
 def test_exponentials_do_not_overflow(run, rng, path, kind):
     ids = inputs.keys(rng, 2000, 50, "uniform")
     data = ((ids - 25) * 1e3 + rng.standard_normal(2000) * 8).astype("f4")

@@ -34,6 +34,7 @@ def Segops_ReductionKind : I32EnumAttr<"ReductionKind", "a kind of reduction", [
     I32EnumAttrCase<"ArgMin", 6, "argmin">,
     I32EnumAttrCase<"ArgMax", 7, "argmax">,
     I32EnumAttrCase<"Var", 8, "var">,
+    I32EnumAttrCase<"LogSumExp", 9, "logsumexp">,
     I32EnumAttrCase<"Softmax", 10, "softmax">]> {
   let cppNamespace = "::mlir::segops";
 }
@@ -244,6 +245,14 @@ def Segops_UnsortedSegmentVarOp : Segops_FloatOp<"var", [{
     }]> {
   let summary = "The variance of each segment";
   let arguments = !con(operands, (ins Segops_Correction:$correction));
+}
+
+def Segops_UnsortedSegmentLogSumExpOp : Segops_FloatOp<"logsumexp", [{
+    Row `s` of the result is `log(sum(exp(x)))` over the rows of `data` whose id
+    is `s`, computed without overflow. An empty segment holds `fill_value`, by
+    default -inf.
+    }]> {
+  let summary = "The logarithm of each segment's summed exponentials";
 }
 
 def Segops_UnsortedSegmentSoftmaxOp : Segops_FloatOp<"softmax", [{

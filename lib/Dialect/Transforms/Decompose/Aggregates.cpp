@@ -32,6 +32,7 @@ public:
   Aggregate getExtremum(bool isMax) const;
   Aggregate getPosition(bool isMax) const;
   Aggregate getVariance() const;
+  Aggregate getLogSumExp() const;
   Aggregate getSoftmax() const;
 
 private:
@@ -288,6 +289,16 @@ Aggregate Aggregates::getSumOfExponentials() const {
   return sum;
 }
 
+Aggregate Aggregates::getLogSumExp() const {
+  Aggregate sum = getSumOfExponentials();
+  sum.finish = [*this](ValueRange state, Index, Value) {
+    Value log = math::LogOp::create(e, emitConverted(e, state[1], arithmetic));
+    return Values{
+        emitConverted(e, arith::AddFOp::create(e, state[0], log), result)};
+  };
+  return sum;
+}
+
 Aggregate Aggregates::getSoftmax() const {
   Aggregate sum = getSumOfExponentials();
   sum.finish = [*this](ValueRange state, Index, Value) {
@@ -333,6 +344,8 @@ static Aggregate getUnfilled(Emitter &e, Operation *op) {
     return aggregates.getPosition(kind == ReductionKind::ArgMax);
   case ReductionKind::Var:
     return aggregates.getVariance();
+  case ReductionKind::LogSumExp:
+    return aggregates.getLogSumExp();
   case ReductionKind::Softmax:
     return aggregates.getSoftmax();
   }
