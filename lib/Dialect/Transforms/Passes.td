@@ -76,8 +76,8 @@ def GuardUpstreamOpsPass : Pass<"segops-guard-upstream-ops"> {
   let summary = "(internal) Check the shapes and indices of upstream ops";
   let description = [{
     Puts a run-time check before each upstream op that bad data could make trap,
-    hang or stray. Most come from the op's `RuntimeVerifiableOpInterface`. The
-    pass adds integer division, loop steps, reshapes, concatenation, padding
+    hang or go out of bounds. Most come from its `RuntimeVerifiableOpInterface`.
+    The pass adds integer division, loop steps, reshapes, concatenation, padding
     and the source of an `insert_slice`. It runs before canonicalisation, which
     assumes that casts hold.
   }];
