@@ -24,8 +24,9 @@ inline constexpr int64_t kCacheMissWork = 16;
 
 inline constexpr int64_t kCacheLine = 64;
 
-/// What keeps two threads' data apart: CPUs fetch cache lines in pairs.
-inline constexpr int64_t kPaddingBytes = 2 * kCacheLine;
+/// What keeps two threads' data apart. CPUs fetch cache lines in pairs, and
+/// their prefetchers run some lines ahead of that.
+inline constexpr int64_t kPaddingBytes = 8 * kCacheLine;
 
 Index emitNumThreads(Emitter &e);
 

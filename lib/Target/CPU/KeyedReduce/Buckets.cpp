@@ -9,7 +9,10 @@ using namespace mlir::segops::cpu;
 
 Buckets::Buckets(const Plan &plan) : numKeys(plan.numKeys) {
   Emitter &e = plan.e;
-  Index cachedShift = (e.index(kBucketBytes) / plan.rowBytes).getBitWidth() - 1;
+  // For sums that are stored wide, twice the buckets would cost more than twice
+  // the bytes in each.
+  int64_t bytes = kBucketBytes * (plan.layout.isWide && plan.mayDrift ? 2 : 1);
+  Index cachedShift = (e.index(bytes) / plan.rowBytes).getBitWidth() - 1;
   Index leastShift =
       (numKeys.ceilDiv(plan.maxTasks.min(kMaxBuckets)) - 1).getBitWidth();
   shift = cachedShift.max(leastShift).min(kMaxShift);

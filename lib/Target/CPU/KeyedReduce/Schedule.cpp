@@ -87,19 +87,15 @@ void Schedule::run(StringRef strategy,
 void Schedule::accumulate(const Piece &piece,
                           function_ref<void(const Table &)> addItems) const {
   Emitter &e = plan.e;
-  auto fill = [&](const Table &table) {
-    table.clear(0, piece.numRows);
-    addItems(table);
-    table.settle(0, piece.numRows);
-  };
   if (!plan.op.getFresh())
     return e.when(
-        piece.partial >= 0, [&] { fill(partials[piece.partial]); },
+        piece.partial >= 0,
+        [&] { partials[piece.partial].fill(piece.numRows, addItems); },
         [&] { addItems(Table::getDest(plan, piece.firstKey)); });
 
   // The next task of this thread gets the same memory, still in cache.
   Table table = Table::allocate(plan, plan.layout, piece.numRows);
-  fill(table);
+  table.fill(piece.numRows, addItems);
   auto forEachState = [&](FlushFn take) {
     forEachRow(e, plan.width, 0, piece.numRows,
                [&](Index row) { take(row, table.read(row)); });

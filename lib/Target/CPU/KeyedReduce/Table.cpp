@@ -123,9 +123,13 @@ void Table::release() const {
 
 void Table::prefetch(Index row) const {
   for (const Array &array :
-       llvm::concat<const Array>(states, ArrayRef(counter)))
-    if (array.memref)
+       llvm::concat<const Array>(states, ArrayRef(counter))) {
+    // A scalar and the counter beside it never straddle two cache lines.
+    if (array.memref && plan.width.getConstant() == 1)
+      emitPrefetch(e, array.memref, {array.firstRow + row, e.index(0)});
+    else if (array.memref)
       emitRowPrefetch(e, array.memref, array.firstRow + row);
+  }
 }
 
 //===----------------------------------------------------------------------===//
@@ -262,6 +266,8 @@ void Table::add(Index row, const RowState &item) const {
   if (!plan.hasCount)
     storeCounter(count, row);
   e.when(!emitLikely((count & (kCarryInterval - 1)) != 0), [&] {
+    if (hasCarried)
+      e.store(e.index(1), hasCarried, {e.index(0), e.index(0)});
     forEachCarriedSum([&](const Accumulator &each, Index column) {
       Type wide = each.getWideType();
       Value sum =
@@ -290,9 +296,18 @@ void Table::settle(Index row) const {
   });
 }
 
-void Table::settle(IndexOperand begin, IndexOperand end) const {
+void Table::fill(Index numRows,
+                 function_ref<void(const Table &)> addItems) const {
+  clear(0, numRows);
   if (!layout.carries)
-    return;
-  e.forRange(begin, end, [&](Index row) { settle(row); });
-  keepRolled(e);
+    return addItems(*this);
+  Table table = *this;
+  Index zero = e.index(0);
+  table.hasCarried = emitStackRow(e, e.getIndexType(), e.index(1));
+  e.store(zero, table.hasCarried, {zero, zero});
+  addItems(table);
+  e.when(e.loadIndex(table.hasCarried, {zero, zero}) != 0, [&] {
+    e.forRange(0, numRows, [&](Index row) { settle(row); });
+    keepRolled(e);
+  });
 }

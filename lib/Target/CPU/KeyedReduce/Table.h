@@ -29,7 +29,9 @@ public:
   void add(Index row, const RowState &item) const;
   /// Brings back what `add` has carried. Call it once, after the last `add`.
   void settle(Index row) const;
-  void settle(IndexOperand begin, IndexOperand end) const;
+  /// Clears the first rows, lets `addItems` add to them, and settles them. Only
+  /// for use in a task.
+  void fill(Index numRows, function_ref<void(const Table &)> addItems) const;
 
   RowState read(Index row) const;
   void write(Index row, const RowState &state) const;
@@ -70,6 +72,8 @@ private:
   /// carried sums of an accumulator that cannot drift.
   SmallVector<Array> states, carried;
   Array counter;
+  /// During `fill`, a flag in memory that says whether any row has carried.
+  Value hasCarried;
 };
 
 } // namespace mlir::segops::cpu

@@ -102,7 +102,7 @@ inline constexpr int64_t kBatchLength = 4;
 /// A bucket scans up to three blocks of its neighbours' items, which should be
 /// a small share. Below the least a block's loop is mostly overhead; the most
 /// keeps a skewed bucket's neighbours from scanning much of it.
-inline constexpr int64_t kBlocksPerBucket = 32;
+inline constexpr int64_t kBlocksPerBucket = 64;
 inline constexpr int64_t kLeastBlock = 64;
 inline constexpr int64_t kMostBlock = 4096;
 

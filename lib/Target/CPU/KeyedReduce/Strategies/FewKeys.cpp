@@ -29,10 +29,9 @@ void cpu::emitFewKeys(const Plan &plan) {
   forEachTask(e, numPieces, [&](Index piece) {
     Index begin = (piece * length).min(plan.numItems);
     Index end = (begin + length).min(plan.numItems);
-    Table table = partials[piece];
-    table.clear(0, plan.numKeys);
-    Items(plan, {begin, end, zero, plan.numKeys}).addTo(table);
-    table.settle(0, plan.numKeys);
+    partials[piece].fill(plan.numKeys, [&](const Table &table) {
+      Items(plan, {begin, end, zero, plan.numKeys}).addTo(table);
+    });
   });
   partials.emitMerges([&](Index) {
     return Partials::Merge{zero, plan.numKeys, zero, numPieces};

@@ -30,9 +30,7 @@ void cpu::emitSmall(const Plan &plan) {
       return items.addTo(Table::getDest(plan, zero));
     }
     Table table = Table::allocate(plan, plan.layout, plan.numKeys);
-    table.clear(0, plan.numKeys);
-    items.addTo(table);
-    table.settle(0, plan.numKeys);
+    table.fill(plan.numKeys, [&](const Table &each) { items.addTo(each); });
     forEachRow(e, plan.width, 0, plan.numKeys,
                [&](Index key) { plan.commit(key, table.read(key)); });
     table.release();
