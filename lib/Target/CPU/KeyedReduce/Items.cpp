@@ -171,7 +171,7 @@ Bool Items::emitRuns(FlushFn flush) const {
     };
     auto step = [&](const Cursor &at) {
       emitItemReadAhead(e, plan.op.getItem(), at.item);
-      if (plan.op.getFused() && canDeferChecks(plan.op.getItem())) {
+      if (canDeferChecks(plan.op.getItem())) {
         Index later = (at.item + distance).min(task.end - 1);
         emitValuePrefetch(plan, plan.emitItem(later, Checks::Drop).scalars);
       }
