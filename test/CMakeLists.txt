@@ -24,7 +24,7 @@ function(add_pytest name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endfunction()
 add_pytest(random Random)
-add_pytest(pytest Embedding GPU Tools)
+add_pytest(pytest Embedding GPU Host Tools)
 
 find_package(GTest)
 if(GTest_FOUND)
@@ -44,11 +44,12 @@ if(SEGOPS_BUILD_PYTHON)
 endif()
 
 # test/Embedding builds the examples against an installed copy. They are compiled
-# here too, for clang-tidy.
+# here too, for clang-tidy, and so are the C files of test/Host.
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 add_custom_command(OUTPUT pool.h DEPENDS segops-compile ${examples}/pool.mlir
   COMMAND segops-compile ${examples}/pool.mlir -o libpool.so --header=pool.h)
-foreach(source c-api/run.c c-api/lower.c compiler/Toy.cpp library/main.c)
+add_library(example-host OBJECT ${examples}/host/main.c Host/BadData.c Host/Support.c)
+foreach(source c-api/run.c c-api/lower.c compiler/Toy.cpp host/Compiler.cpp library/main.c)
   get_filename_component(name ${source} NAME_WE)
   add_library(example-${name} OBJECT ${examples}/${source})
   add_dependencies(example-${name} SegopsIncGen)

@@ -6,7 +6,7 @@ import lit.formats
 config.name = "segops"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir"]
-config.excludes = ["Safety"]
+config.excludes = ["Safety", "bad-data.mlir"]
 config.test_source_root = os.path.dirname(__file__)
 config.environment["PATH"] = os.pathsep.join(
     [config.segops_tools_dir, config.llvm_tools_dir, os.environ["PATH"]]

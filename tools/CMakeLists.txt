@@ -5,7 +5,8 @@ function(add_segops_tool target main library)
   target_link_libraries(${target} PRIVATE ${library})
 endfunction()
 
-add_segops_library(SegopsToolSupport Support/Read.cpp Support/Run.cpp Support/Write.cpp
+add_segops_library(SegopsToolSupport
+  Support/CodeFlags.cpp Support/Read.cpp Support/Run.cpp Support/Write.cpp
   LINK SegopsCompiler)
 
 add_subdirectory(segops-opt)

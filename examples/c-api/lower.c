@@ -1,4 +1,5 @@
-// Runs a pipeline through MLIR's own C API, and prints what comes out.
+// Runs the two steps for hosts through MLIR's own C API, and prints what comes
+// out.
 
 #include "segops-c/Dialect.h"
 
@@ -29,11 +30,16 @@ int main(void) {
   MlirModule module =
       mlirModuleCreateParse(context, mlirStringRefCreateFromCString(kProgram));
   MlirPassManager pm = mlirPassManagerCreate(context);
-  MlirStringRef pipeline =
-      mlirStringRefCreateFromCString("builtin.module(segops-to-loops)");
+  MlirOpPassManager passes = mlirPassManagerGetAsOpPassManager(pm);
+  MlirStringRef bufferize = mlirStringRefCreateFromCString(
+      "one-shot-bufferize{bufferize-function-boundaries}");
+  mlirSegopsAddPreparePipeline(passes);
   if (mlirModuleIsNull(module) ||
-      mlirLogicalResultIsFailure(mlirParsePassPipeline(
-          mlirPassManagerGetAsOpPassManager(pm), pipeline, print, stderr)) ||
+      mlirLogicalResultIsFailure(
+          mlirOpPassManagerAddPipeline(passes, bufferize, print, stderr)) ||
+      mlirLogicalResultIsFailure(mlirSegopsAddExpandCPUPipeline(
+          passes, mlirStringRefCreateFromCString("threads=2"), print,
+          stderr)) ||
       mlirLogicalResultIsFailure(
           mlirPassManagerRunOnOp(pm, mlirModuleGetOperation(module))))
     return 1;

@@ -38,6 +38,15 @@ typedef struct SegopsCompileOptions {
   /// Where to keep machine code between processes, if anywhere. What is found
   /// there is run, so no one else should be able to write to it.
   const char *cacheDirectory;
+  /// The libraries that define what the program only declares. They are loaded
+  /// into the process, and stay there.
+  const char *const *sharedLibs;
+  size_t numSharedLibs;
+  /// If not 0, perf and gdb see the program's names and lines.
+  int32_t debugInfo;
+  /// If not 0, each of these goes to standard error: the time of each pass, the
+  /// IR after each, and the CPU's assembly.
+  int32_t printTiming, printIRAfterAll, printAssembly;
 } SegopsCompileOptions;
 
 /// Compiles every public function of `source`, which is text or bytecode.

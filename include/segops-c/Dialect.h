@@ -8,6 +8,7 @@
 #define SEGOPS_C_DIALECT_H
 
 #include "mlir-c/IR.h"
+#include "mlir-c/Pass.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -22,6 +23,15 @@ mlirSegopsRegisterDialects(MlirDialectRegistry registry);
 
 /// Makes the pipelines known by name, as to `mlirParsePassPipeline`.
 MLIR_CAPI_EXPORTED void mlirRegisterSegopsPasses(void);
+
+/// Adds `--segops-prepare` to a pipeline on modules.
+MLIR_CAPI_EXPORTED void mlirSegopsAddPreparePipeline(MlirOpPassManager pm);
+
+/// Likewise `--segops-expand-cpu`, with options as in "threads=4". If they do
+/// not parse, it tells `onError` why and adds nothing.
+MLIR_CAPI_EXPORTED MlirLogicalResult
+mlirSegopsAddExpandCPUPipeline(MlirOpPassManager pm, MlirStringRef options,
+                               MlirStringCallback onError, void *userData);
 
 MLIR_CAPI_EXPORTED MlirType mlirSegopsStringTypeGet(MlirContext context);
 MLIR_CAPI_EXPORTED bool mlirTypeIsASegopsString(MlirType type);

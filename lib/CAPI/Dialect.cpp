@@ -6,7 +6,9 @@
 #include "segops/Pipelines/Pipelines.h"
 
 #include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Pass.h"
 #include "mlir/CAPI/Registration.h"
+#include "mlir/CAPI/Utils.h"
 
 using namespace mlir;
 
@@ -17,6 +19,22 @@ void mlirSegopsRegisterDialects(MlirDialectRegistry registry) {
 }
 
 void mlirRegisterSegopsPasses() { segops::registerPassesAndPipelines(); }
+
+void mlirSegopsAddPreparePipeline(MlirOpPassManager pm) {
+  segops::buildPreparePipeline(*unwrap(pm));
+}
+
+MlirLogicalResult mlirSegopsAddExpandCPUPipeline(MlirOpPassManager pm,
+                                                 MlirStringRef options,
+                                                 MlirStringCallback onError,
+                                                 void *userData) {
+  detail::CallbackOstream errors(onError, userData);
+  segops::ExpandCPUOptions parsed;
+  if (failed(parsed.parseFromString(unwrap(options), errors)))
+    return mlirLogicalResultFailure();
+  segops::buildExpandCPUPipeline(*unwrap(pm), parsed);
+  return mlirLogicalResultSuccess();
+}
 
 MlirType mlirSegopsStringTypeGet(MlirContext context) {
   unwrap(context)->getOrLoadDialect<segops::SegopsDialect>();

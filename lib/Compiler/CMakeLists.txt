@@ -1,6 +1,7 @@
 add_segops_library(SegopsCompiler
   Cache.cpp
   Compile.cpp
+  DebugInfo.cpp
   Descriptor.cpp
   Jit.cpp
   Object.cpp

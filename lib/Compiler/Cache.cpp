@@ -46,7 +46,7 @@ static const std::string &getBuild() {
 
 CacheEntry::CacheEntry(StringRef directory, StringRef name, StringRef source,
                        const CodeOptions &options)
-    : directory(getBuild().empty() ? "" : directory) {
+    : directory(getBuild().empty() || options.isWatched() ? "" : directory) {
   // Pruning touches only files with this prefix.
   if (!this->directory.empty())
     key = "llvmcache-" + hash({getBuild(), options.describe(), name, source});

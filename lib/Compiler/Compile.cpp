@@ -16,6 +16,20 @@ using namespace mlir;
 using namespace mlir::segops;
 using runtime::Message;
 
+static LogicalResult instrument(PassManager &pm,
+                                const SegopsCompileOptions &given) {
+  if (given.printTiming)
+    pm.enableTiming();
+  if (!given.printIRAfterAll)
+    return success();
+  auto answer = [](bool print) {
+    return [print](Pass *, Operation *) { return print; };
+  };
+  pm.enableIRPrinting(answer(false), answer(true), /*printModuleScope=*/false,
+                      /*printAfterOnlyOnChange=*/false);
+  return success();
+}
+
 namespace {
 /// The steps that both entry points share. Each returns its error.
 struct Compilation {
@@ -26,7 +40,19 @@ struct Compilation {
     options = {.target = static_cast<Target>(given.target),
                .deterministic = given.deterministic != 0,
                .guardUpstreamOps = given.skipUpstreamGuards == 0,
-               .defersKernels = true};
+               .defersKernels = true,
+               .debugInfo = given.debugInfo != 0,
+               .assembly = given.printAssembly ? &llvm::errs() : nullptr};
+    for (size_t number : llvm::seq(given.numSharedLibs)) {
+      if (!given.sharedLibs || !given.sharedLibs[number])
+        return Message{"", "the name of a shared library is null",
+                       SegopsBadType};
+      options.sharedLibs.emplace_back(given.sharedLibs[number]);
+    }
+    if (given.printTiming || given.printIRAfterAll)
+      options.instrument = [given = given](PassManager &pm) {
+        return instrument(pm, given);
+      };
     if (runtime::Fault fault = prepareDevice(options, given.device, device))
       return Message{"", fault.text, SegopsBadDevice};
     return std::nullopt;
@@ -54,7 +80,7 @@ segops::compile(ModuleOp module, const SegopsCompileOptions *options) {
   const SegopsModule *result = nullptr;
   std::optional<Message> error = compilation.prepare(options);
   if (!error)
-    if (auto object = compileToObject(module, compilation.options);
+    if (auto object = compileForJit(module, compilation.options);
         succeeded(object))
       error = compilation.load(*object, result);
   if (error)
@@ -89,7 +115,7 @@ static std::optional<Message> compileSource(StringRef source, StringRef name,
   auto module = parseSourceFile<ModuleOp>(sources, &context);
   FailureOr<std::string> compiled =
       module && succeeded(importIfExported(*module))
-          ? compileToObject(*module, options)
+          ? compileForJit(*module, options)
           : FailureOr<std::string>();
   if (failed(compiled))
     return error.value_or(

@@ -3,6 +3,7 @@
 #include "Compiler/Jit.h"
 
 #include "Compiler/Cache.h"
+#include "Compiler/DebugInfo.h"
 #include "Compiler/Source.h"
 #include "Emulator/Emulator.h"
 #include "Runtime/Call.h"
@@ -11,6 +12,8 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/Support/DynamicLibrary.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/TargetSelect.h"
 
 using namespace mlir;
@@ -29,6 +32,38 @@ runtime::Fault segops::prepareDevice(CodeOptions &options, int ordinal,
   // The driver compiles PTX for any later chip, whatever toolkit is installed.
   options.chip = device->computeCapability >= 90 ? "sm_90" : "sm_80";
   return {};
+}
+
+using Libraries = SmallVector<llvm::sys::DynamicLibrary>;
+
+/// They stay open, since code may outlive whoever compiled it.
+static llvm::Expected<Libraries> openLibraries(const CodeOptions &options) {
+  Libraries libraries;
+  for (const std::string &name : options.sharedLibs) {
+    // The loader would not look for a bare name in the working directory.
+    SmallString<128> path(name);
+    if (llvm::sys::fs::exists(path))
+      std::ignore = llvm::sys::fs::make_absolute(path);
+    std::string cause;
+    libraries.push_back(
+        llvm::sys::DynamicLibrary::getPermanentLibrary(path.c_str(), &cause));
+    if (name.empty() || !libraries.back().isValid())
+      return llvm::createStringError("cannot load the library '" + name +
+                                     "': " + cause);
+  }
+  return libraries;
+}
+
+FailureOr<std::string> segops::compileForJit(ModuleOp module,
+                                             const CodeOptions &options) {
+  llvm::Expected<Libraries> libraries = openLibraries(options);
+  if (!libraries)
+    return emitError(module.getLoc(), llvm::toString(libraries.takeError()));
+  return compileToObject(module, options, [&](StringRef name) {
+    return llvm::any_of(*libraries, [&](llvm::sys::DynamicLibrary library) {
+      return library.getAddressOfSymbol(name.str().c_str());
+    });
+  });
 }
 
 namespace {
@@ -54,6 +89,7 @@ public:
   static void *resolveKernel(runtime::Context *context, Code *code,
                              std::atomic<void *> *word, const char *text);
 
+  const CodeOptions options;
   Linked main;
 
 private:
@@ -63,7 +99,6 @@ private:
   };
   llvm::Expected<Linked> loadKernel(StringRef text);
 
-  CodeOptions options;
   std::string cacheDirectory;
   std::atomic<Kernel *> kernels = nullptr;
 };
@@ -92,6 +127,12 @@ static llvm::Error defineImports(orc::LLJIT &jit, Code &code) {
   add("segopsWriteDevice", runtime::segopsWriteDevice);
   add(runtime::kResolveSymbol, Code::resolveKernel);
   add(runtime::kResolverSymbol, &code);
+  llvm::Expected<Libraries> libraries = openLibraries(code.options);
+  if (!libraries)
+    return libraries.takeError();
+  for (llvm::sys::DynamicLibrary library : *libraries)
+    jit.getMainJITDylib().addGenerator(
+        std::make_unique<orc::DynamicLibrarySearchGenerator>(library, '\0'));
   // A program that has loaded segops privately need not show these itself.
   for (const char *library : {"libm.so.6", "libgcc_s.so.1"})
     if (auto generator = llvm::expectedToOptional(
@@ -106,8 +147,11 @@ static llvm::Expected<Linked> link(StringRef object, StringRef symbol,
                                   llvm::InitializeNativeTargetAsmPrinter();
   if (hasNoTarget)
     return llvm::createStringError("this LLVM has no back end for the host");
+  orc::LLJITBuilder builder;
+  if (code.options.debugInfo)
+    announceCode(builder);
   std::unique_ptr<orc::LLJIT> jit;
-  if (llvm::Error error = orc::LLJITBuilder().create().moveInto(jit))
+  if (llvm::Error error = builder.create().moveInto(jit))
     return error;
   if (llvm::Error error = llvm::joinErrors(
           defineImports(*jit, code),
@@ -181,7 +225,7 @@ segops::compileFunction(ModuleOp module, StringRef name, CodeOptions options,
   Location loc = module.lookupSymbol(name)->getLoc();
   if (runtime::Fault fault = prepareDevice(options, /*ordinal=*/0, device))
     return emitError(loc, fault.text);
-  FailureOr<std::string> object = compileToObject(module, options);
+  FailureOr<std::string> object = compileForJit(module, options);
   if (failed(object))
     return failure();
   auto loaded = loadObject(*object, options, /*cacheDirectory=*/"", device);

@@ -15,7 +15,11 @@ namespace mlir::segops {
 runtime::Fault prepareDevice(CodeOptions &options, int ordinal,
                              std::shared_ptr<runtime::Device> &device);
 
-/// Links an object of `compileToObject` into this process. A module for a GPU
+/// `compileToObject`, with the options' libraries loaded into this process.
+FailureOr<std::string> compileForJit(ModuleOp module,
+                                     const CodeOptions &options);
+
+/// Links such an object into this process. A module for a GPU
 /// starts out on `device`. Its deferred kernels will be compiled with
 /// `options`, and kept in `cacheDirectory` unless that is empty.
 llvm::Expected<std::shared_ptr<runtime::Module>>

@@ -2,10 +2,11 @@
 
 #include "Compiler/Object.h"
 
+#include "DebugInfo.h"
 #include "Descriptor.h"
 
 #include "Compiler/Source.h"
-#include "Dialect/Internal/Internal.h"
+#include "Dialect/Transforms/Passes.h"
 #include "Emulator/Emulator.h"
 #include "Pipelines/Internal.h"
 #include "Runtime/ABI.h"
@@ -14,6 +15,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
@@ -23,10 +25,12 @@
 #include "mlir/Transforms/Passes.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
+#include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/Host.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -36,7 +40,9 @@ std::string CodeOptions::describe() const {
   llvm::raw_string_ostream os(text);
   os << static_cast<int>(target) << deterministic << portable
      << guardUpstreamOps << defersKernels << chip << " " << strategy << " "
-     << cpu;
+     << cpu << " ";
+  for (const std::string &library : sharedLibs)
+    os << library << '\0';
   if (auto host = llvm::expectedToOptional(
           llvm::orc::JITTargetMachineBuilder::detectHost());
       host && cpu.empty()) {
@@ -53,24 +59,6 @@ LogicalResult segops::importIfExported(ModuleOp module) {
   PassManager pm(module.getContext());
   buildImportTensorFlowPipeline(pm);
   return pm.run(module);
-}
-
-LogicalResult segops::selectFunction(ModuleOp module, StringRef name) {
-  auto funcs = llvm::to_vector(module.getOps<func::FuncOp>());
-  auto chosen = module.lookupSymbol<func::FuncOp>(name);
-  if (!chosen || chosen.isDeclaration()) {
-    InFlightDiagnostic error = emitError(module.getLoc())
-                               << "no function @" << name << " is defined";
-    StringRef separator = "; found @";
-    for (func::FuncOp func : funcs)
-      if (!func.isDeclaration())
-        error << std::exchange(separator, ", @") << func.getName();
-    return error;
-  }
-  for (func::FuncOp func : funcs)
-    func.setVisibility(func == chosen ? SymbolTable::Visibility::Public
-                                      : SymbolTable::Visibility::Private);
-  return success();
 }
 
 /// Bytecode and IR from a builder have no brackets to count. This must not
@@ -90,9 +78,52 @@ static LogicalResult checkNesting(ModuleOp module) {
   return success();
 }
 
+LogicalResult segops::selectFunction(ModuleOp module, StringRef name) {
+  if (failed(checkNesting(module)) || failed(flattenModules(module)))
+    return failure();
+  auto funcs = llvm::to_vector(module.getOps<func::FuncOp>());
+  auto chosen = module.lookupSymbol<func::FuncOp>(name);
+  if (!chosen || chosen.isDeclaration()) {
+    InFlightDiagnostic error = emitError(module.getLoc())
+                               << "no function @" << name << " is defined";
+    StringRef separator = "; found @";
+    for (func::FuncOp func : funcs)
+      if (!func.isDeclaration())
+        error << std::exchange(separator, ", @") << func.getName();
+    return error;
+  }
+  for (func::FuncOp func : funcs)
+    func.setVisibility(func == chosen ? SymbolTable::Visibility::Public
+                                      : SymbolTable::Visibility::Private);
+  return success();
+}
+
+static LogicalResult checkExternal(func::FuncOp func,
+                                   function_ref<bool(StringRef)> isDefined) {
+  std::string symbol = func.getName().str();
+  if (func->hasAttr(LLVM::LLVMDialect::getEmitCWrapperAttrName()))
+    symbol.insert(0, "_mlir_ciface_");
+  if (!isDefined(symbol))
+    return func.emitError()
+           << "@" << func.getName()
+           << " is called, but has no body to compile, and no shared library "
+              "was given that defines '"
+           << symbol << "'";
+  if (func.getName().starts_with("segops"))
+    return func.emitError("external names that start with \"segops\" are "
+                          "reserved");
+  if (llvm::any_of(func.getArgumentTypes(), holdsStrings) ||
+      llvm::any_of(func.getResultTypes(),
+                   llvm::IsaPred<TensorType, BaseMemRefType, StringType>))
+    return func.emitError("an external function cannot take strings, or return "
+                          "memory: pass it a memref to fill");
+  return success();
+}
+
 /// Numbers the functions, so that none stands in for `memcpy` or `expf`, and no
-/// name reaches the assembler. Fails if one that is called has no body.
-static LogicalResult nameEntries(ModuleOp module, Description &description) {
+/// name reaches the assembler. Fails if one that is called is defined nowhere.
+static LogicalResult nameEntries(ModuleOp module, Description &description,
+                                 function_ref<bool(StringRef)> isDefined) {
   PassManager pm(module.getContext());
   pm.addPass(createSymbolDCEPass());
   if (failed(pm.run(module)))
@@ -101,9 +132,11 @@ static LogicalResult nameEntries(ModuleOp module, Description &description) {
   int number = 0;
   for (func::FuncOp func : module.getOps<func::FuncOp>()) {
     std::string name = func.getName().str();
-    if (func.isDeclaration())
-      return func.emitError()
-             << "@" << name << " is called, but has no body to compile";
+    if (func.isDeclaration()) {
+      if (failed(checkExternal(func, isDefined)))
+        return failure();
+      continue;
+    }
     std::string symbol = "segops." + std::to_string(number++);
     if (StringRef(name).starts_with("segops.") || symbols.lookup(symbol) ||
         failed(symbols.rename(func, symbol)))
@@ -119,12 +152,20 @@ static LogicalResult nameEntries(ModuleOp module, Description &description) {
 static LogicalResult lower(ModuleOp module, const CodeOptions &options,
                            Description &description) {
   PassManager pm(module.getContext());
+  auto run = [&] {
+    if (options.debugInfo)
+      pm.addPass(LLVM::createDIScopeForLLVMFuncOpPass());
+    return success((!options.instrument || succeeded(options.instrument(pm))) &&
+                   succeeded(pm.run(module)));
+  };
   if (options.target == Target::CPU) {
     ToLLVMOptions toLLVM;
     toLLVM.portable = options.portable;
     toLLVM.guardUpstreamOps = options.guardUpstreamOps;
-    buildCPUPipeline(pm, toLLVM, {options.strategy, options.defersKernels});
-    return pm.run(module);
+    buildCPUPipeline(
+        pm, toLLVM,
+        {options.strategy, options.defersKernels && !options.isWatched()});
+    return run();
   }
   bool isEmulated = options.target == Target::EmulatedCUDA;
   ToNVVMOptions toNVVM;
@@ -133,7 +174,7 @@ static LogicalResult lower(ModuleOp module, const CodeOptions &options,
   toNVVM.deterministic = options.deterministic;
   toNVVM.guardUpstreamOps = options.guardUpstreamOps;
   buildToNVVMPipeline(pm, toNVVM);
-  if (failed(pm.run(module)))
+  if (failed(run()))
     return failure();
   auto binaries = module.getOps<gpu::BinaryOp>();
   if (!llvm::hasSingleElement(binaries))
@@ -196,14 +237,27 @@ static std::unique_ptr<llvm::Module> translate(ModuleOp module,
   return translated;
 }
 
+static void printAssembly(const llvm::Module &module,
+                          llvm::TargetMachine &machine, raw_ostream &os) {
+  // The back end changes the module that it compiles.
+  std::unique_ptr<llvm::Module> copy = llvm::CloneModule(module);
+  llvm::buffer_ostream buffer(os);
+  llvm::legacy::PassManager passes;
+  machine.addPassesToEmitFile(passes, buffer, nullptr,
+                              llvm::CodeGenFileType::AssemblyFile);
+  passes.run(*copy);
+}
+
 static llvm::Expected<std::string> generateCode(llvm::Module &module,
                                                 llvm::TargetMachine &machine,
-                                                raw_ostream *llvmIR) {
+                                                const CodeOptions &options) {
   // Without the target machine, LLVM would vectorise nothing.
   if (llvm::Error error = makeOptimizingTransformer(3, 0, &machine)(&module))
     return error;
-  if (llvmIR)
-    *llvmIR << module;
+  if (options.llvmIR)
+    *options.llvmIR << module;
+  if (options.assembly)
+    printAssembly(module, machine, *options.assembly);
   auto object = llvm::orc::SimpleCompiler(machine)(module);
   if (!object)
     return object.takeError();
@@ -212,6 +266,7 @@ static llvm::Expected<std::string> generateCode(llvm::Module &module,
 
 FailureOr<std::string> segops::compileToObject(
     ModuleOp module, const CodeOptions &options,
+    function_ref<bool(StringRef)> isDefined,
     function_ref<void(StringRef, const runtime::Signature &)> onEntry) {
   auto fail = [&](llvm::Error error) {
     return emitError(module.getLoc())
@@ -223,8 +278,8 @@ FailureOr<std::string> segops::compileToObject(
   registerBuiltinDialectTranslation(*module.getContext());
   registerLLVMDialectTranslation(*module.getContext());
   Description description;
-  if (failed(checkNesting(module)) ||
-      failed(nameEntries(module, description)) ||
+  if (failed(checkNesting(module)) || failed(flattenModules(module)) ||
+      failed(nameEntries(module, description, isDefined)) ||
       failed(lower(module, options, description)))
     return failure();
 
@@ -250,7 +305,9 @@ FailureOr<std::string> segops::compileToObject(
        (*machine)->getMCSubtargetInfo()->getEnabledProcessorFeatures())
     description.cpuFeatures += "+" + std::string(feature.Key) + ",";
   addDescriptor(*translated, description);
-  auto object = generateCode(*translated, **machine, options.llvmIR);
+  if (options.debugInfo)
+    nameAfterProgram(*translated, description);
+  auto object = generateCode(*translated, **machine, options);
   if (!object)
     return fail(object.takeError());
   return std::move(*object);
@@ -280,5 +337,5 @@ segops::compileKernelToObject(StringRef source, const CodeOptions &options) {
     return llvm::createStringError(errors);
   translated->getFunction(runtime::kDeferredKernelSymbol)
       ->setLinkage(llvm::GlobalValue::ExternalLinkage);
-  return generateCode(*translated, **machine, options.llvmIR);
+  return generateCode(*translated, **machine, options);
 }

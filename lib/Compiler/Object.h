@@ -11,6 +11,7 @@
 #include "Runtime/Signature.h"
 
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/PassManager.h"
 #include "llvm/Support/Error.h"
 
 namespace mlir::segops {
@@ -29,8 +30,20 @@ struct CodeOptions {
   /// These are as in `CPUOptions`.
   std::string strategy = {};
   bool defersKernels = false;
-  /// If set, receives the host's optimised LLVM IR.
-  raw_ostream *llvmIR = nullptr;
+  /// The libraries that define what the program only declares.
+  std::vector<std::string> sharedLibs = {};
+  /// Whether to name the code after the program, and keep its lines.
+  bool debugInfo = false;
+
+  /// These change no code. If set, they receive the host's optimised LLVM IR,
+  /// its assembly, and the pass manager before it runs.
+  raw_ostream *llvmIR = nullptr, *assembly = nullptr;
+  std::function<LogicalResult(PassManager &)> instrument = nullptr;
+
+  /// Whether someone watches the compiler, so that it must do all its work now.
+  bool isWatched() const {
+    return debugInfo || llvmIR || assembly || instrument;
+  }
 
   /// All that decides the code, apart from the program.
   std::string describe() const;
@@ -43,9 +56,11 @@ LogicalResult importIfExported(ModuleOp module);
 LogicalResult selectFunction(ModuleOp module, StringRef name);
 
 /// Compiles the public functions, lowering the module in place. Failures are
-/// reported as diagnostics. `onEntry` hears of each function, in their order.
+/// reported as diagnostics. `isDefined` says whether `sharedLibs` have a
+/// symbol. `onEntry` hears of each function, in their order.
 FailureOr<std::string> compileToObject(
     ModuleOp module, const CodeOptions &options,
+    function_ref<bool(StringRef)> isDefined,
     function_ref<void(StringRef, const runtime::Signature &)> onEntry =
         nullptr);
 

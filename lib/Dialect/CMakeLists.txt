@@ -1,5 +1,10 @@
 # The public dialect loads the internal one, so they are one library.
 add_segops_library(SegopsDialect
+  Internal/Dialect.cpp
+  Internal/Plumbing.cpp
+  Internal/Primitives.cpp
+  IR/Canonicalize.cpp
+  IR/Constants.cpp
   IR/Dialect.cpp
   IR/GatherOp.cpp
   IR/GroupedOps.cpp
@@ -8,6 +13,4 @@ add_segops_library(SegopsDialect
   IR/SegmentOps.cpp
   IR/Shapes.cpp
   IR/SparseOps.cpp
-  Internal/Dialect.cpp
-  Internal/Plumbing.cpp
-  Internal/Primitives.cpp)
+  IR/StringOps.cpp)

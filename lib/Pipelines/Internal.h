@@ -21,6 +21,10 @@ void buildCPUPipeline(OpPassManager &pm, const ToLLVMOptions &options,
 /// The rest of that pipeline, for a module with one deferred kernel.
 void buildDeferredKernelPipeline(OpPassManager &pm);
 
+/// The passes of that pipeline that make loops of kernels, for a module that
+/// holds nothing else.
+void buildKernelPipeline(OpPassManager &pm);
+
 } // namespace mlir::segops
 
 #endif // SEGOPS_LIB_PIPELINES_INTERNAL_H

@@ -33,26 +33,38 @@ static void addCleanup(OpPassManager &pm) {
 }
 
 /// From the public ops to primitives on tensors of numbers.
-static void addDecomposition(OpPassManager &pm,
-                             DecomposePassOptions options = {}) {
+static void addDecomposition(OpPassManager &pm, DecomposePassOptions options) {
   pm.addPass(createDecomposePass(options));
-  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createSimplifyPass());
   pm.addPass(createRearrangeSpansPass());
   pm.addPass(createConvertStringsPass());
   pm.addPass(createEraseSignsPass());
-  addCleanup(pm);
+  pm.addPass(createSimplifyPass());
 }
 
-static void addFusion(OpPassManager &pm) {
+namespace {
+enum class Purpose : uint8_t { Host, CPU, GPU };
+} // namespace
+
+/// The first of the two steps: from the public ops to fused primitives. It
+/// changes every op that is not marked as the host's.
+static void addPreparation(OpPassManager &pm, Purpose purpose) {
+  addDecomposition(pm, {.groupSpans = purpose != Purpose::GPU, .shareGroupings = true});
   pm.addPass(createFusePass());
-  addCleanup(pm);
-  pm.addPass(createLinalgElementwiseOpFusionPass());
+  pm.addPass(createSimplifyPass());
+  if (purpose == Purpose::Host) {
+    pm.addPass(createFuseGathersPass());
+  } else {
+    pm.addPass(createMoveInitsToInputsPass());
+    pm.addPass(createLinalgElementwiseOpFusionPass());
+  }
   pm.addPass(createFuseRowSumsPass());
-  // Or a tensor that was fused away would be allocated, just for its sizes.
-  pm.addPass(memref::createResolveRankedShapeTypeResultDimsPass());
+  pm.addPass(createSimplifyPass());
 }
 
 static void addBufferization(OpPassManager &pm) {
+  // Or a tensor that was fused away would be allocated, just for its sizes.
+  pm.addPass(memref::createResolveRankedShapeTypeResultDimsPass());
   bufferization::OneShotBufferizePassOptions options;
   options.allowReturnAllocsFromLoops = true;
   options.bufferizeFunctionBoundaries = true;
@@ -68,15 +80,25 @@ static void addBufferization(OpPassManager &pm) {
 
 /// From any program to entry points with no calls left to inline.
 static void addFrontEnd(OpPassManager &pm, bool guardUpstreamOps) {
+  pm.addPass(createFlattenModulesPass());
   pm.addPass(createExpandStringConstantsPass());
+  pm.addPass(createImportTensorOpsPass());
   pm.addPass(createConvertElementwiseToLinalgPass());
   pm.addPass(createExpandUpstreamOpsPass());
   if (guardUpstreamOps)
     pm.addPass(createGuardUpstreamOpsPass());
   pm.addPass(createAssertsToChecksPass());
-  pm.addPass(createInlinerPass());
+  // An argument is tied by a scatter, even by one with no indices.
+  auto addCanonicalizer = [](OpPassManager &pm) {
+    pm.addPass(createCanonicalizerPass(
+        GreedyRewriteConfig()
+            .setUseTopDownTraversal()
+            .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal),
+        kEmptyScatterLabel.str()));
+  };
+  pm.addPass(createInlinerPass({}, addCanonicalizer));
   pm.addPass(createSymbolDCEPass());
-  pm.addPass(createCanonicalizerPass());
+  addCanonicalizer(pm);
   pm.addPass(createDefineEntryPointsPass());
   pm.addPass(createPublishSlicesPass());
 }
@@ -106,65 +128,112 @@ static void addHostConversion(OpPassManager &pm) {
   pm.addPass(createReconcileUnrealizedCastsPass());
 }
 
-void segops::buildToLoopsPipeline(OpPassManager &pm) {
-  pm.addPass(createExpandStringConstantsPass());
-  pm.addPass(createCanonicalizerPass());
-  addDecomposition(pm);
-  pm.addPass(createPrimitivesToLoopsPass());
-  addCleanup(pm);
-  pm.addPass(createChecksToAssertsPass());
-  addCleanup(pm);
-}
-
-/// From any program to functions on memrefs. On the tuned path, each primitive
-/// and each linalg op is then in a kernel.
-static void addCPUKernels(OpPassManager &pm, const ToLLVMOptions &options,
-                          const CPUOptions &cpu) {
-  bool isTuned = !options.portable;
-  addFrontEnd(pm, options.guardUpstreamOps);
-  addDecomposition(pm, {.groupSpans = isTuned, .shareGroupings = isTuned});
-  if (isTuned) {
-    addFusion(pm);
-  } else {
-    pm.addPass(createPrimitivesToLoopsPass());
-    addCleanup(pm);
-  }
-  addBufferization(pm);
-  // From here on, an `scf.forall` means tasks for the thread pool.
-  pm.addPass(createForallToForLoopPass());
-  if (!isTuned)
-    return;
-  pm.addPass(createShareKernelsPass());
+/// The second step starts here, from a module of kernels on memrefs.
+static void addStrategies(OpPassManager &pm, const std::string &strategy) {
   pm.addPass(createCopyGatheredMatricesPass());
-  pm.addPass(createSelectStrategiesPass({cpu.strategy}));
-  if (cpu.defersKernels)
-    pm.addPass(createDeferKernelsPass());
+  pm.addPass(createSelectStrategiesPass({strategy}));
 }
 
 static void addCPULoops(OpPassManager &pm, bool isParallel) {
   pm.addPass(createPrimitivesToCPUPass());
+  if (isParallel)
+    pm.addPass(createTileDenseOpsPass());
   pm.addPass(createLinalgToCPUPass({isParallel}));
   addCleanup(pm);
   pm.addPass(createVectorizeRowsPass());
   addCleanup(pm);
 }
 
+void segops::buildKernelPipeline(OpPassManager &pm) {
+  addCleanup(pm);
+  addStrategies(pm, /*strategy=*/"");
+  addCPULoops(pm, /*isParallel=*/true);
+  pm.addPass(createOutlineTasksPass());
+  addExpansion(pm);
+}
+
+void segops::buildPreparePipeline(OpPassManager &pm) {
+  pm.addPass(createMarkHostOpsPass());
+  pm.addPass(createExpandStringConstantsPass());
+  pm.addPass(createSimplifyPass());
+  addPreparation(pm, Purpose::Host);
+  pm.addPass(createHandOverPass());
+  pm.addPass(createUnmarkHostOpsPass());
+}
+
+void segops::buildExpandCPUPipeline(OpPassManager &pm,
+                                    const ExpandCPUOptions &options) {
+  pm.addPass(createExtractKernelsPass());
+  pm.addPass(
+      createLowerForHostPass({options.threads, options.allocate,
+                              options.deallocate, options.errorHandler}));
+  pm.addPass(createChecksToAssertsPass());
+}
+
+void segops::buildToLoopsPipeline(OpPassManager &pm) {
+  pm.addPass(createMarkHostOpsPass({.wholeFunctions = true}));
+  pm.addPass(createExpandStringConstantsPass());
+  pm.addPass(createSimplifyPass());
+  addDecomposition(pm, {});
+  pm.addPass(createPrimitivesToLoopsPass());
+  pm.addPass(createSimplifyPass());
+  pm.addPass(createChecksToAssertsPass());
+  pm.addPass(createSimplifyPass());
+  pm.addPass(createUnmarkHostOpsPass());
+}
+
+/// From any program to functions on memrefs. On the tuned path, each primitive
+/// and each linalg op is then in a kernel.
+static void addCPUKernels(OpPassManager &pm, const ToLLVMOptions &options,
+                          const CPUOptions &cpu) {
+  addFrontEnd(pm, options.guardUpstreamOps);
+  if (options.portable) {
+    addDecomposition(pm, {});
+    pm.addPass(createPrimitivesToLoopsPass());
+    addCleanup(pm);
+  } else {
+    addPreparation(pm, Purpose::CPU);
+  }
+  addBufferization(pm);
+  // From here on, an `scf.forall` means tasks for the thread pool.
+  pm.addPass(createForallToForLoopPass());
+  if (options.portable)
+    return;
+  pm.addPass(createShareKernelsPass());
+  addStrategies(pm, cpu.strategy);
+  if (cpu.defersKernels)
+    pm.addPass(createDeferKernelsPass());
+}
+
 static void addCPUConversion(OpPassManager &pm) {
   pm.addPass(createOutlineTasksPass());
+  pm.addPass(createLowerVectorOpsPass());
   addExpansion(pm);
   pm.addPass(createSCFToControlFlowPass());
   addHostConversion(pm);
 }
 
+/// Adds passes that are skipped for a module which has been through them.
+static void addStage(OpPassManager &pm, StringRef name,
+                     function_ref<void(OpPassManager &)> build) {
+  OpPassManager stage(ModuleOp::getOperationName(),
+                      OpPassManager::Nesting::Implicit);
+  build(stage);
+  pm.addPass(createRunStagePass({name.str(), {std::move(stage)}}));
+}
+
 void segops::buildToCPULoopsPipeline(OpPassManager &pm,
                                      const ToLLVMOptions &options) {
-  addCPUKernels(pm, options, {});
-  addCPULoops(pm, /*isParallel=*/!options.portable);
+  addStage(pm, "cpu-loops", [&](OpPassManager &stage) {
+    addCPUKernels(stage, options, {});
+    addCPULoops(stage, /*isParallel=*/!options.portable);
+  });
 }
 
 void segops::buildToLLVMPipeline(OpPassManager &pm,
                                  const ToLLVMOptions &options) {
-  buildCPUPipeline(pm, options, {});
+  buildToCPULoopsPipeline(pm, options);
+  addCPUConversion(pm);
 }
 
 void segops::buildCPUPipeline(OpPassManager &pm, const ToLLVMOptions &options,
@@ -179,11 +248,9 @@ void segops::buildDeferredKernelPipeline(OpPassManager &pm) {
   addCPUConversion(pm);
 }
 
-void segops::buildToGPULoopsPipeline(OpPassManager &pm,
-                                     const ToNVVMOptions &options) {
+static void addGPULoops(OpPassManager &pm, const ToNVVMOptions &options) {
   addFrontEnd(pm, options.guardUpstreamOps);
-  addDecomposition(pm, {.shareGroupings = true});
-  addFusion(pm);
+  addPreparation(pm, Purpose::GPU);
   addBufferization(pm);
   pm.addPass(createForallToForLoopPass());
   // Spells out that a `memref.reshape` reads its shape, on the host.
@@ -192,6 +259,12 @@ void segops::buildToGPULoopsPipeline(OpPassManager &pm,
   pm.addPass(createLinalgToGPUPass());
   addCleanup(pm);
   pm.addPass(createPlaceBuffersPass());
+}
+
+void segops::buildToGPULoopsPipeline(OpPassManager &pm,
+                                     const ToNVVMOptions &options) {
+  addStage(pm, "gpu-loops",
+           [&](OpPassManager &stage) { addGPULoops(stage, options); });
 }
 
 void segops::buildToNVVMPipeline(OpPassManager &pm,
@@ -207,6 +280,10 @@ void segops::buildToNVVMPipeline(OpPassManager &pm,
   if (options.format != "nvvm")
     pm.addPass(createSerializeKernelsPass({options.format}));
   addHostConversion(pm);
+}
+
+void segops::buildImportTensorOpsPipeline(OpPassManager &pm) {
+  pm.addPass(createImportTensorOpsPass());
 }
 
 void segops::buildImportTensorFlowPipeline(OpPassManager &pm) {

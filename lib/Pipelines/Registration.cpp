@@ -14,6 +14,8 @@ using namespace mlir;
 void segops::registerDialects(DialectRegistry &registry) {
   registry.insert<SegopsDialect, SegopsInternalDialect>();
   registerBufferizableOpInterfaceExternalModels(registry);
+  registerTilingInterfaceExternalModels(registry);
+  registerValueBoundsOpInterfaceExternalModels(registry);
   // Upstream dialects promise interfaces that other dialects implement, and
   // abort if one is missing, so a subset is hard to get right.
   registerAllDialects(registry);
@@ -24,6 +26,14 @@ static void registerOnce() {
   using namespace segops;
   registerTransformsPasses();
   registerTargetPasses();
+  PassPipelineRegistration<>(
+      "segops-prepare",
+      "For a host, on tensors: turn segops into fused primitives",
+      buildPreparePipeline);
+  PassPipelineRegistration<ExpandCPUOptions>(
+      "segops-expand-cpu",
+      "For a host, on memrefs: turn those primitives into tuned kernels",
+      buildExpandCPUPipeline);
   PassPipelineRegistration<>(
       "segops-to-loops",
       "Lower segops to plain loops in upstream dialects, with no runtime",

@@ -4,6 +4,7 @@ add_segops_library(SegopsCodegen
   Emitter.cpp
   KeyOrder.cpp
   Numbers.cpp
+  Products.cpp
   Reduction.cpp
   Regions.cpp
   Strings.cpp

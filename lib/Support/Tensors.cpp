@@ -5,6 +5,7 @@
 #include "Dialect/Internal/Internal.h"
 #include "Support/Types.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -168,4 +169,20 @@ Value segops::emitFromMatrix(Emitter &e, Value matrix,
   llvm::append_range(sizes, rowSizes);
   return expand(e, matrix, {getGroup(0, 1), getGroup(1, std::ssize(sizes))},
                 sizes);
+}
+
+void segops::avoidAmbiguousExpansion(tensor::ExpandShapeOp op) {
+  RankedTensorType type = op.getResultType();
+  auto isAmbiguous = [&](ArrayRef<int64_t> group) {
+    return llvm::count_if(
+               group, [&](int64_t dim) { return type.isDynamicDim(dim); }) > 1;
+  };
+  if (llvm::none_of(op.getReassociationIndices(), isAmbiguous))
+    return;
+  Emitter e(op);
+  Value shape = tensor::FromElementsOp::create(
+      e,
+      getValueOrCreateConstantIndexOp(e, e.getLoc(), op.getMixedOutputShape()));
+  IRRewriter(e).replaceOpWithNewOp<tensor::ReshapeOp>(op, type, op.getSrc(),
+                                                      shape);
 }

@@ -5,6 +5,8 @@
 
 #include "Support/Emitter.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
 namespace mlir::segops {
 
 inline int64_t getRank(Value array) {
@@ -49,6 +51,10 @@ Value emitToMatrix(Emitter &e, Value tensor, int64_t rowRank);
 
 /// `matrix` with each of its rows in the shape `rowSizes`.
 Value emitFromMatrix(Emitter &e, Value matrix, ArrayRef<Index> rowSizes);
+
+/// Makes a `tensor.reshape` of an expansion of one dimension into two dynamic
+/// ones, on which upstream's `--expand-strided-metadata` crashes.
+void avoidAmbiguousExpansion(tensor::ExpandShapeOp op);
 
 } // namespace mlir::segops
 

@@ -2,7 +2,6 @@
 
 #include "Support/Types.h"
 
-#include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
@@ -25,32 +24,37 @@ Type segops::getArithmeticType(Type type) {
                                        : type;
 }
 
-void segops::replaceScalarTypes(Operation *root,
-                                function_ref<Type(Type)> replace) {
+AttrTypeReplacer
+segops::getScalarTypeReplacer(const std::function<Type(Type)> &replace) {
   AttrTypeReplacer replacer;
-  replacer.addReplacement([&](Type type) -> std::optional<Type> {
+  replacer.addReplacement([=](Type type) -> std::optional<Type> {
     if (Type replacement = replace(type))
       return replacement;
     return std::nullopt;
   });
-  replacer.addReplacement([&](FloatAttr attr) -> Attribute {
+  replacer.addReplacement([=](FloatAttr attr) -> Attribute {
     Type type = replace(attr.getType());
     if (!type)
       return attr;
     return IntegerAttr::get(type, attr.getValue().bitcastToAPInt());
   });
-  replacer.addReplacement([&](DenseIntOrFPElementsAttr attr) -> Attribute {
+  replacer.addReplacement([=](DenseIntOrFPElementsAttr attr) -> Attribute {
     Type type = replace(attr.getElementType());
     return type ? attr.bitcast(type) : attr;
   });
-  replacer.addReplacement([&](DenseResourceElementsAttr attr) -> Attribute {
+  replacer.addReplacement([=](DenseResourceElementsAttr attr) -> Attribute {
     Type type = replace(attr.getElementType());
     if (!type)
       return attr;
     return DenseResourceElementsAttr::get(attr.getType().clone(type),
                                           attr.getRawHandle());
   });
-  replacer.recursivelyReplaceElementsIn(root, /*replaceAttrs=*/true,
-                                        /*replaceLocs=*/false,
-                                        /*replaceTypes=*/true);
+  return replacer;
+}
+
+void segops::replaceScalarTypes(Operation *root,
+                                const std::function<Type(Type)> &replace) {
+  getScalarTypeReplacer(replace).recursivelyReplaceElementsIn(
+      root, /*replaceAttrs=*/true, /*replaceLocs=*/false,
+      /*replaceTypes=*/true);
 }

@@ -3,6 +3,7 @@
 #ifndef SEGOPS_LIB_SUPPORT_TYPES_H
 #define SEGOPS_LIB_SUPPORT_TYPES_H
 
+#include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/Operation.h"
 
 namespace mlir::segops {
@@ -16,10 +17,15 @@ Type getSignless(Type type);
 /// `f32` for `f16` and `bf16`; any other type as it is.
 Type getArithmeticType(Type type);
 
-/// Replaces each scalar type under `root` for which `replace` does not return
-/// null. Constants keep their bits, so the new type must then be an integer of
-/// the same width.
-void replaceScalarTypes(Operation *root, function_ref<Type(Type)> replace);
+/// Replaces each scalar type for which `replace` does not return null.
+/// Constants keep their bits, so the new type must then be an integer of the
+/// same width.
+AttrTypeReplacer
+getScalarTypeReplacer(const std::function<Type(Type)> &replace);
+
+/// Applies that to everything under `root`.
+void replaceScalarTypes(Operation *root,
+                        const std::function<Type(Type)> &replace);
 
 } // namespace mlir::segops
 

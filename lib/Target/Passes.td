@@ -110,6 +110,16 @@ def PrimitivesToCPUPass : Pass<"segops-primitives-to-cpu"> {
   let dependentDialects = CPUDialects;
 }
 
+def TileDenseOpsPass : Pass<"segops-tile-dense-ops"> {
+  let summary = "(internal) Tile, vectorise and thread contractions";
+  let description = [{
+    Cuts a matrix product on memrefs into tasks, blocks for the caches and tiles
+    for the registers, with upstream's tiling and vectoriser. The order of each
+    sum depends on the shapes alone.
+  }];
+  let dependentDialects = CPUDialects # ["::mlir::ub::UBDialect"];
+}
+
 def VectorizeRowsPass : Pass<"segops-vectorize-rows"> {
   let summary = "(internal) Turn the loops over rows into vector code";
   let description = [{
@@ -131,6 +141,41 @@ def LinalgToCPUPass : Pass<"segops-linalg-to-cpu"> {
     Option<"parallel", "parallel", "bool", "true", "Cut loops into tasks">
   ];
   let dependentDialects = CPUDialects;
+}
+
+//===----------------------------------------------------------------------===//
+// Host
+//===----------------------------------------------------------------------===//
+
+defvar HostDialects = CPUDialects # [
+  "::mlir::cf::ControlFlowDialect",
+  "::mlir::ub::UBDialect"
+];
+
+def ExtractKernelsPass : Pass<"segops-extract-kernels", "ModuleOp"> {
+  let summary = "(internal) Make tuned kernels, and leave the host's ops alone";
+  let description = [{
+    Outlines each primitive and each generated linalg op into a module of its
+    own, runs there the passes that `--segops-to-llvm` runs on its kernels, and
+    moves the functions back.
+  }];
+  let dependentDialects = HostDialects;
+}
+
+def LowerForHostPass : Pass<"segops-lower-for-host", "ModuleOp"> {
+  let summary = "(internal) Replace what kernels ask of the segops runtime";
+  let description = [{
+    A launch becomes an `scf.parallel`, and each allocation is checked. With an
+    error handler, checks become branches that return; otherwise they stay. The
+    options are those of [`--segops-expand-cpu`](hosts.md#options).
+  }];
+  let options = [
+    Option<"threads", "threads", "int64_t", "8", "The threads to plan for">,
+    Option<"allocate", "allocate", "std::string", "", "Allocates scratch memory">,
+    Option<"deallocate", "deallocate", "std::string", "", "Frees it">,
+    Option<"errorHandler", "error-handler", "std::string", "", "Hears of errors">
+  ];
+  let dependentDialects = HostDialects;
 }
 
 //===----------------------------------------------------------------------===//
@@ -265,6 +310,15 @@ def OutlineTasksPass : Pass<"segops-outline-tasks", "ModuleOp"> {
     "::mlir::func::FuncDialect",
     "::mlir::segops::SegopsInternalDialect"
   ];
+}
+
+def LowerVectorOpsPass : Pass<"segops-lower-vector-ops"> {
+  let summary = "(internal) Rewrite vector ops as those that LLVM has";
+  let description = [{
+    Applies upstream's lowerings of transfers, contractions, reductions, masks
+    and the like.
+  }];
+  let dependentDialects = CPUDialects # ["::mlir::ub::UBDialect"];
 }
 
 def LowerExpandShapePass : Pass<"segops-lower-expand-shape"> {

@@ -8,10 +8,24 @@ using namespace segops::python;
 
 static nb::dict compile(const nb::bytes &source, const std::string &name,
                         int32_t target, int32_t device, bool deterministic,
-                        const nb::bytes &cache, bool hasSource) {
-  SegopsCompileOptions options = {sizeof options, target, device,
-                                  deterministic,  0,      name.c_str(),
-                                  cache.c_str()};
+                        const nb::bytes &cache, bool hasSource,
+                        const nb::list &libraries, const nb::set &flags) {
+  std::vector<const char *> paths;
+  for (nb::handle library : libraries)
+    paths.push_back(nb::cast<nb::bytes>(library).c_str());
+  SegopsCompileOptions options = {.structSize = sizeof options,
+                                  .target = target,
+                                  .device = device,
+                                  .deterministic = deterministic,
+                                  .skipUpstreamGuards = 0,
+                                  .sourceName = name.c_str(),
+                                  .cacheDirectory = cache.c_str(),
+                                  .sharedLibs = paths.data(),
+                                  .numSharedLibs = paths.size(),
+                                  .debugInfo = flags.contains("debug-info"),
+                                  .printTiming = flags.contains("timing"),
+                                  .printIRAfterAll = flags.contains("ir"),
+                                  .printAssembly = flags.contains("assembly")};
   const char *text = source.c_str();
   size_t length = source.size();
   const SegopsModule *compiled = nullptr;

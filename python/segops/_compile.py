@@ -1,9 +1,9 @@
 """Compiling MLIR, and calling what comes of it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from segops import _locks, _native
 from segops._call import Parameter, call, to_index
@@ -11,6 +11,8 @@ from segops._types import Shape, Tensor, Type
 
 Target = Literal["cpu", "cuda", "cuda-emulated"]
 TARGETS = ["cpu", "cuda", "cuda-emulated"]
+Report = Literal["timing", "ir", "assembly"]
+PathLike = str | bytes | os.PathLike[str]
 
 
 def _find_cache() -> bytes:
@@ -22,10 +24,24 @@ def _find_cache() -> bytes:
 
 
 def compile_native(
-    source: bytes, target: str, device: int, deterministic: bool, has_source: bool
+    source: bytes,
+    target: str,
+    device: int,
+    deterministic: bool,
+    has_source: bool,
+    libraries: Iterable[PathLike] = (),
+    report: Iterable[Report] = (),
 ) -> dict[bytes, _native.Function]:
     code, cache = TARGETS.index(target), _find_cache()
-    return _native.compile(source, "<mlir>", code, device, deterministic, cache, has_source)
+    paths = [os.fsencode(library) for library in libraries]
+    if any(b"\0" in path for path in paths):
+        raise ValueError("the path of a shared library has a NUL in it")
+    flags: set[str] = set(report)
+    if os.environ.get("SEGOPS_DEBUG_INFO") == "1":
+        flags.add("debug-info")
+    return _native.compile(
+        source, "<mlir>", code, device, deterministic, cache, has_source, paths, flags
+    )
 
 
 def format_type(element: int, shape: Shape) -> str:
@@ -93,19 +109,31 @@ class Module:
 
 
 def compile(
-    mlir_text: str | bytes, target: Target = "cpu", *, deterministic: bool = False
+    mlir_text: str | bytes,
+    target: Target = "cpu",
+    *,
+    deterministic: bool = False,
+    shared_libs: PathLike | Iterable[PathLike] = (),
+    report: Report | Iterable[Report] = (),
 ) -> Module:
     """Compiles the public functions of MLIR text or bytecode.
 
     For "cuda", arrays of the host are copied to the first GPU and back, and `deterministic` gives
-    the same bits on every run. A program that does not compile raises ValueError.
+    the same bits on every run. `shared_libs` define the functions that the program only declares.
+    `report` prints any of "timing", "ir" (after each pass) and "assembly" to standard error.
+    A program that does not compile raises ValueError.
     """
     if not isinstance(mlir_text, str | bytes):
         raise TypeError(f"mlir_text must be str or bytes, but is {type(mlir_text).__name__}")
     if target not in TARGETS:
         raise ValueError(f"target must be one of {', '.join(TARGETS)}, but is {target!r}")
     source = mlir_text.encode() if isinstance(mlir_text, str) else mlir_text
-    return Module(compile_native(source, target, 0, bool(deterministic), has_source=True))
+    libraries = [shared_libs] if isinstance(shared_libs, str | bytes | os.PathLike) else shared_libs
+    reports = [report] if isinstance(report, str) else list(report)
+    for each in reports:
+        if each not in get_args(Report):
+            raise ValueError(f"report takes {', '.join(get_args(Report))}, but has {each!r}")
+    return Module(compile_native(source, target, 0, bool(deterministic), True, libraries, reports))
 
 
 def set_num_threads(n: int) -> None:

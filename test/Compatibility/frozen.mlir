@@ -41,3 +41,11 @@
 // GROUPINGS-NEXT: [100.0, 2.0, 0.0]
 // GROUPINGS-NEXT: ["a-b", "c", ""]
 // GROUPINGS-NEXT: [0.0, 2.0, 100.0]
+
+// RUN: segops-opt %S/v1/offsets.txt -o %t.offsets
+// RUN: segops-opt %S/v1/offsets-generic.txt | diff %t.offsets -
+// RUN: segops-opt %S/v1/offsets.mlirbc | diff %t.offsets -
+// RUN: segops-run %S/v1/offsets.mlirbc --input='[0,1,3]' --input='[97,98,99]' | FileCheck %s --check-prefix=OFFSETS
+// OFFSETS: ["a", "bc"]
+// OFFSETS-NEXT: [0, 1, 3]
+// OFFSETS-NEXT: [97, 98, 99]

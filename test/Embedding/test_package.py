@@ -20,12 +20,28 @@ def test_a_compiler_of_ones_own(shell, cmake):
     assert shell("out/toy") == "4, 9, 5\n"
 
 
+def test_a_host_with_its_own_pipeline(shell, cmake):
+    cmake("examples/host")
+    assert shell("out/application").splitlines() == [
+        "7 7",
+        "tea+jam+oil+fig",
+        "14 7",
+        "7",
+        "succeeded; the best prices are 2 and 7",
+        "program.mlir:15:10: index 8 is not in [0, 2)",
+        "failed; the best prices are 2 and 7",
+    ]
+    libraries = shell("ldd", "out/application")
+    assert "libomp" in libraries and "libMLIR" not in libraries and "segops" not in libraries
+    assert "segops" not in shell("nm", "--extern-only", "out/application")
+
+
 def test_c_api(shell, cmake):
     cmake("examples/c-api")
     assert shell("out/run") == "join takes 3 arguments\nto be\nor not\n"
     assert "LLVM" not in shell("ldd", "out/run")
     lowered = shell("out/lower")
-    assert "scf.for" in lowered and "segops.scatter_min" not in lowered
+    assert "scf.parallel" in lowered and "segops.scatter_min" not in lowered
     assert lowered.endswith("!segops.string")
 
 
@@ -52,6 +68,15 @@ def test_plugin(shell, prefix):
     lowered = shell("sh", "examples/plugin/lower.sh", prefix)
     assert lowered == shell("segops-opt", "--segops-to-loops", "examples/pool.mlir")
     assert "scf.for" in lowered
+
+
+def test_the_steps_for_hosts_in_the_plugin(shell, prefix):
+    plugin = [f"--load-{kind}-plugin={prefix}/lib/SegopsPlugin.so" for kind in ("dialect", "pass")]
+    steps = "segops-prepare,one-shot-bufferize{bufferize-function-boundaries},segops-expand-cpu"
+    arguments = [f"--pass-pipeline=builtin.module({steps})", "examples/pool.mlir"]
+    lowered = shell("mlir-opt", *plugin, *arguments)
+    assert lowered == shell("segops-opt", *arguments)
+    assert "scf.parallel" in lowered
 
 
 def test_language_server(shell, root):

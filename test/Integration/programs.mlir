@@ -160,3 +160,21 @@ func.func @expanded(%x: tensor<2xf32>) -> (tensor<2xf32>, tensor<2xf32>, tensor<
   return %half, %tiny, %bits, %clamped, %packed, %unpacked
       : tensor<2xf32>, tensor<2xf32>, tensor<2xui32>, tensor<2xf32>, tensor<1x2xf32>, tensor<2xf32>
 }
+
+// An update in place happens once, though its result is broadcast.
+// RUN: %run --function=broadcast_update --input='[1,2]' --input='[[0,0,0],[0,0,0]]' | FileCheck %s --check-prefix=ONCE
+// ONCE{LITERAL}: [[2.0, 2.0, 2.0], [4.0, 4.0, 4.0]]
+func.func @broadcast_update(%x: tensor<2xf32>, %m: tensor<2x3xf32>) -> tensor<2x3xf32> {
+  %twice = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%x : tensor<2xf32>) {
+  ^bb0(%old: f32):
+    %new = arith.addf %old, %old : f32
+    linalg.yield %new : f32
+  } -> tensor<2xf32>
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i)>, affine_map<(i, j) -> (i, j)>], iterator_types = ["parallel", "parallel"]}
+      ins(%twice : tensor<2xf32>) outs(%m : tensor<2x3xf32>) {
+  ^bb0(%a: f32, %old: f32):
+    %new = arith.addf %a, %old : f32
+    linalg.yield %new : f32
+  } -> tensor<2x3xf32>
+  return %0 : tensor<2x3xf32>
+}

@@ -220,3 +220,34 @@ def test_the_wheel_in_a_new_environment(root, runner, tmp_path):
     ]
     for file in (*package.glob("*.so*"), package / "segops-run"):
         assert not re.search("LLVM|MLIR|stdc", run("ldd", file))
+
+
+ROUNDING = """
+func.func private @rint(f64) -> f64
+func.func @main(%x: f64) -> f64 {
+  %0 = call @rint(%x) : (f64) -> f64
+  return %0 : f64
+}"""
+
+
+def test_shared_libraries_define_external_functions():
+    assert segops.compile(ROUNDING, shared_libs="libm.so.6").main(2.5) == 2
+    with pytest.raises(ValueError, match="@rint is called, but has no body"):
+        segops.compile(ROUNDING)
+    with pytest.raises(ValueError, match="cannot load the library 'absent'"):
+        segops.compile(ROUNDING, shared_libs=[Path("absent")])
+
+
+@pytest.mark.parametrize(
+    ("report", "sign"), [("timing", "Wall Time"), ("ir", "IR Dump After"), ("assembly", "rint")]
+)
+def test_reports_come_even_if_the_code_is_cached(capfd, report, sign):
+    segops.compile(ROUNDING, shared_libs="libm.so.6")
+    assert capfd.readouterr().err == ""
+    segops.compile(ROUNDING, shared_libs="libm.so.6", report=[report])
+    assert sign in capfd.readouterr().err
+
+
+def test_an_unknown_report_is_refused():
+    with pytest.raises(ValueError, match="report takes timing, ir, assembly, but has 'asm'"):
+        segops.compile(ROUNDING, report="asm")

@@ -29,10 +29,12 @@ inline std::string getExportName(llvm::StringRef prefix) {
 /// A header that stands alone, with a C function for each entry.
 std::string makeHeader(llvm::StringRef prefix, llvm::ArrayRef<Entry> entries);
 
-/// The bytes of a shared library of `object` and the runtime, by the system's
-/// `cc`.
+/// The bytes of a shared library of `object`, the runtime and `libraries`, by
+/// the system's `cc`.
 llvm::Expected<std::string> link(llvm::StringRef object, llvm::StringRef prefix,
-                                 llvm::StringRef fileName);
+                                 llvm::StringRef fileName,
+                                 llvm::ArrayRef<std::string> libraries,
+                                 bool keepsSymbols);
 
 } // namespace mlir::segops::aot
 

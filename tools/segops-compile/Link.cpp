@@ -19,7 +19,9 @@ static llvm::Expected<std::string> readFile(const std::string &path) {
 }
 
 llvm::Expected<std::string> aot::link(StringRef object, StringRef prefix,
-                                      StringRef fileName) {
+                                      StringRef fileName,
+                                      llvm::ArrayRef<std::string> libraries,
+                                      bool keepsSymbols) {
   const char *chosen = std::getenv("CC");
   std::string name = chosen && *chosen ? chosen : "cc";
   auto compiler = llvm::sys::findProgramByName(name);
@@ -53,7 +55,6 @@ llvm::Expected<std::string> aot::link(StringRef object, StringRef prefix,
   std::vector<std::string> command = {
       *compiler,
       "-shared",
-      "-s",
       "-o",
       path("library.so"),
       path("code.o"),
@@ -67,6 +68,15 @@ llvm::Expected<std::string> aot::link(StringRef object, StringRef prefix,
       "-pthread",
       "-ldl",
       "-lm"};
+  if (!keepsSymbols)
+    command.emplace_back("-s");
+  for (const std::string &library : libraries) {
+    // As a whole path, it cannot be taken for an option.
+    llvm::SmallString<128> file;
+    if (std::error_code error = fs::real_path(library, file))
+      return llvm::createFileError(library, error);
+    command.emplace_back(file);
+  }
   std::string log = path("log"), cause;
   if (llvm::sys::ExecuteAndWait(
           *compiler, llvm::to_vector_of<StringRef>(command), std::nullopt,

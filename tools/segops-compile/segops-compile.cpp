@@ -1,5 +1,6 @@
 //===- segops-compile.cpp - Compile a file to a shared library ------------===//
 
+#include "../Support/CodeFlags.h"
 #include "../Support/Support.h"
 #include "../Tools.h"
 #include "Library.h"
@@ -54,16 +55,19 @@ struct Options {
       "guard-upstream-ops",
       cl::desc("Check upstream ops at run time (default: true)"),
       cl::init(true), cl::cat(category)};
+  tools::CodeFlags codeFlags{category};
 };
 } // namespace
 
-static llvm::Error writeLibrary(const Options &options, StringRef object,
+static llvm::Error writeLibrary(const Options &options, const CodeOptions &code,
+                                StringRef object,
                                 ArrayRef<aot::Entry> entries) {
   StringRef fileName = llvm::sys::path::filename(options.output);
   StringRef stem = fileName.split('.').first;
   stem.consume_front("lib");
   std::string prefix = aot::makeIdentifier(stem);
-  llvm::Expected<std::string> library = aot::link(object, prefix, fileName);
+  llvm::Expected<std::string> library =
+      aot::link(object, prefix, fileName, code.sharedLibs, code.debugInfo);
   if (!library)
     return library.takeError();
   SmallVector<StringRef> paths = {options.output};
@@ -83,18 +87,22 @@ static LogicalResult compileFile(const Options &options) {
                       .chip = options.chip,
                       .deterministic = options.deterministic,
                       .guardUpstreamOps = options.guardUpstreamOps};
+  options.codeFlags.apply(code);
+  // The linker will say which are missing.
+  auto isDefined = [&](StringRef) { return !code.sharedLibs.empty(); };
   auto collect = [&](StringRef name, const runtime::Signature &signature) {
     entries.push_back({name.str(), signature});
   };
   return tools::withProgram(
       options.file, [&](ModuleOp module) -> LogicalResult {
         Location loc = module.getLoc();
-        FailureOr<std::string> object = compileToObject(module, code, collect);
+        FailureOr<std::string> object =
+            compileToObject(module, code, isDefined, collect);
         if (failed(object))
           return failure();
         if (entries.empty())
           return emitError(loc, "there is no public function to compile");
-        if (llvm::Error error = writeLibrary(options, *object, entries))
+        if (llvm::Error error = writeLibrary(options, code, *object, entries))
           return emitError(loc, toString(std::move(error)));
         return success();
       });
@@ -103,7 +111,6 @@ static LogicalResult compileFile(const Options &options) {
 int segopsCompileMain(int argc, char **argv) {
   llvm::InitLLVM llvm(argc, argv);
   Options options;
-  cl::HideUnrelatedOptions(options.category);
   cl::SetVersionPrinter([](raw_ostream &os) {
     os << "segops-compile " << kVersion << " (LLVM " LLVM_VERSION_STRING ")\n";
   });

@@ -20,6 +20,8 @@ static constexpr const char *kOverview =
     R"(mlir-opt with the segops dialect. Its pipelines:
 
   --segops-import-tf     segops, from what TensorFlow exports
+  --segops-prepare       for a host's pipeline: fused primitives, on tensors
+  --segops-expand-cpu    then, on memrefs: tuned kernels in upstream dialects
   --segops-to-loops      plain loops in upstream dialects
   --segops-to-cpu-loops  the tuned CPU loops, for reading
   --segops-to-llvm       the LLVM dialect, by the tuned CPU path

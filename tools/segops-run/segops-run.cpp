@@ -1,5 +1,6 @@
 //===- segops-run.cpp - Compile a function and run it ---------------------===//
 
+#include "../Support/CodeFlags.h"
 #include "../Tools.h"
 #include "Benchmark.h"
 #include "Files.h"
@@ -104,6 +105,7 @@ struct Options {
   cl::opt<bool> printLLVM{"print-llvm",
                           cl::desc("(internal) Print the optimised LLVM IR"),
                           cl::cat(category)};
+  tools::CodeFlags codeFlags{category};
 };
 
 class Runner {
@@ -157,16 +159,16 @@ FailureOr<JitFunction> Runner::compile() {
     if (Operation *function = module.lookupSymbol(options.function))
       if (std::string loc = formatLocation(function->getLoc()); !loc.empty())
         where = loc;
-    compiled = compileFunction(
-        module, options.function,
-        {.target = options.target,
-         .cpu = options.cpu,
-         .deterministic = options.deterministic,
-         .portable = options.lowering == Lowering::Portable,
-         .guardUpstreamOps = options.guardUpstreamOps,
-         .strategy = options.strategy,
-         .defersKernels = !options.printLLVM,
-         .llvmIR = options.printLLVM ? &llvm::outs() : nullptr});
+    CodeOptions code = {.target = options.target,
+                        .cpu = options.cpu,
+                        .deterministic = options.deterministic,
+                        .portable = options.lowering == Lowering::Portable,
+                        .guardUpstreamOps = options.guardUpstreamOps,
+                        .strategy = options.strategy,
+                        .defersKernels = true,
+                        .llvmIR = options.printLLVM ? &llvm::outs() : nullptr};
+    options.codeFlags.apply(code);
+    compiled = compileFunction(module, options.function, code);
     return success();
   });
   return compiled;
@@ -274,7 +276,6 @@ int segopsRunMain(int argc, char **argv) {
   if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))
     taken->removeArgument();
   Options options;
-  cl::HideUnrelatedOptions(options.category);
   cl::SetVersionPrinter([](raw_ostream &os) {
     os << "segops-run " << kVersion << " (LLVM " LLVM_VERSION_STRING ")\n";
   });

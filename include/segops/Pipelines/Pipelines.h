@@ -43,6 +43,37 @@ struct ToNVVMOptions : PassPipelineOptions<ToNVVMOptions> {
                                 llvm::cl::init(true)};
 };
 
+struct ExpandCPUOptions : PassPipelineOptions<ExpandCPUOptions> {
+  Option<int64_t> threads{
+      *this, "threads",
+      llvm::cl::desc("The number of threads to cut the work for; any number "
+                     "can run it, with the same results"),
+      llvm::cl::init(8)};
+  Option<std::string> allocate{
+      *this, "allocate",
+      llvm::cl::desc(
+          "A function like malloc, for the kernels' scratch memory")};
+  Option<std::string> deallocate{
+      *this, "deallocate", llvm::cl::desc("The function like free for that")};
+  Option<std::string> errorHandler{
+      *this, "error-handler",
+      llvm::cl::desc("A function void(const char *where, const char *message). "
+                     "Errors then return, and each function that can fail gets "
+                     "a last result that says whether it succeeded")};
+};
+
+/// `--segops-prepare`: on tensors, from the public ops to fused primitives. The
+/// rest of the module stays as it is.
+void buildPreparePipeline(OpPassManager &pm);
+
+/// `--segops-expand-cpu`: after the caller's bufferization and deallocation,
+/// from those primitives to tuned kernels in upstream dialects.
+void buildExpandCPUPipeline(OpPassManager &pm, const ExpandCPUOptions &options);
+
+/// `--segops-import-tensor-ops`: from `tensor.gather` and `tensor.scatter` to
+/// segops.
+void buildImportTensorOpsPipeline(OpPassManager &pm);
+
 /// `--segops-to-loops`: to upstream dialects, on tensors, with no runtime. A
 /// failed check is a `cf.assert`, which upstream lowers to an abort.
 void buildToLoopsPipeline(OpPassManager &pm);

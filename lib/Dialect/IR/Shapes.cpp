@@ -40,9 +40,24 @@ static bool fits(RankedTensorType type, const ShapedTypeComponents &shape) {
   return succeeded(verifyCompatibleShape(type.getShape(), shape.getDims()));
 }
 
+static LogicalResult verifyDense(Operation *op, StringRef role,
+                                 TypeRange types) {
+  for (auto [number, type] : llvm::enumerate(types))
+    if (auto tensor = dyn_cast<RankedTensorType>(type);
+        tensor && tensor.getEncoding())
+      return op->emitOpError()
+             << "expected " << role << " #" << number
+             << " to be a dense tensor with no encoding, but found the "
+                "encoding "
+             << tensor.getEncoding();
+  return success();
+}
+
 LogicalResult segops::verifyShapes(Operation *op, InferFn infer) {
   SmallVector<ShapedTypeComponents> shapes;
-  if (failed(infer(op->getLoc(), op->getOperands(), shapes)))
+  if (failed(verifyDense(op, "operand", op->getOperandTypes())) ||
+      failed(verifyDense(op, "result", op->getResultTypes())) ||
+      failed(infer(op->getLoc(), op->getOperands(), shapes)))
     return failure();
   if (shapes.size() != op->getNumResults())
     return op->emitOpError() << "expected " << shapes.size()

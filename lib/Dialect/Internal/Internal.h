@@ -5,10 +5,23 @@
 
 #include "segops/Dialect/IR/Segops.h"
 
+#include "mlir/Interfaces/ViewLikeInterface.h"
+
 namespace mlir::segops {
 
 /// On an upstream op: it needs no guard.
 inline constexpr StringLiteral kInBoundsAttrName = "segops.in_bounds";
+
+/// On an op, while a pipeline for hosts runs: it is the host's, and must stay
+/// as it is unless it fuses.
+inline constexpr StringLiteral kHostAttrName = "segops.host";
+
+/// On a linalg op that `--segops-prepare` has made: `--segops-expand-cpu` makes
+/// a kernel of it. If the host drops the mark, it lowers the op itself.
+inline constexpr StringLiteral kGeneratedAttrName = "segops.generated";
+
+/// The label of the pattern that drops a scatter with no indices.
+inline constexpr StringLiteral kEmptyScatterLabel = "segops-empty-scatter";
 
 /// On an entry point: its encoded `runtime::Signature`.
 inline constexpr StringLiteral kSignatureAttrName = "segops.signature";
@@ -63,6 +76,18 @@ namespace mlir::segops {
 
 inline RankedTensorType getTensorType(Value value) {
   return cast<RankedTensorType>(value.getType());
+}
+
+inline bool isHostOp(Operation *op) { return op->hasAttr(kHostAttrName); }
+
+/// Whether `op` is of the public dialect or of the internal one.
+inline bool isSegopsOp(Operation *op) {
+  return isa_and_present<SegopsDialect, SegopsInternalDialect>(
+      op->getDialect());
+}
+
+inline bool isPrimitive(Operation *op) {
+  return isa<KeyedReduceOp, GroupByOp, ScanOp, CopySpansOp, GroupSpansOp>(op);
 }
 
 /// Whether `type` is a string or a tensor of strings.

@@ -4,6 +4,7 @@
 #define SEGOPS_LIB_DIALECT_INTERNAL_PLUMBING_TD
 
 include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/ViewLikeInterface.td"
 include "Dialect/Internal/Base.td"
 
 defvar Segops_Strings = RankedTensorOf<[Segops_StringType]>;
@@ -56,6 +57,22 @@ def Segops_FromOffsetsOp : Segops_StringCastOp<"from_offsets"> {
                        Variadic<Index>:$sizes);
   let results = (outs Segops_Strings:$strings);
   let hasVerifier = 1;
+}
+
+def Segops_SignCastOp : Segops_InternalOp<"sign_cast",
+    [Pure, SameOperandsAndResultShape, ViewLikeOpInterface]> {
+  let summary = "The same integers, as unsigned ones or as signless ones";
+  let description = [{
+    Unlike `tensor.bitcast`, it bufferizes, to a view.
+  }];
+  defvar integers = AnyTypeOf<[RankedTensorOf<[AnyInteger]>,
+                               MemRefOf<[AnyInteger]>], "", "::mlir::ShapedType">;
+  let arguments = (ins integers:$source);
+  let results = (outs integers:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
+  let extraClassDeclaration = [{
+    Value getViewSource() { return getSource(); }
+  }];
 }
 
 def Segops_ElementwiseOp : Segops_InternalOp<"elementwise", [Segops_MayFail]> {

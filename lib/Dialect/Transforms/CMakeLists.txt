@@ -1,5 +1,4 @@
 add_segops_library(SegopsTransforms
-  BufferizableOpInterfaceImpl.cpp
   ConvertStrings.cpp
   Decompose/Aggregates.cpp
   Decompose/Decompose.cpp
@@ -16,15 +15,27 @@ add_segops_library(SegopsTransforms
   Decompose/SparseBincount.cpp
   Decompose/SparseSplit.cpp
   Decompose/SparseTensor.cpp
+  Decompose/StringOps.cpp
   DefineEntryPoints.cpp
   EraseSigns.cpp
   ExpandStringConstants.cpp
   ExpandUpstreamOps.cpp
+  FlattenModules.cpp
   Fusion/Consumers.cpp
   Fusion/Fusion.cpp
+  Fusion/Gathers.cpp
+  Fusion/MoveInits.cpp
   Fusion/Producers.cpp
   Fusion/RowSums.cpp
   GuardUpstreamOps.cpp
+  Host/HandOver.cpp
+  Host/MarkHostOps.cpp
+  ImportTensorOps.cpp
+  Interfaces/Bufferization.cpp
+  Interfaces/Tiling.cpp
+  Interfaces/ValueBounds.cpp
   RearrangeSpans.cpp
+  RunStage.cpp
+  Simplify.cpp
   Ties.cpp
   LINK SegopsCodegen)

@@ -2,6 +2,7 @@
 
 #include "Dialect/Transforms/Passes.h"
 #include "Support/Elementwise.h"
+#include "Support/Products.h"
 #include "Support/Tensors.h"
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -56,6 +57,14 @@ struct ExpandUpstreamOpsPass final
               [&](linalg::PackOp op) { (void)linalg::lowerPack(rewriter, op); })
           .Case([&](linalg::UnPackOp op) {
             (void)linalg::lowerUnPack(rewriter, op);
+          })
+          .Case([&](linalg::GenericOp op) {
+            // Upstream would fuse a producer into a generic, and so compute
+            // each element of it many times.
+            if (isMatrixProduct(op))
+              rewriter.replaceOpWithNewOp<linalg::ContractOp>(
+                  op, op.getResultTypes(), op.getInputs(), op.getOutputs(),
+                  op.getIndexingMaps());
           })
           .Case([&](ElementwiseOp op) {
             Emitter e(op);

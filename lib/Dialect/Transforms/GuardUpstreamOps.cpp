@@ -107,7 +107,42 @@ public:
         checkSize(e.dim(op.getSource(), sourceDim++), size);
   }
 
+  /// A transfer pads or skips what lies past the end of a dimension, unless it
+  /// says that nothing does.
+  void guardTransfer(VectorTransferOpInterface op) {
+    SmallVector<int64_t> lengths(op.getShapedType().getRank(), 1);
+    for (auto [dim, expr] :
+         llvm::enumerate(op.getPermutationMap().getResults()))
+      if (auto source = dyn_cast<AffineDimExpr>(expr))
+        lengths[source.getPosition()] = op.isDimInBounds(dim) && !op.getMask()
+                                            ? op.getVectorType().getDimSize(dim)
+                                            : 0;
+    checkRuns(op.getBase(), op.getIndices(), lengths);
+  }
+
+  template <typename OpTy>
+  void guardAccess(OpTy op) {
+    SmallVector<int64_t> lengths(op.getIndices().size(), 1);
+    if (!isa<VectorType>(op.getMemRefType().getElementType()))
+      for (auto [length, size] :
+           llvm::zip(llvm::reverse(lengths),
+                     llvm::reverse(op.getVectorType().getShape())))
+        length = size;
+    checkRuns(op.getBase(), op.getIndices(), lengths);
+  }
+
 private:
+  /// That each of `lengths` elements from its index is in `array`.
+  void checkRuns(Value array, ValueRange indices, ArrayRef<int64_t> lengths) {
+    for (auto [first, length, size] :
+         llvm::zip_equal(indices, lengths, e.dims(array))) {
+      Index index = e.index(first);
+      check((index >= 0) & (e.boolean(length == 0) | (index <= size - length)),
+            "{0} elements from index {1} are not within {2}",
+            {e.index(length), index, size});
+    }
+  }
+
   SmallVector<Index> getIndices(ArrayRef<OpFoldResult> sizes) {
     return llvm::map_to_vector(sizes, [&](OpFoldResult size) {
       return e.index(getValueOrCreateConstantIndexOp(e, e.getLoc(), size));
@@ -149,9 +184,13 @@ struct GuardUpstreamOpsPass final
   void runOnOperation() override {
     // Collected first, so that the checks are not themselves checked.
     SmallVector<Operation *> ops;
-    getOperation()->walk([&](Operation *op) {
+    getOperation()->walk<WalkOrder::PreOrder>([&](Operation *op) {
+      // What `--segops-prepare` has made has its own checks.
+      if (isPrimitive(op) || op->hasAttr(kGeneratedAttrName))
+        return WalkResult::skip();
       if (op != getOperation() && !op->removeAttr(kInBoundsAttrName))
         ops.push_back(op);
+      return WalkResult::advance();
     });
     for (Operation *op : ops) {
       if (auto verifiable = dyn_cast<RuntimeVerifiableOpInterface>(op))
@@ -162,6 +201,12 @@ struct GuardUpstreamOpsPass final
               [](auto op) { Guard(op).guardDivision(op, /*isSigned=*/true); })
           .Case<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(
               [](auto op) { Guard(op).guardDivision(op, /*isSigned=*/false); })
+          .Case<vector::LoadOp, vector::StoreOp>(
+              [](auto op) { Guard(op).guardAccess(op); })
+          .Case([](VectorTransferOpInterface op) {
+            if (!isa<vector::MaskOp>(op->getParentOp()))
+              Guard(op).guardTransfer(op);
+          })
           .Case<scf::ForOp, tensor::ExpandShapeOp, tensor::ReshapeOp,
                 tensor::ConcatOp, tensor::PadOp, tensor::InsertSliceOp>(
               [](auto op) { Guard(op).guard(op); });

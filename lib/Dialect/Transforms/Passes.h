@@ -18,6 +18,7 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
 
 namespace mlir::segops {
 
@@ -25,8 +26,17 @@ namespace mlir::segops {
 #define GEN_PASS_REGISTRATION
 #include "Dialect/Transforms/Passes.h.inc"
 
-/// Teaches One-Shot Bufferize the primitives and `segops_internal.publish`.
+/// Teaches One-Shot Bufferize the internal ops.
 void registerBufferizableOpInterfaceExternalModels(DialectRegistry &registry);
+
+/// Lets `gather` be tiled, and fused into a tile of its consumer.
+void registerTilingInterfaceExternalModels(DialectRegistry &registry);
+
+/// Tells the value bounds analysis the sizes of the public ops' results.
+void registerValueBoundsOpInterfaceExternalModels(DialectRegistry &registry);
+
+/// What `--segops-flatten-modules` does.
+LogicalResult flattenModules(ModuleOp module);
 
 } // namespace mlir::segops
 

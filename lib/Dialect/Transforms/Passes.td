@@ -25,6 +25,88 @@ def ImportTensorFlowPass : Pass<"segops-import-tf", "ModuleOp"> {
   ];
 }
 
+def ImportTensorOpsPass : Pass<"segops-import-tensor-ops"> {
+  let summary = "Turn tensor.gather and tensor.scatter into segops";
+  let description = [{
+    Public too. They become `gather` and `scatter_update`, so an index out of
+    range is an error. One whose elements those ops do not take stays as it is.
+  }];
+  let dependentDialects = EmittedDialects # ["::mlir::cf::ControlFlowDialect"];
+}
+
+def RunStagePass : Pass<"segops-run-stage", "ModuleOp"> {
+  let summary = "(internal) Run some passes, unless they have run already";
+  let description = [{
+    Records the stage's name on the module, as `segops.stage`. That lets the
+    output of a pipeline for reading be given to the one that it starts.
+  }];
+  let options = [
+    Option<"stage", "stage", "std::string", "", "The name of the stage">,
+    ListOption<"pipelines", "pipelines", "::mlir::OpPassManager", "Its passes">
+  ];
+}
+
+def MoveInitsToInputsPass : Pass<"segops-move-inits-to-inputs"> {
+  let summary = "(internal) Keep upstream's fusion from updating an init twice";
+  let description = [{
+    In MLIR 22, a producer that reads its init keeps it as an output when it is
+    fused, so a consumer that broadcasts it updates each element many times.
+    This pass makes such an init an input.
+  }];
+  let dependentDialects = EmittedDialects;
+}
+
+def FlattenModulesPass : Pass<"segops-flatten-modules", "ModuleOp"> {
+  let summary = "(internal) Move the ops of nested modules into the outer one";
+  let description = [{
+    A private symbol is renamed if its name is taken. A nested module that holds
+    only a schedule of the transform dialect is dropped.
+  }];
+}
+
+def MarkHostOpsPass : Pass<"segops-mark-host-ops"> {
+  let summary = "(internal) Mark the ops that later passes must leave alone";
+  let description = [{
+    Gives every op that is not of segops the attribute `segops.host`. What later
+    passes make has no mark, and is theirs to change.
+  }];
+  let options = [
+    Option<"wholeFunctions", "whole-functions", "bool", "false",
+           "Mark only the functions that have nothing to do with segops">
+  ];
+}
+
+def UnmarkHostOpsPass : Pass<"segops-unmark-host-ops"> {
+  let summary = "(internal) Remove the marks of --segops-mark-host-ops";
+}
+
+def SimplifyPass : Pass<"segops-simplify"> {
+  let summary = "(internal) Canonicalise all but the host's ops";
+  let description = [{
+    A function that is not marked as the host's also gets CSE. A primitive whose
+    results are unused becomes a loop of its checks.
+  }];
+  let dependentDialects = EmittedDialects # ["::mlir::affine::AffineDialect"];
+}
+
+def HandOverPass : Pass<"segops-hand-over"> {
+  let summary = "(internal) Leave only what a host's bufferization can take";
+  let description = [{
+    Of the ops that are not the host's, a `tensor.bitcast` becomes a `sign_cast`,
+    a slice that the host uses is copied, and an expansion into two dynamic
+    sizes becomes a reshape. Linalg ops are marked `segops.generated`.
+  }];
+  let dependentDialects = EmittedDialects;
+}
+
+def FuseGathersPass : Pass<"segops-fuse-gathers"> {
+  let summary = "(internal) Fuse gathers into the pointwise ops that read them";
+  let description = [{
+    This is upstream's elementwise fusion, for producers that are not the host's.
+  }];
+  let dependentDialects = EmittedDialects # ["::mlir::affine::AffineDialect"];
+}
+
 def FusePass : Pass<"segops-fuse"> {
   let summary = "(internal) Fuse pointwise linalg ops into keyed_reduce";
   let description = [{
@@ -43,7 +125,8 @@ def FuseRowSumsPass : Pass<"segops-fuse-row-sums"> {
   let description = [{
     A linalg op that sums over its last loop, and reads gathered rows, becomes
     one that computes each sum in an `scf.for`. The gathers, and the pointwise
-    ops between them and the sum, move into that loop.
+    ops between them and the sum, move into that loop. Any other such sum that
+    is not the host's gets the same form, which the CPU vectorises.
   }];
   let dependentDialects = EmittedDialects # ["::mlir::affine::AffineDialect"];
 }
@@ -62,7 +145,7 @@ def ExpandUpstreamOpsPass : Pass<"segops-expand-upstream-ops", "ModuleOp"> {
   let description = [{
     Rewrites `linalg.softmax`, `linalg.pack`, `linalg.unpack`, `math.clampf`,
     `segops_internal.elementwise` and a `tensor.bitcast` of floats into simpler ops. Expects `math` ops to be
-    on scalars.
+    on scalars. A `linalg.generic` that is a matrix product gets a named op.
   }];
   let dependentDialects = EmittedDialects # [
     "::mlir::affine::AffineDialect",
@@ -77,9 +160,9 @@ def GuardUpstreamOpsPass : Pass<"segops-guard-upstream-ops"> {
   let description = [{
     Puts a run-time check before each upstream op that bad data could make trap,
     hang or go out of bounds. Most come from its `RuntimeVerifiableOpInterface`.
-    The pass adds integer division, loop steps, reshapes, concatenation, padding
-    and the source of an `insert_slice`. It runs before canonicalisation, which
-    assumes that casts hold.
+    The pass adds integer division, loop steps, reshapes, concatenation, padding,
+    the source of an `insert_slice`, and vector loads, stores and transfers. It
+    runs before canonicalisation, which assumes that casts hold.
   }];
   let dependentDialects = EmittedDialects # ["::mlir::cf::ControlFlowDialect"];
 }
@@ -151,11 +234,14 @@ def PublishSlicesPass : Pass<"segops-publish-slices"> {
 }
 
 def EraseSignsPass : Pass<"segops-erase-signs", "ModuleOp"> {
-  let summary = "(internal) Make every integer type signless";
+  let summary = "(internal) Make integer types signless";
   let description = [{
     `arith` and LLVM take only signless integers. Expects `--segops-decompose`
-    to have moved the signs that matter into its ops.
+    to have moved the signs that matter into its ops. An op of a dialect in
+    which signs may matter keeps its types, with casts around it, and a function
+    that is marked as the host's is left alone.
   }];
+  let dependentDialects = EmittedDialects;
 }
 
 #endif // SEGOPS_LIB_DIALECT_TRANSFORMS_PASSES_TD

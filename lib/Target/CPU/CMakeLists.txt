@@ -31,5 +31,6 @@ add_segops_library(SegopsToCPU
   Scan.cpp
   ShareKernels.cpp
   Tasks.cpp
+  TileDenseOps.cpp
   VectorizeRows.cpp
   LINK SegopsCodegen)

@@ -9,6 +9,7 @@ add_segops_library(SegopsToLLVM
   ExpM1ToLibm.cpp
   LowerErrors.cpp
   LowerExpandShape.cpp
+  LowerVectorOps.cpp
   OutlineTasks.cpp
   RuntimeCalls.cpp
   RuntimePatterns.cpp

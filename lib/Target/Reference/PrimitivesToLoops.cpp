@@ -7,7 +7,6 @@
 #include "Target/Passes.h"
 #include "segops/Pipelines/Patterns.h"
 
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace mlir::segops {
@@ -105,24 +104,6 @@ static Values lower(Emitter &e, CopySpansOp op) {
       })};
 }
 
-/// Upstream's own lowering crashes on a dimension that expands into two dynamic
-/// ones, and the portable form must not need ours.
-static void avoidAmbiguousExpansion(tensor::ExpandShapeOp op) {
-  RankedTensorType type = op.getResultType();
-  auto isAmbiguous = [&](ArrayRef<int64_t> group) {
-    return llvm::count_if(
-               group, [&](int64_t dim) { return type.isDynamicDim(dim); }) > 1;
-  };
-  if (llvm::none_of(op.getReassociationIndices(), isAmbiguous))
-    return;
-  Emitter e(op);
-  Value shape = tensor::FromElementsOp::create(
-      e,
-      getValueOrCreateConstantIndexOp(e, e.getLoc(), op.getMixedOutputShape()));
-  IRRewriter(e).replaceOpWithNewOp<tensor::ReshapeOp>(op, type, op.getSrc(),
-                                                      shape);
-}
-
 template <typename OpTy>
 static LogicalResult rewrite(OpTy op, PatternRewriter &rewriter) {
   if (!op.hasPureTensorSemantics())
@@ -143,7 +124,10 @@ namespace {
 struct PrimitivesToLoopsPass final
     : segops::impl::PrimitivesToLoopsPassBase<PrimitivesToLoopsPass> {
   void runOnOperation() override {
-    getOperation()->walk(avoidAmbiguousExpansion);
+    getOperation()->walk([](tensor::ExpandShapeOp op) {
+      if (!isHostOp(op))
+        avoidAmbiguousExpansion(op);
+    });
     RewritePatternSet patterns(&getContext());
     populatePrimitivesToLoopsPatterns(patterns);
     walkAndApplyPatterns(getOperation(), std::move(patterns));

@@ -12,10 +12,16 @@ func.func @gathered(%table: tensor<9x8xf32>, %at: tensor<5xi32>, %init: tensor<5
   return %1 : tensor<5xf32>
 }
 
-// A sum that reads no gathered rows keeps its order.
 // CHECK-LABEL: @plain
-// CHECK: linalg.reduce
+// CHECK: } {segops.row}
 func.func @plain(%rows: tensor<5x8xf32>, %init: tensor<5xf32>) -> tensor<5xf32> {
   %0 = linalg.reduce { arith.addf } ins(%rows : tensor<5x8xf32>) outs(%init : tensor<5xf32>) dimensions = [1]
+  return %0 : tensor<5xf32>
+}
+
+// CHECK-LABEL: @of_the_host
+// CHECK: linalg.reduce
+func.func @of_the_host(%rows: tensor<5x8xf32>, %init: tensor<5xf32>) -> tensor<5xf32> {
+  %0 = linalg.reduce { arith.addf } ins(%rows : tensor<5x8xf32>) outs(%init : tensor<5xf32>) dimensions = [1] {segops.host}
   return %0 : tensor<5xf32>
 }

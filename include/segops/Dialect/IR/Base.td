@@ -17,15 +17,16 @@ def Segops_Dialect : Dialect {
 
     Operands are ranked tensors, and any dimension may be dynamic. A result type
     may be more or less static than the operands imply. What the verifier cannot
-    decide is checked at run time, so an op is never erased or reordered, even
-    if its result is unused. Signed integers are signless (`i32`); unsigned ones
-    are written `ui32`.
+    decide is checked at run time, so an op that may fail is never reordered,
+    and its checks stay even if its result is unused. Signed integers are
+    signless (`i32`); unsigned ones are written `ui32`.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
     "::mlir::segops::SegopsInternalDialect",
     "::mlir::tensor::TensorDialect"
   ];
+  let hasCanonicalizer = 1;
   let useDefaultTypePrinterParser = 1;
 }
 

@@ -546,4 +546,52 @@ def Segops_SparseSplitOp
   }];
 }
 
+def Segops_StringsFromOffsetsOp : Segops_PublicOp<"strings_from_offsets"> {
+  let summary = "Makes strings of bytes that lie end to end";
+  let description = [{
+    String `i` is `bytes` from `offsets[i]` up to `offsets[i + 1]`, as in Arrow.
+    No bytes are copied. With `strings_to_offsets`, this lets a function take
+    and give strings as plain tensors.
+
+    It is an error if `offsets` is empty, or if an offset is negative, less than
+    the one before it, or greater than the length of `bytes`.
+
+    ```mlir
+    %words = segops.strings_from_offsets %offsets, %bytes
+        : tensor<?xi64>, tensor<?xi8> -> tensor<?x!segops.string>
+    ```
+  }];
+  let arguments = (ins Segops_Indices<"offsets">:$offsets,
+                       Segops_Operand<"bytes", [I8, UI8], "i8 or ui8">:$bytes);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = [{
+    $offsets `,` $bytes attr-dict
+    `:` type($offsets) `,` type($bytes) `->` type($result)
+  }];
+  let extraClassDefinition = Segops_CommonRules;
+}
+
+def Segops_StringsToOffsetsOp
+    : Segops_PublicOp<"strings_to_offsets", ["reifyDimOfResult"]> {
+  let summary = "Lays strings end to end";
+  let description = [{
+    `strings` may have any rank, and is read in row-major order. String `i` is
+    `bytes` from `offsets[i]` up to `offsets[i + 1]`. Strings that lie end to
+    end already are not copied, so `bytes` may hold more than those. `offsets`
+    is `i64`, and `bytes` is `i8`.
+
+    ```mlir
+    %offsets, %bytes = segops.strings_to_offsets %lines
+        : tensor<?x!segops.string> -> tensor<?xi64>, tensor<?xi8>
+    ```
+  }];
+  let arguments = (ins
+    Segops_Operand<"strings", [Segops_StringType], "strings">:$strings);
+  let results = (outs AnyRankedTensor:$offsets, AnyRankedTensor:$bytes);
+  let assemblyFormat = [{
+    $strings attr-dict `:` type($strings) `->` type($offsets) `,` type($bytes)
+  }];
+  let extraClassDefinition = Segops_CommonRules;
+}
+
 #endif // SEGOPS_DIALECT_IR_OPS_TD

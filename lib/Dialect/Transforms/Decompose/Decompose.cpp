@@ -77,6 +77,8 @@ void segops::populateDecompositionPatterns(RewritePatternSet &patterns) {
       .add(rewrite<GroupedJoinOp>)
       .add(rewrite<SparseBincountOp>)
       .add(rewrite<SparseSplitOp>)
+      .add(rewrite<StringsFromOffsetsOp>)
+      .add(rewrite<StringsToOffsetsOp>)
       .add(rewrite<UnsortedSegmentJoinOp>);
 }
 

@@ -21,6 +21,8 @@ Values decompose(Emitter &e, GroupOp op);
 Values decompose(Emitter &e, GroupedJoinOp op);
 Values decompose(Emitter &e, SparseBincountOp op);
 Values decompose(Emitter &e, SparseSplitOp op);
+Values decompose(Emitter &e, StringsFromOffsetsOp op);
+Values decompose(Emitter &e, StringsToOffsetsOp op);
 Values decompose(Emitter &e, UnsortedSegmentJoinOp op);
 Values decomposeScatter(Emitter &e, Operation *op);
 

@@ -5,6 +5,7 @@
 #include "Dialect/Transforms/Passes.h"
 
 #include "mlir/Dialect/Affine/Utils.h"
+#include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace mlir::segops {
@@ -15,11 +16,34 @@ namespace mlir::segops {
 using namespace mlir;
 using namespace mlir::segops;
 
+/// Whether `type` is a signless number, or a dense tensor of them.
+static bool isPlain(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  Type element = tensor ? tensor.getElementType() : type;
+  return !(tensor && tensor.getEncoding()) &&
+         (element.isSignlessIntOrIndexOrFloat() || isa<ComplexType>(element));
+}
+
+bool segops::canJoinKernel(linalg::LinalgOp op) {
+  auto isKnown = [](Operation *inner) {
+    return isa_and_present<affine::AffineDialect, arith::ArithDialect,
+                           complex::ComplexDialect, index::IndexDialect,
+                           linalg::LinalgDialect, math::MathDialect,
+                           scf::SCFDialect, tensor::TensorDialect>(
+               inner->getDialect()) &&
+                   llvm::all_of(inner->getOperandTypes(), isPlain)
+               ? WalkResult::advance()
+               : WalkResult::interrupt();
+  };
+  return !isHostOp(op) || !op->walk(isKnown).wasInterrupted();
+}
+
 bool segops::isPointwise(Operation *op) {
   auto linalgOp = dyn_cast_if_present<linalg::LinalgOp>(op);
   if (!linalgOp || !linalgOp.hasPureTensorSemantics() ||
       op->getNumResults() != 1 || !linalgOp.isAllParallelLoops() ||
-      !linalgOp.getIndexingMapsArray().back().isPermutation())
+      !linalgOp.getIndexingMapsArray().back().isPermutation() ||
+      !canJoinKernel(linalgOp))
     return false;
   return !linalgOp.getBlock()
               ->walk([](Operation *inner) {

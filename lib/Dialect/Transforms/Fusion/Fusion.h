@@ -10,6 +10,9 @@
 
 namespace mlir::segops {
 
+/// False for a host's op that holds ops or types which only the host knows.
+bool canJoinKernel(linalg::LinalgOp op);
+
 /// Whether `op` makes each element of one tensor on its own, with no effects.
 bool isPointwise(Operation *op);
 

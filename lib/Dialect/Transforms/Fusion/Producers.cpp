@@ -56,19 +56,34 @@ static Operation *getReader(Region &body) {
   return isa<KeyedReduceOp>(owner) ? owner : owner->getParentOp();
 }
 
-/// Replaces the reads of `producer` by its computation, if they are all in
-/// `body`.
+/// Whether `op` only picks elements, as a gather does. To do that again costs
+/// no more than to read its result.
+static bool onlyPicks(Operation *op) {
+  auto generic = dyn_cast<linalg::GenericOp>(op);
+  return generic && generic.getInputs().empty() &&
+         generic.getBody()
+             ->getTerminator()
+             ->getOperand(0)
+             .getDefiningOp<tensor::ExtractOp>();
+}
+
+/// Replaces the reads of `producer` in `body` by its computation, if there are
+/// no others or it `onlyPicks`.
 static bool absorb(Operation *producer, Region &body,
                    function_ref<bool(Value)> isItem) {
+  bool mayRepeat =
+      onlyPicks(skipReshapes(producer->getResult(0)).getDefiningOp());
   SmallVector<tensor::ExtractOp> reads;
   for (Operation *user : producer->getUsers()) {
     auto read = dyn_cast<tensor::ExtractOp>(user);
     if (read && read->getParentRegion() == &body &&
         followsItem(read, body, isItem) && !isCostlyPerHead(read, producer))
       reads.push_back(read);
-    else if (!isa<tensor::DimOp>(user))
+    else if (!isa<tensor::DimOp>(user) && !mayRepeat)
       return false;
   }
+  if (reads.empty())
+    return false;
   llvm::sort(reads, [](Operation *lhs, Operation *rhs) {
     return lhs->isBeforeInBlock(rhs);
   });
@@ -96,7 +111,9 @@ static bool absorb(Operation *producer, Region &body,
   // What asks for its sizes can ask its operands instead.
   for (Operation *user : llvm::to_vector(producer->getUsers())) {
     ReifiedRankedShapedTypeDims sizes;
-    auto dim = cast<tensor::DimOp>(user);
+    auto dim = dyn_cast<tensor::DimOp>(user);
+    if (!dim)
+      continue;
     e.setInsertionPoint(producer);
     if (dim.getConstantIndex() &&
         succeeded(reifyResultShapes(e, producer, sizes)))
@@ -107,7 +124,7 @@ static bool absorb(Operation *producer, Region &body,
   }
   if (producer->use_empty())
     producer->erase();
-  return !reads.empty();
+  return true;
 }
 
 bool segops::absorbProducers(Region &body, function_ref<bool(Value)> isItem,

@@ -3,6 +3,7 @@
 #include "Fusion.h"
 
 #include "Dialect/Transforms/Passes.h"
+#include "Support/Products.h"
 #include "Support/Types.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -29,7 +30,8 @@ static bool readsGatheredRows(linalg::LinalgOp op) {
   ops.insert(op);
   for (size_t next = 0; next < ops.size(); ++next) {
     auto each = cast<linalg::LinalgOp>(ops[next]);
-    if (!each.getBlock()->getOps<tensor::ExtractOp>().empty())
+    if (!isHostOp(each) &&
+        !each.getBlock()->getOps<tensor::ExtractOp>().empty())
       return true;
     for (Value input : each.getDpsInputs())
       if (linalg::LinalgOp producer = getPointwiseProducer(input))
@@ -43,7 +45,7 @@ static bool readsGatheredRows(linalg::LinalgOp op) {
 static bool reducesRows(linalg::LinalgOp op) {
   unsigned numLoops = op.getNumLoops();
   if (!op.hasPureTensorSemantics() || op->getNumResults() != 1 ||
-      numLoops < 2 || op.getNumReductionLoops() != 1 ||
+      op.getNumReductionLoops() != 1 || isMatrixProduct(op) ||
       !linalg::isReductionIterator(op.getIteratorTypesArray().back()) ||
       llvm::is_contained(op.getDpsInputs(), op.getDpsInits()[0]))
     return false;
@@ -59,15 +61,22 @@ static bool reducesRows(linalg::LinalgOp op) {
          llvm::all_of(op.getDpsInputOperands(), isAlongRows);
 }
 
-/// Whether `loop` only adds to what it carries. Halves would round too
-/// differently in another order.
-static bool isSum(scf::ForOp loop) {
-  Value before = loop.getRegionIterArg(0), after = loop.getYieldedValues()[0];
+/// Whether `op` only adds to its result. Halves would round too differently in
+/// another order.
+static bool isSum(linalg::LinalgOp op) {
+  Value before = op.getRegionOutputArgs()[0];
+  Value after = op.getBlock()->getTerminator()->getOperand(0);
   Operation *add = after.getDefiningOp();
   return isa_and_present<arith::AddFOp, arith::AddIOp>(add) &&
          before.hasOneUse() && after.hasOneUse() &&
          llvm::is_contained(add->getOperands(), before) &&
          getArithmeticType(after.getType()) == after.getType();
+}
+
+static bool gainsByFusion(linalg::LinalgOp op) {
+  return reducesRows(op) && canJoinKernel(op) &&
+         ((op.getNumLoops() > 1 && readsGatheredRows(op)) ||
+          (!isHostOp(op) && isSum(op)));
 }
 
 static void fuse(linalg::LinalgOp op) {
@@ -91,11 +100,10 @@ static void fuse(linalg::LinalgOp op) {
         return Values{inlineIteration(e, op, loops, init, before[0])};
       })[0];
   linalg::YieldOp::create(e, sum);
-  IRRewriter(op).replaceOp(op, sums);
-
   auto loop = sum.getDefiningOp<scf::ForOp>();
-  if (isSum(loop))
+  if (isSum(op))
     loop->setAttr(kRowAttrName, e.getUnitAttr());
+  IRRewriter(op).replaceOp(op, sums);
   absorbProducers(loop.getRegion(),
                   [&](Value index) { return index == loops.front(); });
 }
@@ -106,7 +114,7 @@ struct FuseRowSumsPass final
   void runOnOperation() override {
     SmallVector<linalg::LinalgOp> ops;
     getOperation()->walk([&](linalg::LinalgOp op) {
-      if (reducesRows(op) && readsGatheredRows(op))
+      if (gainsByFusion(op))
         ops.push_back(op);
     });
     // Backwards, so that no sum is taken for a pointwise op of a later one.

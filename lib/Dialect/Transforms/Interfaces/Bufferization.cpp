@@ -1,4 +1,4 @@
-//===- BufferizableOpInterfaceImpl.cpp - From tensors to memrefs ----------===//
+//===- Bufferization.cpp - From tensors to memrefs ------------------------===//
 
 #include "Dialect/Transforms/Passes.h"
 
@@ -56,6 +56,52 @@ struct PrimitiveModel final
   }
 };
 
+struct SignCastModel final
+    : BufferizableOpInterface::ExternalModel<SignCastModel, SignCastOp> {
+  bool bufferizesToMemoryRead(Operation *, OpOperand &,
+                              const AnalysisState &) const {
+    return false;
+  }
+
+  bool bufferizesToMemoryWrite(Operation *, OpOperand &,
+                               const AnalysisState &) const {
+    return false;
+  }
+
+  AliasingValueList getAliasingValues(Operation *op, OpOperand &,
+                                      const AnalysisState &) const {
+    return {{op->getResult(0), BufferRelation::Equivalent}};
+  }
+
+  static BaseMemRefType getViewType(Operation *op, Type source) {
+    return cast<BaseMemRefType>(source).cloneWith(
+        std::nullopt, cast<SignCastOp>(op).getType().getElementType());
+  }
+
+  FailureOr<BufferLikeType>
+  getBufferType(Operation *op, Value, const BufferizationOptions &options,
+                const BufferizationState &state,
+                SmallVector<Value> &invocationStack) const {
+    FailureOr<BufferLikeType> source = bufferization::getBufferType(
+        op->getOperand(0), options, state, invocationStack);
+    if (failed(source))
+      return failure();
+    return cast<BufferLikeType>(getViewType(op, *source));
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
+    FailureOr<Value> source =
+        getBuffer(rewriter, op->getOperand(0), options, state);
+    if (failed(source))
+      return failure();
+    replaceOpWithNewBufferizedOp<SignCastOp>(
+        rewriter, op, getViewType(op, source->getType()), *source);
+    return success();
+  }
+};
+
 struct PublishModel final
     : BufferizableOpInterface::ExternalModel<PublishModel, PublishOp> {
   bool bufferizesToMemoryRead(Operation *, OpOperand &,
@@ -94,6 +140,7 @@ void segops::registerBufferizableOpInterfaceExternalModels(
     ScanOp::attachInterface<PrimitiveModel<ScanOp>>(*context);
     CopySpansOp::attachInterface<PrimitiveModel<CopySpansOp>>(*context);
     GroupSpansOp::attachInterface<PrimitiveModel<GroupSpansOp>>(*context);
+    SignCastOp::attachInterface<SignCastModel>(*context);
     PublishOp::attachInterface<PublishModel>(*context);
   });
 }

@@ -1,0 +1,71 @@
+//===- HandOver.cpp - Leaving only what stock passes can take -------------===//
+
+#include "Dialect/Transforms/Passes.h"
+#include "Support/Tensors.h"
+
+namespace mlir::segops {
+#define GEN_PASS_DEF_HANDOVERPASS
+#include "Dialect/Transforms/Passes.h.inc"
+} // namespace mlir::segops
+
+using namespace mlir;
+using namespace mlir::segops;
+
+/// Whether `tensor` will be a view that starts inside its buffer.
+static bool hasOffset(Value tensor) {
+  Operation *op = tensor.getDefiningOp();
+  if (!op || isHostOp(op))
+    return false;
+  if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
+      slice && !llvm::all_of(slice.getMixedOffsets(), isZeroInteger))
+    return true;
+  return isa<tensor::BitcastOp, tensor::CastOp, tensor::CollapseShapeOp,
+             tensor::ExpandShapeOp, tensor::ExtractSliceOp>(op) &&
+         hasOffset(op->getOperand(0));
+}
+
+/// Gives the host a tensor of its own in place of such a view. The copy that
+/// its bufferization would make needs MLIR's runtime library, and one thread.
+static void copyForHost(Value view) {
+  auto needsCopy = [](OpOperand &use) {
+    return isHostOp(use.getOwner()) &&
+           !isa<tensor::DimOp, tensor::ExtractOp>(use.getOwner());
+  };
+  if (llvm::none_of(view.getUses(), needsCopy) || !hasOffset(view))
+    return;
+  Emitter e(view.getDefiningOp());
+  e.setInsertionPointAfterValue(view);
+  RankedTensorType type = getTensorType(view);
+  Value copy = emitGenerate(
+      e, emitEmpty(e, type.getElementType(), e.dims(view)),
+      [&](ArrayRef<Index> at) { return e.load(view, getValues(at)); });
+  view.replaceUsesWithIf(emitCast(e, copy, type.getShape()), needsCopy);
+}
+
+static void walkOwnOps(Operation *root, function_ref<void(Operation *)> visit) {
+  SmallVector<Operation *> ops;
+  root->walk([&](Operation *op) {
+    if (!isHostOp(op) && !op->getParentOfType<linalg::LinalgOp>())
+      ops.push_back(op);
+  });
+  llvm::for_each(ops, visit);
+}
+
+namespace {
+struct HandOverPass final : segops::impl::HandOverPassBase<HandOverPass> {
+  void runOnOperation() override {
+    walkOwnOps(getOperation(), [](Operation *op) {
+      llvm::for_each(op->getResults(), copyForHost);
+    });
+    walkOwnOps(getOperation(), [](Operation *op) {
+      if (isa<linalg::LinalgOp>(op))
+        op->setAttr(kGeneratedAttrName, UnitAttr::get(op->getContext()));
+      else if (auto expansion = dyn_cast<tensor::ExpandShapeOp>(op))
+        avoidAmbiguousExpansion(expansion);
+      else if (auto bitcast = dyn_cast<tensor::BitcastOp>(op))
+        IRRewriter(op).replaceOpWithNewOp<SignCastOp>(op, bitcast.getType(),
+                                                      bitcast.getSource());
+    });
+  }
+};
+} // namespace

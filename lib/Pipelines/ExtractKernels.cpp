@@ -1,0 +1,41 @@
+//===- ExtractKernels.cpp - A pipeline for our ops alone ------------------===//
+
+#include "Pipelines/Internal.h"
+#include "Target/Host/Kernels.h"
+#include "Target/Passes.h"
+
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::segops {
+#define GEN_PASS_DEF_EXTRACTKERNELSPASS
+#include "Target/Passes.h.inc"
+} // namespace mlir::segops
+
+using namespace mlir;
+using namespace mlir::segops;
+
+static OpPassManager getKernelPipeline() {
+  OpPassManager pm(ModuleOp::getOperationName());
+  buildKernelPipeline(pm);
+  return pm;
+}
+
+namespace {
+struct ExtractKernelsPass final
+    : segops::impl::ExtractKernelsPassBase<ExtractKernelsPass> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    getKernelPipeline().getDependentDialects(registry);
+  }
+
+  void runOnOperation() override {
+    OpPassManager pm = getKernelPipeline();
+    auto lower = [&](ModuleOp kernels) { return runPipeline(pm, kernels); };
+    WalkResult walk = getOperation().walk([&](ModuleOp module) -> WalkResult {
+      return host::extractKernels(module, lower);
+    });
+    if (walk.wasInterrupted())
+      signalPassFailure();
+  }
+};
+} // namespace
