@@ -135,7 +135,8 @@ def LinalgToCPUPass : Pass<"segops-linalg-to-cpu"> {
   let summary = "(internal) Lower linalg ops and copies on memrefs to loops";
   let description = [{
     If an op's outermost loop is parallel and the op is not inside a task
-    already, that loop is cut into tasks. Reductions stay sequential.
+    already, that loop is cut into tasks. Reductions stay sequential. A copy
+    between dense buffers is a `memmove` in each task.
   }];
   let options = [
     Option<"parallel", "parallel", "bool", "true", "Cut loops into tasks">

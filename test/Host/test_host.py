@@ -118,13 +118,12 @@ def test_errors_return_cleanly_under_address_sanitizer(tools, root, tmp_path):
     environment = os.environ | {"OMP_NUM_THREADS": "4"}
     done = subprocess.run([program], capture_output=True, text=True, env=environment)
     assert done.returncode == 0, done.stdout + done.stderr
-    segment = "segment id 50001 is not below num_segments, 50000"
     errors = {
-        "sqrt_n": segment,
+        "sqrt_n": "segment id 50001 is not below num_segments, 50000",
         "scatter_min": "index 50001 is not in [0, 50000)",
         "bincount": "50001",
         "split": "50001",
-        "join": segment,
+        "join": "segment id 50001 is not in [0, 50000)",
         "loop": "segment id 50001 is not below num_segments, 50001",
     }
     for name, error in errors.items():

@@ -75,3 +75,13 @@ func.func @gather_alone(%t: tensor<?xf32>, %i: !ids, %init: tensor<?xf32>) -> te
   } -> tensor<?xf32>
   return %1 : tensor<?xf32>
 }
+
+// Where strings end is a view at an offset, which stock passes would copy by a call to their runtime.
+// CHECK-LABEL: @strings
+// CHECK: segops_internal.copy_spans
+// CHECK: %[[ENDS:.*]] = linalg.copy
+// CHECK: return %{{.*}}, %[[ENDS]], %{{.*}} : tensor<?xindex>, tensor<?xindex>, tensor<?xi8>
+func.func @strings(%s: tensor<?x!segops.string>, %i: !ids, %n: index) -> tensor<?x!segops.string> {
+  %0 = segops.unsorted_segment_join %s, %i, %n : tensor<?x!segops.string>, !ids -> tensor<?x!segops.string>
+  return %0 : tensor<?x!segops.string>
+}

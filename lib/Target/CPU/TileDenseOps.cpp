@@ -1,6 +1,6 @@
 //===- TileDenseOps.cpp - Matrix products for caches and registers --------===//
 //
-//   parallel for each matrix of the batch, block of rows and piece of the sum:
+//   parallel for each matrix of the batch, block of it and piece of the sum:
 //     for each run of terms, and each vector of columns:
 //       panel = a dense copy of that part of rhs
 //       for each tile of rows:
@@ -45,7 +45,10 @@ static constexpr int64_t kRunTerms = 256;
 /// The rows of a task. They stay in a level-2 cache, and each panel serves all.
 static constexpr int64_t kBlockRows = 32 * kTileRows;
 
-/// A product of few rows is cut along its sum too, into pieces of at least this
+/// Its columns. They are bounded only so that a wide result has several tasks.
+static constexpr int64_t kBlockColumns = 512;
+
+/// A small result is cut along its sum too, into pieces of at least this
 /// many terms, until there are `kEnoughTasks` or their sums are too large.
 static constexpr int64_t kLeastPieceTerms = 4 * kRunTerms;
 static constexpr int64_t kEnoughTasks = 32;
@@ -67,6 +70,15 @@ struct Matrix {
   Value view(IndexOperand rows, IndexOperand columns) const;
 };
 
+/// The part of one matrix of the result that a task computes.
+struct DestBlock {
+  Index batch, row, column, numRows, numColumns;
+
+  Value view(const Matrix &whole) const {
+    return whole.from(row, column).view(numRows, numColumns);
+  }
+};
+
 class ProductTiler {
 public:
   explicit ProductTiler(linalg::LinalgOp op);
@@ -75,7 +87,7 @@ public:
 private:
   Matrix getMatrix(OpOperand *operand, unsigned rowLoop, unsigned columnLoop,
                    Index batch);
-  void emitBlock(Matrix lhs, Matrix rhs, Matrix dest, Index numRows,
+  void emitBlock(Matrix lhs, Matrix rhs, Matrix dest, const DestBlock &block,
                  Index numTerms);
   void emitTile(Value lhs, Value panel, Matrix dest, Index numColumns,
                 Value sums);
@@ -186,7 +198,7 @@ void ProductTiler::emitTile(Value lhs, Value panel, Matrix dest,
       [&] { add(numColumns); });
 }
 
-void ProductTiler::emitBlock(Matrix lhs, Matrix rhs, Matrix dest, Index numRows,
+void ProductTiler::emitBlock(Matrix lhs, Matrix rhs, Matrix dest, const DestBlock &block,
                              Index numTerms) {
   auto emitLocal = [&](int64_t rows) -> Value {
     OpBuilder::InsertionGuard guard(e);
@@ -197,12 +209,12 @@ void ProductTiler::emitBlock(Matrix lhs, Matrix rhs, Matrix dest, Index numRows,
   Matrix panel = {
       emitLocal(kRunTerms), e.index(0), {e.index(lanes), e.index(1)}};
   Value tileSums = emitLocal(kTileRows), rowSums = emitLocal(1);
-  Index tiledRows = numRows - numRows % kTileRows;
+  Index tiledRows = block.numRows - block.numRows % kTileRows;
 
   auto emitPanel = [&](Index first, Index length, Index column) {
     Index width = (sizes[n] % lanes).getConstant() == 0
                       ? e.index(lanes)
-                      : (sizes[n] - column).min(lanes);
+                      : (block.numColumns - column).min(lanes);
     e.forRange(0, length, [&](Index term) {
       auto copy = [&](Index count) {
         vectorizeIfStatic(linalg::CopyOp::create(
@@ -228,11 +240,11 @@ void ProductTiler::emitBlock(Matrix lhs, Matrix rhs, Matrix dest, Index numRows,
       keepRolled(e);
     };
     emitTiles(0, tiledRows, tileSums);
-    emitTiles(tiledRows, numRows, rowSums);
+    emitTiles(tiledRows, block.numRows, rowSums);
   };
   e.forRange(0, numTerms, kRunTerms, [&](Index first) {
     Index length = (numTerms - first).min(kRunTerms);
-    e.forRange(0, sizes[n], lanes,
+    e.forRange(0, block.numColumns, lanes,
                [&](Index column) { emitPanel(first, length, column); });
     keepRolled(e);
   });
@@ -244,7 +256,8 @@ void ProductTiler::emit() {
   for (unsigned loop : batchLoops)
     numMatrices = sizes[loop] * numMatrices;
   Index numSums = numMatrices * sizes[m] * sizes[n];
-  Index blocksPerMatrix = sizes[m].ceilDiv(kBlockRows).max(1);
+  Index blocksAcross = sizes[n].ceilDiv(kBlockColumns).max(1);
+  Index blocksPerMatrix = sizes[m].ceilDiv(kBlockRows).max(1) * blocksAcross;
   // An empty product may have any number of rows, and must not walk them.
   Index numBlocks = e.select(numSums == 0, 0, numMatrices * blocksPerMatrix);
   Index numPieces = (sizes[k] / kLeastPieceTerms)
@@ -261,22 +274,26 @@ void ProductTiler::emit() {
             (piece - 1) * numSums + batch * sizes[m] * sizes[n],
             {sizes[n], e.index(1)}};
   };
-  auto forEachBlock = [&](Index copies, auto body) {
+  auto forEachBlock = [&](Index copies,
+                          function_ref<void(const DestBlock &, Index)> body) {
     auto run = [&](Index task) {
-      Index block = task / copies;
-      Index row = block % blocksPerMatrix * kBlockRows;
-      body(task % copies, block / blocksPerMatrix, row,
-           (sizes[m] - row).min(kBlockRows));
+      Index number = task / copies, place = number % blocksPerMatrix;
+      Index row = place / blocksAcross * kBlockRows;
+      Index column = place % blocksAcross * kBlockColumns;
+      Index numRows = (sizes[m] - row).min(kBlockRows);
+      Index numColumns = (sizes[n] - column).min(kBlockColumns);
+      body({number / blocksPerMatrix, row, column, numRows, numColumns},
+           task % copies);
     };
     forEachTask(e, numBlocks * copies, run, /*mayAlias=*/true);
   };
 
-  forEachBlock(numPieces, [&](Index piece, Index batch, Index row, Index rows) {
-    Matrix to = getMatrix(dest, m, n, batch), own = getPartial(piece, batch);
+  forEachBlock(numPieces, [&](const DestBlock &block, Index piece) {
+    Matrix to = getMatrix(dest, m, n, block.batch);
+    Matrix own = getPartial(piece, block.batch);
     Bool isFirst = piece == 0;
     e.when(!isFirst, [&] {
-      linalg::FillOp::create(e, emitFloat(e, element, -0.0),
-                             own.from(row, 0).view(rows, sizes[n]));
+      linalg::FillOp::create(e, emitFloat(e, element, -0.0), block.view(own));
     });
     auto pick = [&](Index first, Index later) {
       return isEqualConstantIntOrValue(first.value, later.value)
@@ -288,15 +305,16 @@ void ProductTiler::emit() {
           {pick(to.strides[0], own.strides[0]),
            pick(to.strides[1], own.strides[1])}};
     Index first = piece * pieceTerms;
-    emitBlock(getMatrix(lhs, m, k, batch).from(row, first),
-              getMatrix(rhs, k, n, batch).from(first, 0), to.from(row, 0), rows,
+    Matrix left = getMatrix(lhs, m, k, block.batch).from(block.row, first);
+    Matrix right = getMatrix(rhs, k, n, block.batch).from(first, block.column);
+    emitBlock(left, right, to.from(block.row, block.column), block,
               (sizes[k] - first).min(pieceTerms));
   });
   e.when(numPieces > 1, [&] {
-    forEachBlock(e.index(1), [&](Index, Index batch, Index row, Index rows) {
-      Value to = getMatrix(dest, m, n, batch).from(row, 0).view(rows, sizes[n]);
+    forEachBlock(e.index(1), [&](const DestBlock &block, Index) {
+      Value to = block.view(getMatrix(dest, m, n, block.batch));
       e.forRange(1, numPieces, [&](Index piece) {
-        Value own = getPartial(piece, batch).from(row, 0).view(rows, sizes[n]);
+        Value own = block.view(getPartial(piece, block.batch));
         linalg::AddOp::create(e, ValueRange{to, own}, to);
       });
       keepRolled(e);

@@ -29,3 +29,11 @@ func.func @small(%x: f32, %to: memref<100xf32>) {
   linalg.fill ins(%x : f32) outs(%to : memref<100xf32>)
   return
 }
+
+// CHECK-LABEL: @dense_copy
+// CHECK: scf.forall
+// CHECK: llvm.intr.memmove
+func.func @dense_copy(%from: memref<?x2xi64, strided<[2, 1], offset: ?>>, %to: memref<?x2xi64>) {
+  memref.copy %from, %to : memref<?x2xi64, strided<[2, 1], offset: ?>> to memref<?x2xi64>
+  return
+}

@@ -28,17 +28,21 @@ static bool hasOffset(Value tensor) {
 /// its bufferization would make needs MLIR's runtime library, and one thread.
 static void copyForHost(Value view) {
   auto needsCopy = [](OpOperand &use) {
-    return isHostOp(use.getOwner()) &&
-           !isa<tensor::DimOp, tensor::ExtractOp>(use.getOwner());
+    Operation *user = use.getOwner();
+    if (auto reader = dyn_cast<linalg::LinalgOp>(user);
+        reader && reader.isDpsInput(&use))
+      return false;
+    // The conversion of strings rebuilds these ops, without their marks.
+    return isa_and_present<func::FuncDialect, scf::SCFDialect>(user->getDialect()) ||
+           (isHostOp(user) && !isa<tensor::DimOp, tensor::ExtractOp>(user));
   };
   if (llvm::none_of(view.getUses(), needsCopy) || !hasOffset(view))
     return;
   Emitter e(view.getDefiningOp());
   e.setInsertionPointAfterValue(view);
   RankedTensorType type = getTensorType(view);
-  Value copy = emitGenerate(
-      e, emitEmpty(e, type.getElementType(), e.dims(view)),
-      [&](ArrayRef<Index> at) { return e.load(view, getValues(at)); });
+  Value dest = emitEmpty(e, type.getElementType(), e.dims(view));
+  Value copy = linalg::CopyOp::create(e, view, dest).getResult(0);
   view.replaceUsesWithIf(emitCast(e, copy, type.getShape()), needsCopy);
 }
 
