@@ -1,5 +1,4 @@
-// Runs the two steps for hosts through MLIR's own C API, and prints what comes
-// out.
+// Runs a pipeline through MLIR's own C API, and prints what comes out.
 
 #include "segops-c/Dialect.h"
 
@@ -30,16 +29,11 @@ int main(void) {
   MlirModule module =
       mlirModuleCreateParse(context, mlirStringRefCreateFromCString(kProgram));
   MlirPassManager pm = mlirPassManagerCreate(context);
-  MlirOpPassManager passes = mlirPassManagerGetAsOpPassManager(pm);
-  MlirStringRef bufferize = mlirStringRefCreateFromCString(
-      "one-shot-bufferize{bufferize-function-boundaries}");
-  mlirSegopsAddPreparePipeline(passes);
+  MlirStringRef pipeline =
+      mlirStringRefCreateFromCString("builtin.module(segops-to-loops)");
   if (mlirModuleIsNull(module) ||
-      mlirLogicalResultIsFailure(
-          mlirOpPassManagerAddPipeline(passes, bufferize, print, stderr)) ||
-      mlirLogicalResultIsFailure(mlirSegopsAddExpandCPUPipeline(
-          passes, mlirStringRefCreateFromCString("threads=2"), print,
-          stderr)) ||
+      mlirLogicalResultIsFailure(mlirParsePassPipeline(
+          mlirPassManagerGetAsOpPassManager(pm), pipeline, print, stderr)) ||
       mlirLogicalResultIsFailure(
           mlirPassManagerRunOnOp(pm, mlirModuleGetOperation(module))))
     return 1;

@@ -49,7 +49,9 @@ enum class Purpose : uint8_t { Host, CPU, GPU };
 /// The first of the two steps: from the public ops to fused primitives. It
 /// changes every op that is not marked as the host's.
 static void addPreparation(OpPassManager &pm, Purpose purpose) {
-  addDecomposition(pm, {.groupSpans = purpose != Purpose::GPU, .shareGroupings = true});
+  addDecomposition(pm, {.groupSpans = purpose != Purpose::GPU,
+                        .shareGroupings = true,
+                        .slicesApart = purpose == Purpose::Host});
   pm.addPass(createFusePass());
   pm.addPass(createSimplifyPass());
   if (purpose == Purpose::Host) {

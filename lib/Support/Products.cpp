@@ -10,9 +10,12 @@ using namespace mlir::segops;
 bool segops::isMatrixProduct(linalg::LinalgOp op) {
   if (!linalg::isaContractionOpInterface(op))
     return false;
-  FailureOr<linalg::ContractionDimensions> dims = linalg::inferContractionDims(op);
-  if (failed(dims) || dims->m.empty() || dims->n.empty() || dims->k.size() != 1 ||
-      dims->batch.size() + dims->m.size() + dims->n.size() + 1 != op.getNumLoops())
+  FailureOr<linalg::ContractionDimensions> dims =
+      linalg::inferContractionDims(op);
+  if (failed(dims) || dims->m.empty() || dims->n.empty() ||
+      dims->k.size() != 1 ||
+      dims->batch.size() + dims->m.size() + dims->n.size() + 1 !=
+          op.getNumLoops())
     return false;
   // Upstream also takes other semirings, and ops between the two.
   Block &body = *op.getBlock();

@@ -60,8 +60,8 @@ def test_reports(shell, flag, sign):
     assert flag in shell("segops-run", "--help")
 
 
-def test_debug_info_has_the_programs_names_and_lines(shell):
-    said = shell("segops-run", *POOL, "--debug-info", JITDUMPDIR=".")
+def test_debug_info_has_the_programs_names_and_lines(shell, tmp_path):
+    said = shell("segops-run", *POOL, "--debug-info", JITDUMPDIR=str(tmp_path))
     assert said == "tensor<1x1xf32> [[1.0]]\n"
     dump = shell("sh", "-c", "strings .debug/jit/*/jit-*.dump")
     assert "wide-rows.task@pool.mlir:4" in dump and "main@pool.mlir:3" in dump

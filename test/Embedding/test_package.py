@@ -41,7 +41,7 @@ def test_c_api(shell, cmake):
     assert shell("out/run") == "join takes 3 arguments\nto be\nor not\n"
     assert "LLVM" not in shell("ldd", "out/run")
     lowered = shell("out/lower")
-    assert "scf.parallel" in lowered and "segops.scatter_min" not in lowered
+    assert "scf.for" in lowered and "segops.scatter_min" not in lowered
     assert lowered.endswith("!segops.string")
 
 

@@ -12,7 +12,7 @@ endfunction()
 add_unit_test(runtime MemoryTest.cpp ThreadPoolTest.cpp LINK SegopsRuntime)
 
 add_unit_test(compiler BuilderTest.cpp CallTest.cpp DeviceTest.cpp EmulatorTest.cpp
-  LINK SegopsCompiler SegopsStandInDriver)
+  HostStepsTest.cpp LINK SegopsCAPIDialect SegopsCompiler SegopsStandInDriver)
 segops_use_mlir(segops-compiler-tests)
 set_property(SOURCE DeviceTest.cpp PROPERTY COMPILE_DEFINITIONS
   SEGOPS_STAND_IN="$<TARGET_FILE:SegopsStandInDriver>")

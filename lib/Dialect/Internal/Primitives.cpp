@@ -150,15 +150,20 @@ LogicalResult KeyedReduceOp::verifyRegions() {
 }
 
 LogicalResult GroupByOp::verifyRegions() {
-  if (getDests().empty() || getValues().size() != getDests().size())
+  int64_t numDests = std::ssize(getDests()),
+          numValues = std::ssize(getValues());
+  int64_t numOffsets = getOffsets().getType().getDimSize(0);
+  bool isPerKey = numOffsets > 1 && numDests % (numOffsets - 1) == 0 &&
+                  numDests / (numOffsets - 1) == numValues;
+  if (numDests == 0 || (numValues != numDests && !isPerKey))
     return emitOpError() << "expected one or more destinations with a `value` "
                             "region each, but found "
-                         << getDests().size() << " and " << getValues().size();
-  for (auto [value, dest] : llvm::zip_equal(getValues(), getDests()))
-    if (failed(verifyKeyedRegions(
-            getItem(), value,
-            cast<ShapedType>(dest.getType()).getElementType())))
-      return failure();
+                         << numDests << " and " << numValues;
+  for (Region &value : getValues())
+    for (Value dest : getDestsOf(value))
+      if (failed(
+              verifyKeyedRegions(getItem(), value, getElementTypeOrSelf(dest))))
+        return failure();
   return success();
 }
 

@@ -132,6 +132,9 @@ def Segops_GroupByOp : Segops_Primitive<"group_by"> {
     are keys: the items of key `k` get the rows from `offsets[k]` up to
     `offsets[k + 1]`, in their order. Each of `dests` has one row per item, and
     its own `value` region to fill it.
+
+    Instead, each region may have one destination for each key, with just the
+    rows of that key. Only the CPU back end takes that form.
   }];
   let arguments = (ins Index:$num_items, Segops_Array<[Index], 1>:$offsets,
                        Variadic<Segops_Array<[AnyType], 2>>:$dests);
@@ -145,6 +148,12 @@ def Segops_GroupByOp : Segops_Primitive<"group_by"> {
   let extraClassDeclaration = [{
     MutableOperandRange getDpsInitsMutable() {
       return MutableOperandRange(*this, 1, getNumOperands() - 1);
+    }
+    bool hasDestPerKey() { return getDests().size() > getValues().size(); }
+    /// Those that `value`, one of the regions, fills.
+    OperandRange getDestsOf(Region &value) {
+      size_t count = getDests().size() / getValues().size();
+      return getDests().slice((value.getRegionNumber() - 1) * count, count);
     }
   }];
 }

@@ -194,7 +194,9 @@ def DecomposePass : Pass<"segops-decompose"> {
     Option<"groupSpans", "group-spans", "bool", "false",
            "Use `group_spans` for the joins that it suits">,
     Option<"shareGroupings", "share-groupings", "bool", "false",
-           "Group ids once if several reductions of wide rows use them">
+           "Group ids once if several reductions of wide rows use them">,
+    Option<"slicesApart", "slices-apart", "bool", "false",
+           "Give each slice of a split that is returned a tensor of its own">
   ];
   let dependentDialects = EmittedDialects # [
     "::mlir::complex::ComplexDialect",

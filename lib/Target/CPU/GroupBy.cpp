@@ -5,6 +5,8 @@
 #include "Rows.h"
 #include "Tasks.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
 using namespace mlir;
 using namespace mlir::segops;
 
@@ -66,10 +68,34 @@ void cpu::emitCountingSort(Emitter &e, Index numItems, Index itemWork,
   e.release(next);
 }
 
+/// A vector of `buffers`, on the stack.
+static Value emitList(Emitter &e, ValueRange buffers) {
+  auto type = cast<MemRefType>(buffers.front().getType());
+  if (!llvm::all_equal(buffers.getTypes())) {
+    SmallVector<int64_t> unknown(type.getRank(), ShapedType::kDynamic);
+    type = MemRefType::get(
+        unknown, type.getElementType(),
+        StridedLayoutAttr::get(e.getContext(), ShapedType::kDynamic, unknown));
+  }
+  Value list =
+      memref::AllocaOp::create(e, MemRefType::get({std::ssize(buffers)}, type));
+  for (auto [number, buffer] : llvm::enumerate(buffers))
+    e.store(e.createOrFold<memref::CastOp>(type, buffer), list,
+            {e.index(static_cast<int64_t>(number))});
+  return list;
+}
+
 void cpu::emitKernel(Emitter &e, GroupByOp op) {
   Index itemWork = e.index(0);
-  for (Value dest : op.getDests())
-    itemWork = itemWork + getRowWork(e.dim(dest, 1));
+  // For each region, its destination or the list of them, and their width.
+  Values targets;
+  SmallVector<Index> widths;
+  for (Region &value : op.getValues()) {
+    OperandRange dests = op.getDestsOf(value);
+    targets.push_back(op.hasDestPerKey() ? emitList(e, dests) : dests.front());
+    widths.push_back(e.dim(dests.front(), 1));
+    itemWork = itemWork + getRowWork(widths.back());
+  }
   auto item = [&](Index i, Checks checks) {
     emitItemReadAhead(e, op.getItem(), i);
     if (checks == Checks::Drop)
@@ -78,10 +104,17 @@ void cpu::emitKernel(Emitter &e, GroupByOp op) {
     return inlineItem(e, op.getItem(), i, checks);
   };
   auto move = [&](const Item &current, Index row) {
-    for (Value dest : op.getDests())
+    Values dests = targets;
+    if (op.hasDestPerKey()) {
+      row = row - e.loadIndex(op.getOffsets(), {current.key});
+      for (Value &dest : dests)
+        dest = e.load(dest, {current.key});
+    }
+    for (Value dest : dests)
       emitPrefetchAhead(e, dest, row, kWriteAhead);
-    for (auto [value, dest] : llvm::zip_equal(op.getValues(), op.getDests()))
-      forEachColumn(e, e.dim(dest, 1), [&](Index j) {
+    for (auto [value, dest, width] :
+         llvm::zip_equal(op.getValues(), dests, widths))
+      forEachColumn(e, width, [&](Index j) {
         e.store(inlineValue(e, value, j, current.scalars), dest, {row, j});
       });
   };

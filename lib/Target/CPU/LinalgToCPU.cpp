@@ -26,7 +26,7 @@ static bool isDenseCopy(linalg::LinalgOp op) {
             llvm::isPowerOf2_32(memref.getElementTypeBitWidth())) &&
            memref.areTrailingDimsContiguous(memref.getRank());
   };
-  return isa<linalg::CopyOp>(op) && op.getBlock()->getOperations().size() == 1 &&
+  return linalg::isaCopyOpInterface(op) &&
          llvm::all_of(op->getOperandTypes(), isDense);
 }
 
@@ -37,18 +37,22 @@ static void lowerDenseCopy(linalg::LinalgOp op) {
   int64_t size = getElementSize(getElementTypeOrSelf(dest));
   Index count = e.product(e.dims(dest));
   auto getAddress = [&](Value buffer, Index position) {
-    Index base = e.index(memref::ExtractAlignedPointerAsIndexOp::create(e, buffer));
-    Index offset = e.index(memref::ExtractStridedMetadataOp::create(e, buffer).getOffset());
+    Index base =
+        e.index(memref::ExtractAlignedPointerAsIndexOp::create(e, buffer));
+    Index offset = e.index(
+        memref::ExtractStridedMetadataOp::create(e, buffer).getOffset());
     return LLVM::IntToPtrOp::create(
         e, e.getType<LLVM::LLVMPointerType>(),
         e.integer(e.getI64Type(), base + (offset + position) * size));
   };
   auto copy = [&](Index, Index begin, Index end) {
     Value to = getAddress(dest, begin), from = getAddress(source, begin);
-    LLVM::MemmoveOp::create(e, to, from, e.integer(e.getI64Type(), (end - begin) * size),
+    LLVM::MemmoveOp::create(e, to, from,
+                            e.integer(e.getI64Type(), (end - begin) * size),
                             /*isVolatile=*/false);
   };
-  cpu::forEachChunk(e, cpu::Chunks(count, cpu::getRowWork(count)), copy, /*mayAlias=*/true);
+  cpu::forEachChunk(e, cpu::Chunks(count, cpu::getRowWork(count)), copy,
+                    /*mayAlias=*/true);
   op.erase();
 }
 

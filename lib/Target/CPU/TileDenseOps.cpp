@@ -198,8 +198,8 @@ void ProductTiler::emitTile(Value lhs, Value panel, Matrix dest,
       [&] { add(numColumns); });
 }
 
-void ProductTiler::emitBlock(Matrix lhs, Matrix rhs, Matrix dest, const DestBlock &block,
-                             Index numTerms) {
+void ProductTiler::emitBlock(Matrix lhs, Matrix rhs, Matrix dest,
+                             const DestBlock &block, Index numTerms) {
   auto emitLocal = [&](int64_t rows) -> Value {
     OpBuilder::InsertionGuard guard(e);
     e.setInsertionPointToStart(e.getBlock());

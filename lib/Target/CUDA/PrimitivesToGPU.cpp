@@ -23,8 +23,10 @@ struct PrimitivesToGPUPass final
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
     WalkResult walk = getOperation()->walk([&](Operation *op) -> WalkResult {
-      if (!isa<KeyedReduceOp, GroupByOp, ScanOp, CopySpansOp>(op))
+      if (!isPrimitive(op))
         return success();
+      if (isa<GroupSpansOp>(op))
+        return op->emitOpError("was prepared for the tuned CPU lowering alone");
       if (!cast<DestinationStyleOpInterface>(op).hasPureBufferSemantics())
         return op->emitOpError("must be bufferized for the GPU lowering");
       if (op->getParentOfType<linalg::LinalgOp>())

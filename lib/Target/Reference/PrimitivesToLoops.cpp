@@ -132,9 +132,11 @@ struct PrimitivesToLoopsPass final
     populatePrimitivesToLoopsPatterns(patterns);
     walkAndApplyPatterns(getOperation(), std::move(patterns));
     getOperation()->walk([&](Operation *op) {
-      if (!isa<KeyedReduceOp, GroupByOp, ScanOp, CopySpansOp>(op))
+      if (!isPrimitive(op))
         return;
-      op->emitOpError("must be on tensors for the portable lowering");
+      op->emitOpError(isa<GroupSpansOp>(op)
+                          ? "was prepared for the tuned CPU lowering alone"
+                          : "must be on tensors for the portable lowering");
       signalPassFailure();
     });
   }

@@ -45,6 +45,15 @@ static LogicalResult rewriteToGroupSpans(UnsortedSegmentJoinOp op,
                  [&](Emitter &e) { return decomposeToGroupSpans(e, op); });
 }
 
+static LogicalResult rewriteToSlicesApart(SparseSplitOp op,
+                                          PatternRewriter &rewriter) {
+  if (!suitsSlicesApart(op))
+    return rewriter.notifyMatchFailure(op, "views will do");
+  return replace(op, rewriter, [&](Emitter &e) {
+    return decompose(e, op, /*slicesAreApart=*/true);
+  });
+}
+
 namespace {
 struct DecomposeReduction final : RewritePattern {
   explicit DecomposeReduction(MLIRContext *context)
@@ -104,6 +113,13 @@ struct DecomposePass final : segops::impl::DecomposePassBase<DecomposePass> {
     RewritePatternSet patterns(&getContext());
     if (groupSpans)
       patterns.add(rewriteToGroupSpans, /*benefit=*/2);
+    if (slicesApart)
+      patterns.add(rewriteToSlicesApart, /*benefit=*/2);
+    else
+      getOperation()->walk([](GroupByOp op) {
+        if (op.hasDestPerKey() && op.hasPureTensorSemantics())
+          mergeDestsOfKeys(op);
+      });
     populateDecompositionPatterns(patterns);
     walkAndApplyPatterns(getOperation(), std::move(patterns));
   }

@@ -20,7 +20,7 @@ Values decompose(Emitter &e, GatherOp op);
 Values decompose(Emitter &e, GroupOp op);
 Values decompose(Emitter &e, GroupedJoinOp op);
 Values decompose(Emitter &e, SparseBincountOp op);
-Values decompose(Emitter &e, SparseSplitOp op);
+Values decompose(Emitter &e, SparseSplitOp op, bool slicesAreApart = false);
 Values decompose(Emitter &e, StringsFromOffsetsOp op);
 Values decompose(Emitter &e, StringsToOffsetsOp op);
 Values decompose(Emitter &e, UnsortedSegmentJoinOp op);
@@ -34,6 +34,10 @@ Values decomposeReduction(Emitter &e, Operation *op,
 /// The reductions in `block` that gain by sharing a grouping, in order. Those
 /// in one list have the same ids.
 SmallVector<SmallVector<Operation *>> findSharedGroupings(Block &block);
+
+bool suitsSlicesApart(SparseSplitOp op);
+/// Gives such a split's `group_by` one destination for all keys again.
+void mergeDestsOfKeys(GroupByOp op);
 
 bool suitsGroupSpans(UnsortedSegmentJoinOp op);
 Values decomposeToGroupSpans(Emitter &e, UnsortedSegmentJoinOp op);

@@ -94,17 +94,18 @@ Value segops::emitUpdate(Emitter &e, const Aggregate &aggregate,
   return emitKeyedReduce(e, aggregate, items, dest, /*isFresh=*/false).front();
 }
 
-Values
-segops::emitGroupBy(Emitter &e, Index numItems, Index numKeys,
-                    ArrayRef<Value> dests, ItemFn item,
-                    function_ref<Value(size_t, Index, ValueRange)> value) {
+Values segops::emitGroupBy(Emitter &e, Index numItems, Index numKeys,
+                           ArrayRef<Value> dests, ItemFn item,
+                           function_ref<Value(size_t, Index, ValueRange)> value,
+                           size_t destsPerValue) {
   Value offsets = emitEmpty(e, e.getIndexType(), numKeys + 1);
   SmallVector<Type> types = {offsets.getType()};
   llvm::append_range(types, ValueRange(dests).getTypes());
-  auto op = GroupByOp::create(e, types, numItems, offsets, dests, dests.size());
+  auto op = GroupByOp::create(e, types, numItems, offsets, dests,
+                              dests.size() / destsPerValue);
   fillItem(e, op.getItem(), item);
   // The column, an index, takes the place of the key.
-  for (size_t dest : llvm::seq(dests.size()))
+  for (size_t dest : llvm::seq(op.getValues().size()))
     e.fillRegion(op.getValues()[dest], getYielded(op.getItem()).getTypes(),
                  [&](ValueRange arguments) {
                    return Values{value(dest, e.index(arguments.front()),

@@ -57,11 +57,13 @@ Value emitUpdate(Emitter &e, const Aggregate &aggregate, const Items &items,
                  Value dest);
 
 /// Returns the offsets, and then `dests` filled. `value` is told which of them
-/// it is filling.
+/// it is filling, or which run of them if `destsPerValue` is the number of
+/// keys.
 Values emitGroupBy(
     Emitter &e, Index numItems, Index numKeys, ArrayRef<Value> dests,
     ItemFn item,
-    function_ref<Value(size_t dest, Index column, ValueRange scalars)> value);
+    function_ref<Value(size_t dest, Index column, ValueRange scalars)> value,
+    size_t destsPerValue = 1);
 
 } // namespace mlir::segops
 

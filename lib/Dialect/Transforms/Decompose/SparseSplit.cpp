@@ -55,7 +55,21 @@ Slicing::Slicing(Emitter &e, Index extent, int64_t numSlices)
   });
 }
 
-Slices::Slices(Emitter &e, SparseSplitOp op)
+/// How many of the entries each slice has.
+static SmallVector<Index> emitCounts(Emitter &e, Index numEntries,
+                                     int64_t numSlices, ItemFn locate) {
+  Type i64 = e.getI64Type();
+  auto item = [&](Index i) { return Values{locate(i).front(), i}; };
+  auto one = [&](Index, Index) { return e.constant(i64, 1); };
+  Value counts = emitReduce(e, Aggregate::get(e, {Combiner::Add, i64}),
+                            {numEntries, item, one}, i64, e.index(numSlices),
+                            e.index(1))[0];
+  return llvm::map_to_vector(llvm::seq(numSlices), [&](int64_t slice) {
+    return e.loadIndex(counts, {e.index(slice), e.index(0)});
+  });
+}
+
+Slices::Slices(Emitter &e, SparseSplitOp op, bool areApart)
     : e(e), numSlices(op.getNumSplitAttr().getInt()) {
   Index splitDim = e.index(op.getSplitDim());
 
@@ -77,11 +91,6 @@ Slices::Slices(Emitter &e, SparseSplitOp op)
     spans = emitToSpans(e, op.getValues());
   Values payloads = spans ? Values{spans->begin, spans->end}
                           : Values{emitSignless(e, op.getValues())};
-  Values dests = {
-      emitEmpty(e, e.getI64Type(), {sparse.numEntries, sparse.rank})};
-  for (Value payload : payloads)
-    dests.push_back(emitEmpty(e, getElementTypeOrSelf(payload),
-                              {sparse.numEntries, e.index(1)}));
 
   auto item = [&](Index i) -> Values {
     Index coordinate = e.loadIndex(sparse.indices, {i, splitDim});
@@ -95,19 +104,30 @@ Slices::Slices(Emitter &e, SparseSplitOp op)
     Value coordinate = e.load(sparse.indices, {scalars[0], dim});
     return arith::SelectOp::create(e, dim == splitDim, scalars[1], coordinate);
   };
-  Values grouped =
-      emitGroupBy(e, sparse.numEntries, e.index(numSlices), dests, item, move);
-  for (auto [payload, moved] :
-       llvm::zip_equal(payloads, llvm::drop_begin(grouped, 2)))
-    payload = emitFlatten(e, moved);
+  SmallVector<Index> counts = {sparse.numEntries};
+  if (areApart)
+    counts = emitCounts(e, sparse.numEntries, numSlices, item);
+  Values dests;
+  for (Index count : counts)
+    dests.push_back(emitEmpty(e, e.getI64Type(), {count, sparse.rank}));
+  for (Value payload : payloads)
+    for (Index count : counts)
+      dests.push_back(
+          emitEmpty(e, getElementTypeOrSelf(payload), {count, e.index(1)}));
+  Values grouped = emitGroupBy(e, sparse.numEntries, e.index(numSlices), dests,
+                               item, move, counts.size());
+  for (Value &moved : llvm::drop_begin(grouped, 1 + counts.size()))
+    moved = emitFlatten(e, moved);
   rank = sparse.rank;
   offsets = grouped[0];
   indices = grouped[1];
   // Strings are packed once for all slices, which keeps the code small.
   if (spans)
-    strings = emitPack(e, {payloads[0], payloads[1], spans->bytes});
+    strings = emitPack(e, {grouped[2], grouped[3], spans->bytes});
+  else if (areApart)
+    parts.assign(grouped.begin() + 1, grouped.end());
   else
-    values = payloads[0];
+    values = grouped[2];
 
   shapes = emitFlatten(
       e, emitGenerate(
@@ -187,6 +207,8 @@ Value Slices::getShape(Index slice) const {
 }
 
 Value Slices::getResult(int64_t number) const {
+  if (number < std::ssize(parts))
+    return parts[number];
   Index slice = e.index(number % numSlices);
   if (number < numSlices)
     return getIndices(slice);
@@ -198,9 +220,50 @@ Value Slices::getResult(int64_t number) const {
   return emitFromOffsets(e, packed, getCount(slice));
 }
 
-Values segops::decompose(Emitter &e, SparseSplitOp op) {
-  Slices slices(e, op);
+Values segops::decompose(Emitter &e, SparseSplitOp op, bool slicesAreApart) {
+  Slices slices(e, op, slicesAreApart);
   return llvm::map_to_vector(
       llvm::seq<int64_t>(op.getNumResults()),
       [&](int64_t number) { return slices.getResult(number); });
+}
+
+/// A host must copy a view to return it. The kernel takes each slice as an
+/// argument, so there cannot be very many.
+bool segops::suitsSlicesApart(SparseSplitOp op) {
+  constexpr int64_t kMostSlices = 128;
+  int64_t numSlices = op.getNumSplitAttr().getInt();
+  auto isReturned = [](Value slice) {
+    return llvm::any_of(slice.getUsers(), [](Operation *user) {
+      return user->hasTrait<OpTrait::ReturnLike>();
+    });
+  };
+  return numSlices <= kMostSlices && !holdsStrings(op.getValues().getType()) &&
+         llvm::any_of(op.getSlices().take_front(2 * numSlices), isReturned);
+}
+
+void segops::mergeDestsOfKeys(GroupByOp op) {
+  Emitter e(op);
+  Index numItems = e.index(op.getNumItems());
+  Values dests = llvm::map_to_vector(op.getValues(), [&](Region &value) {
+    Value first = op.getDestsOf(value).front();
+    return emitEmpty(e, getElementTypeOrSelf(first),
+                     {numItems, e.dim(first, 1)});
+  });
+  SmallVector<Type> types = {op.getOffsets().getType()};
+  llvm::append_range(types, ValueRange(dests).getTypes());
+  auto merged = GroupByOp::create(e, types, numItems, op.getOffsets(), dests,
+                                  dests.size());
+  Values results = {merged.getResult(0)};
+  for (Region &value : op.getValues())
+    for (Index first = e.index(0); Value dest : op.getDestsOf(value)) {
+      Index count = e.dim(dest, 0);
+      Value rows =
+          emitRows(e, merged.getResult(value.getRegionNumber()), first, count);
+      results.push_back(emitCast(e, rows, getTensorType(dest).getShape()));
+      first = first + count;
+    }
+  for (auto [to, from] :
+       llvm::zip_equal(merged->getRegions(), op->getRegions()))
+    to.takeBody(from);
+  IRRewriter(e).replaceOp(op, results);
 }

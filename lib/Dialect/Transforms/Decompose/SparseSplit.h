@@ -12,7 +12,9 @@ namespace mlir::segops {
 /// results are views of them, so its number may be one that a loop computes.
 class Slices {
 public:
-  Slices(Emitter &e, SparseSplitOp op);
+  /// If `areApart`, they are tensors of their own instead, which takes one more
+  /// pass over the entries. Only `getResult` gives those.
+  Slices(Emitter &e, SparseSplitOp op, bool areApart = false);
 
   Index getCount(Index slice) const;
   Value getIndices(Index slice) const;
@@ -33,6 +35,8 @@ private:
   /// Where each slice's entries start.
   Value offsets;
   Value indices, values, shapes;
+  /// If the slices are apart, the indices of each and then the values of each.
+  Values parts;
   /// In place of `values`.
   std::optional<Packed> strings;
 };

@@ -33,7 +33,8 @@ static void copyForHost(Value view) {
         reader && reader.isDpsInput(&use))
       return false;
     // The conversion of strings rebuilds these ops, without their marks.
-    return isa_and_present<func::FuncDialect, scf::SCFDialect>(user->getDialect()) ||
+    return isa_and_present<func::FuncDialect, scf::SCFDialect>(
+               user->getDialect()) ||
            (isHostOp(user) && !isa<tensor::DimOp, tensor::ExtractOp>(user));
   };
   if (llvm::none_of(view.getUses(), needsCopy) || !hasOffset(view))

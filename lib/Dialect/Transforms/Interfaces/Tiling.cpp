@@ -61,9 +61,11 @@ struct GatherModel final
     Value indices = slice(gather.getIndices(), offsets.take_front(rank),
                           sizes.take_front(rank));
     SmallVector<int64_t> shape = decomposeMixedValues(sizes).first;
-    ArrayRef<int64_t> row = gather.getParams().getType().getShape().drop_front();
+    ArrayRef<int64_t> row =
+        gather.getParams().getType().getShape().drop_front();
     Value params = gather.getParams();
-    if (!ShapedType::isStaticShape(row) || row != ArrayRef(shape).drop_front(rank)) {
+    if (!ShapedType::isStaticShape(row) ||
+        row != ArrayRef(shape).drop_front(rank)) {
       Sizes paramsOffsets = {b.getIndexAttr(0)};
       Sizes paramsSizes = {tensor::getMixedSize(b, loc, params, 0)};
       llvm::append_range(paramsOffsets, offsets.drop_front(rank));
