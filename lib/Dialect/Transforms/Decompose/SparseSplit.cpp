@@ -4,6 +4,7 @@
 #include "Primitives.h"
 #include "SparseTensor.h"
 
+#include "Support/Numbers.h"
 #include "Support/Tensors.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -55,15 +56,17 @@ Slicing::Slicing(Emitter &e, Index extent, int64_t numSlices)
   });
 }
 
-/// How many of the entries each slice has.
-static SmallVector<Index> emitCounts(Emitter &e, Index numEntries,
-                                     int64_t numSlices, ItemFn locate) {
+/// How many of the entries each slice has, given the slice of each.
+static SmallVector<Index> emitCounts(Emitter &e, Value slices,
+                                     int64_t numSlices) {
   Type i64 = e.getI64Type();
-  auto item = [&](Index i) { return Values{locate(i).front(), i}; };
+  auto item = [&](Index i) {
+    return Values{e.unsignedIndex(e.load(slices, {i})), i};
+  };
   auto one = [&](Index, Index) { return e.constant(i64, 1); };
   Value counts = emitReduce(e, Aggregate::get(e, {Combiner::Add, i64}),
-                            {numEntries, item, one}, i64, e.index(numSlices),
-                            e.index(1))[0];
+                            {e.dim(slices, 0), item, one}, i64,
+                            e.index(numSlices), e.index(1))[0];
   return llvm::map_to_vector(llvm::seq(numSlices), [&](int64_t slice) {
     return e.loadIndex(counts, {e.index(slice), e.index(0)});
   });
@@ -92,21 +95,32 @@ Slices::Slices(Emitter &e, SparseSplitOp op, bool areApart)
   Values payloads = spans ? Values{spans->begin, spans->end}
                           : Values{emitSignless(e, op.getValues())};
 
-  auto item = [&](Index i) -> Values {
+  auto locate = [&](Index i) {
     Index coordinate = e.loadIndex(sparse.indices, {i, splitDim});
-    Index slice = slicing.locate(sparse.checkEntry(i, coordinate));
-    return {slice, i,
-            e.integer(e.getI64Type(), coordinate - slicing.getStart(slice))};
+    return slicing.locate(sparse.checkEntry(i, coordinate));
+  };
+  SmallVector<Index> counts = {sparse.numEntries};
+  // The slice of each entry, in a byte, so that to count reads little.
+  Value located;
+  if (areApart) {
+    located = emitGenerate(e, emitEmpty(e, e.getI8Type(), sparse.numEntries),
+                           [&](ArrayRef<Index> at) {
+                             return e.integer(e.getI8Type(), locate(at[0]));
+                           });
+    counts = emitCounts(e, located, numSlices);
+  }
+  auto item = [&](Index i) -> Values {
+    Index slice = located ? e.unsignedIndex(e.load(located, {i})) : locate(i);
+    return {slice, i, e.integer(e.getI64Type(), slicing.getStart(slice))};
   };
   auto move = [&](size_t dest, Index dim, ValueRange scalars) -> Value {
     if (dest > 0)
       return e.load(payloads[dest - 1], {scalars[0]});
     Value coordinate = e.load(sparse.indices, {scalars[0], dim});
-    return arith::SelectOp::create(e, dim == splitDim, scalars[1], coordinate);
+    Value start =
+        emitSelect(dim == splitDim, scalars[1], e.constant(e.getI64Type(), 0));
+    return arith::SubIOp::create(e, coordinate, start);
   };
-  SmallVector<Index> counts = {sparse.numEntries};
-  if (areApart)
-    counts = emitCounts(e, sparse.numEntries, numSlices, item);
   Values dests;
   for (Index count : counts)
     dests.push_back(emitEmpty(e, e.getI64Type(), {count, sparse.rank}));
@@ -228,7 +242,7 @@ Values segops::decompose(Emitter &e, SparseSplitOp op, bool slicesAreApart) {
 }
 
 /// A host must copy a view to return it. The kernel takes each slice as an
-/// argument, so there cannot be very many.
+/// argument, and its number as a byte, so there cannot be very many.
 bool segops::suitsSlicesApart(SparseSplitOp op) {
   constexpr int64_t kMostSlices = 128;
   int64_t numSlices = op.getNumSplitAttr().getInt();
