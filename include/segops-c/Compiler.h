@@ -42,7 +42,7 @@ typedef struct SegopsCompileOptions {
   /// into the process, and stay there.
   const char *const *sharedLibs;
   size_t numSharedLibs;
-  /// If not 0, perf and gdb see the program's names and lines.
+  /// If not 0, perf sees the program's names and lines.
   int32_t debugInfo;
   /// If not 0, each of these goes to standard error: the time of each pass, the
   /// IR after each, and the CPU's assembly.

@@ -82,6 +82,12 @@ def test_strided_buffers(tools, runner, tmp_path, rng):
     check(tools, runner, tmp_path, call, layout="bufferize-function-boundaries")
 
 
+def test_a_matrix_of_strings_needs_no_runtime_library(tools):
+    call = Call("unsorted_segment_join", [np.array([[b""]]), np.array([0]), 1], static_width=False)
+    code = tools.lower(call.to_mlir())
+    assert "define" in code and "memrefCopy" not in code
+
+
 def test_sizes_that_cannot_be_allocated(tools, tmp_path, rng):
     rows, ids = rows_and_ids(rng, "f8", count=10)
     text, _, results = wrap(Call("unsorted_segment_sum", [rows, ids, 0]))

@@ -11,33 +11,38 @@ namespace mlir::segops {
 using namespace mlir;
 using namespace mlir::segops;
 
-/// Whether `tensor` will be a view that starts inside its buffer.
-static bool hasOffset(Value tensor) {
+/// The slice of ours that `tensor` will be a view of, or null.
+static tensor::ExtractSliceOp findSlice(Value tensor) {
   Operation *op = tensor.getDefiningOp();
   if (!op || isHostOp(op))
-    return false;
-  if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
-      slice && !llvm::all_of(slice.getMixedOffsets(), isZeroInteger))
-    return true;
-  return isa<tensor::BitcastOp, tensor::CastOp, tensor::CollapseShapeOp,
-             tensor::ExpandShapeOp, tensor::ExtractSliceOp>(op) &&
-         hasOffset(op->getOperand(0));
+    return nullptr;
+  if (isa<tensor::BitcastOp, tensor::CastOp, tensor::CollapseShapeOp,
+          tensor::ExpandShapeOp>(op))
+    return findSlice(op->getOperand(0));
+  return dyn_cast<tensor::ExtractSliceOp>(op);
 }
 
-/// Gives the host a tensor of its own in place of such a view. The copy that
-/// its bufferization would make needs MLIR's runtime library, and one thread.
+/// Whether bufferization may have to copy a view of `slice` for `use`.
+static bool mayCopy(OpOperand &use, tensor::ExtractSliceOp slice) {
+  Operation *user = use.getOwner();
+  if (isa<tensor::ReshapeOp>(user))
+    return true;
+  auto reader = dyn_cast<linalg::LinalgOp>(user);
+  if (llvm::all_of(slice.getMixedOffsets(), isZeroInteger) ||
+      (reader && reader.isDpsInput(&use)) ||
+      isa<tensor::DimOp, tensor::ExtractOp>(user))
+    return false;
+  // The conversion of strings rebuilds calls and loops, without their marks.
+  return isHostOp(user) ||
+         isa<func::FuncDialect, scf::SCFDialect>(user->getDialect());
+}
+
+/// Makes that copy ourselves. The host's would need MLIR's runtime library, and
+/// run on one thread.
 static void copyForHost(Value view) {
-  auto needsCopy = [](OpOperand &use) {
-    Operation *user = use.getOwner();
-    if (auto reader = dyn_cast<linalg::LinalgOp>(user);
-        reader && reader.isDpsInput(&use))
-      return false;
-    // The conversion of strings rebuilds these ops, without their marks.
-    return isa_and_present<func::FuncDialect, scf::SCFDialect>(
-               user->getDialect()) ||
-           (isHostOp(user) && !isa<tensor::DimOp, tensor::ExtractOp>(user));
-  };
-  if (llvm::none_of(view.getUses(), needsCopy) || !hasOffset(view))
+  tensor::ExtractSliceOp slice = findSlice(view);
+  auto needsCopy = [&](OpOperand &use) { return mayCopy(use, slice); };
+  if (!slice || llvm::none_of(view.getUses(), needsCopy))
     return;
   Emitter e(view.getDefiningOp());
   e.setInsertionPointAfterValue(view);
@@ -60,13 +65,15 @@ namespace {
 struct HandOverPass final : segops::impl::HandOverPassBase<HandOverPass> {
   void runOnOperation() override {
     walkOwnOps(getOperation(), [](Operation *op) {
+      if (auto expansion = dyn_cast<tensor::ExpandShapeOp>(op))
+        avoidAmbiguousExpansion(expansion);
+    });
+    walkOwnOps(getOperation(), [](Operation *op) {
       llvm::for_each(op->getResults(), copyForHost);
     });
     walkOwnOps(getOperation(), [](Operation *op) {
       if (isa<linalg::LinalgOp>(op))
         op->setAttr(kGeneratedAttrName, UnitAttr::get(op->getContext()));
-      else if (auto expansion = dyn_cast<tensor::ExpandShapeOp>(op))
-        avoidAmbiguousExpansion(expansion);
       else if (auto bitcast = dyn_cast<tensor::BitcastOp>(op))
         IRRewriter(op).replaceOpWithNewOp<SignCastOp>(op, bitcast.getType(),
                                                       bitcast.getSource());
