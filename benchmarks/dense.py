@@ -72,7 +72,10 @@ def main() -> None:
         shapes = [[sizes[x] for x in each] for each in formula.split("->")[0].split(",")]
         arrays = [rng.random(shape).astype(element.replace("f", "float")) for shape in shapes]
         compiled = segops.compile(to_mlir(formula, sizes, element)).main
-        calls = [partial(compiled, *arrays, sizes["m"]), in_numpy(formula, arrays)]
+        calls: list[Callable[[], Any]] = [
+            partial(compiled, *arrays, sizes["m"]),
+            in_numpy(formula, arrays),
+        ]
         np.testing.assert_allclose(calls[0](), calls[1](), rtol=1e-3)
         own, peer = time_in_turns(calls)
         shown = ", ".join(f"{x} {size:,}" for x, size in sizes.items() if x in formula)

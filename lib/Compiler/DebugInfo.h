@@ -9,7 +9,7 @@
 
 namespace mlir::segops {
 
-/// Gives each function that has lines a name like `wide-rows.task@pool.mlir:4`,
+/// Gives each function that has lines a name like `wide-rows@pool.mlir:4`,
 /// or for an entry point `main@pool.mlir:3`.
 void nameAfterProgram(llvm::Module &module, const Description &description);
 

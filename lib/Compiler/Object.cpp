@@ -98,7 +98,7 @@ LogicalResult segops::selectFunction(ModuleOp module, StringRef name) {
   return success();
 }
 
-static LogicalResult checkExternal(func::FuncOp func,
+static LogicalResult checkExternal(func::FuncOp func, Target target,
                                    function_ref<bool(StringRef)> isDefined) {
   std::string symbol = func.getName().str();
   if (func->hasAttr(LLVM::LLVMDialect::getEmitCWrapperAttrName()))
@@ -117,12 +117,18 @@ static LogicalResult checkExternal(func::FuncOp func,
                    llvm::IsaPred<TensorType, BaseMemRefType, StringType>))
     return func.emitError("an external function cannot take strings, or return "
                           "memory: pass it a memref to fill");
+  if (target != Target::CPU &&
+      llvm::any_of(func.getArgumentTypes(),
+                   llvm::IsaPred<TensorType, BaseMemRefType>))
+    return func.emitError("an external function can take only scalars when "
+                          "tensors are on a GPU");
   return success();
 }
 
 /// Numbers the functions, so that none stands in for `memcpy` or `expf`, and no
 /// name reaches the assembler. Fails if one that is called is defined nowhere.
-static LogicalResult nameEntries(ModuleOp module, Description &description,
+static LogicalResult nameEntries(ModuleOp module, Target target,
+                                 Description &description,
                                  function_ref<bool(StringRef)> isDefined) {
   PassManager pm(module.getContext());
   pm.addPass(createSymbolDCEPass());
@@ -133,7 +139,7 @@ static LogicalResult nameEntries(ModuleOp module, Description &description,
   for (func::FuncOp func : module.getOps<func::FuncOp>()) {
     std::string name = func.getName().str();
     if (func.isDeclaration()) {
-      if (failed(checkExternal(func, isDefined)))
+      if (failed(checkExternal(func, target, isDefined)))
         return failure();
       continue;
     }
@@ -279,7 +285,7 @@ FailureOr<std::string> segops::compileToObject(
   registerLLVMDialectTranslation(*module.getContext());
   Description description;
   if (failed(checkNesting(module)) || failed(flattenModules(module)) ||
-      failed(nameEntries(module, description, isDefined)) ||
+      failed(nameEntries(module, options.target, description, isDefined)) ||
       failed(lower(module, options, description)))
     return failure();
 

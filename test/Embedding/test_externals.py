@@ -39,6 +39,22 @@ def test_a_missing_symbol_or_library_is_named(shell):
     assert "cannot load the library 'absent.so'" in said
 
 
+@pytest.mark.parametrize(
+    ("text", "flags", "error"),
+    [
+        (PROGRAM, ["--target=cuda-emulated"], "can take only scalars when tensors are on a GPU"),
+        (
+            PROGRAM.replace("-> f32", "-> tensor<f32>").replace(": f32", ": tensor<f32>"),
+            [],
+            "cannot take strings, or return memory",
+        ),
+    ],
+)
+def test_what_an_external_function_cannot_do(shell, tmp_path, text, flags, error):
+    (tmp_path / "main.mlir").write_text(text)
+    assert error in shell("segops-run", "main.mlir", "--shared-libs=host.so", *flags, status=1)
+
+
 def test_a_compiled_library_links_its_host(shell):
     shell("segops-compile", "main.mlir", "-o", "libmain.so", "--shared-libs=host.so")
     assert "host.so" in shell("ldd", "libmain.so")
@@ -64,7 +80,7 @@ def test_debug_info_has_the_programs_names_and_lines(shell, tmp_path):
     said = shell("segops-run", *POOL, "--debug-info", JITDUMPDIR=str(tmp_path))
     assert said == "tensor<1x1xf32> [[1.0]]\n"
     dump = shell("sh", "-c", "strings .debug/jit/*/jit-*.dump")
-    assert "wide-rows.task@pool.mlir:4" in dump and "main@pool.mlir:3" in dump
+    assert "wide-rows@pool.mlir:4" in dump and "main@pool.mlir:3" in dump
     shell("segops-compile", POOL[0], "-o", "libpool.so", "--debug-info")
-    assert "wide-rows.task@pool.mlir:4" in shell("nm", "libpool.so")
+    assert "wide-rows@pool.mlir:4" in shell("nm", "libpool.so")
     assert "pool.mlir" in shell("objdump", "--dwarf=decodedline", "libpool.so")

@@ -1,4 +1,4 @@
-// Vector ops run beside segops ops, also in a nested module.
+// On the CPU, vector ops run beside segops ops, also in a nested module.
 
 module @outer {
 module @inner {
