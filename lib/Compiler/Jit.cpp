@@ -48,7 +48,7 @@ static llvm::Expected<Libraries> openLibraries(const CodeOptions &options) {
     libraries.push_back(
         llvm::sys::DynamicLibrary::getPermanentLibrary(path.c_str(), &cause));
     if (name.empty() || !libraries.back().isValid())
-      return llvm::createStringError("cannot load the library '" + name +
+      return llvm::createStringError("cannot load the library '" + Twine(name) +
                                      "': " + cause);
   }
   return libraries;

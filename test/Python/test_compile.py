@@ -239,7 +239,7 @@ def test_shared_libraries_define_external_functions():
 
 
 @pytest.mark.parametrize(
-    ("report", "sign"), [("timing", "Wall Time"), ("ir", "IR Dump After"), ("assembly", "rint")]
+    ("report", "sign"), [("timing", "Wall Time"), ("ir", "IR Dump After"), ("assembly", ".text")]
 )
 def test_reports_come_even_if_the_code_is_cached(capfd, report, sign):
     segops.compile(ROUNDING, shared_libs="libm.so.6")

@@ -7,6 +7,7 @@ from torch.autograd import forward_ad, gradcheck, gradgradcheck
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import segops
+import segops._torch  # Registers torch.ops.segops, whichever test runs first.
 from segops import gather, sparse_bincount, unsorted_segment_sum
 
 REDUCTIONS = ["sum", "mean", "sqrt_n", "prod", "min", "max"]
