@@ -109,17 +109,23 @@ Slices::Slices(Emitter &e, SparseSplitOp op, bool areApart)
                            });
     counts = emitCounts(e, located, numSlices);
   }
+  // The last scalar is the entry's new coordinate, or if that would have every
+  // pass read the indices, the start of its slice.
   auto item = [&](Index i) -> Values {
     Index slice = located ? e.unsignedIndex(e.load(located, {i})) : locate(i);
-    return {slice, i, e.integer(e.getI64Type(), slicing.getStart(slice))};
+    Index start = slicing.getStart(slice);
+    Index last =
+        located ? start : e.loadIndex(sparse.indices, {i, splitDim}) - start;
+    return {slice, i, e.integer(e.getI64Type(), last)};
   };
   auto move = [&](size_t dest, Index dim, ValueRange scalars) -> Value {
     if (dest > 0)
       return e.load(payloads[dest - 1], {scalars[0]});
     Value coordinate = e.load(sparse.indices, {scalars[0], dim});
-    Value start =
-        emitSelect(dim == splitDim, scalars[1], e.constant(e.getI64Type(), 0));
-    return arith::SubIOp::create(e, coordinate, start);
+    Value moved = scalars[1];
+    if (located)
+      moved = arith::SubIOp::create(e, coordinate, moved);
+    return emitSelect(dim == splitDim, moved, coordinate);
   };
   Values dests;
   for (Index count : counts)
