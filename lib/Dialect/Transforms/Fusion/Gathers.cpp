@@ -21,6 +21,9 @@ static Operation *fuseOneInput(linalg::GenericOp consumer) {
     if (!isPointwise(producer) || isHostOp(producer) ||
         !producer->hasOneUse() || !linalg::areElementwiseOpsFusable(input))
       continue;
+    // Upstream would update such an init once for each read of an element.
+    if (producer.payloadUsesValueFromOperand(producer.getDpsInitOperand(0)))
+      continue;
     IRRewriter rewriter(consumer);
     auto fused = linalg::fuseElementwiseOps(rewriter, input);
     if (failed(fused))
