@@ -68,8 +68,7 @@ static bool mayWrite(OpOperand &use,
   Operation *op = use.getOwner();
   if (asScatter(op))
     return use.getOperandNumber() == 0;
-  if (isa_and_present<SegopsDialect, SegopsInternalDialect>(op->getDialect()) ||
-      isa<func::ReturnOp>(op))
+  if (isSegopsOp(op) || isa<func::ReturnOp>(op))
     return false;
   auto isWrittenThrough = [&](bufferization::AliasingValue view) {
     return llvm::any_of(view.value.getUses(),

@@ -2,6 +2,8 @@
 
 #include "Imports.h"
 
+#include "Support/Globals.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;
@@ -44,17 +46,5 @@ Value Imports::call(Emitter &e, StringRef name, ValueRange arguments) {
 }
 
 Value Imports::getString(Emitter &e, StringRef text) {
-  LLVM::GlobalOp &global = strings[text];
-  if (!global) {
-    std::string terminated = text.str() + '\0';
-    OpBuilder detached(e.getContext());
-    global = LLVM::GlobalOp::create(
-        detached, e.getUnknownLoc(),
-        LLVM::LLVMArrayType::get(e.getI8Type(), terminated.size()),
-        /*isConstant=*/true, LLVM::Linkage::Private,
-        "segops.text." + std::to_string(strings.size()),
-        e.getStringAttr(terminated));
-    insert(global);
-  }
-  return LLVM::AddressOfOp::create(e, global);
+  return emitGlobalString(e, symbols, strings, text);
 }

@@ -3,6 +3,7 @@
 #include "Kernels.h"
 #include "Steps.h"
 
+#include "Support/Regions.h"
 #include "Target/CPU/Outline.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -12,11 +13,8 @@ using namespace mlir::segops;
 using namespace mlir::segops::host;
 
 static bool isGenerated(Operation *op) {
-  if (!isa<linalg::LinalgOp>(op))
-    return false;
-  return op->hasAttr(kGeneratedAttrName) || op->walk([](CheckOp) {
-                                                return WalkResult::interrupt();
-                                              }).wasInterrupted();
+  return isa<linalg::LinalgOp>(op) &&
+         (op->hasAttr(kGeneratedAttrName) || hasChecks(op->getRegion(0)));
 }
 
 static LogicalResult findOwnOps(ModuleOp module,

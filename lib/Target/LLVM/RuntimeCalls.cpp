@@ -4,6 +4,7 @@
 
 #include "Dialect/Internal/Internal.h"
 #include "Runtime/ABI.h"
+#include "Support/Globals.h"
 #include "Support/Locations.h"
 
 using namespace mlir;
@@ -36,19 +37,7 @@ LLVM::CallOp RuntimeCalls::call(ImplicitLocOpBuilder &b, StringRef name,
 }
 
 Value RuntimeCalls::getString(ImplicitLocOpBuilder &b, StringRef text) {
-  LLVM::GlobalOp &global = strings[text];
-  if (!global) {
-    std::string terminated = text.str() + '\0';
-    OpBuilder detached(b.getContext());
-    global = LLVM::GlobalOp::create(
-        detached, b.getUnknownLoc(),
-        LLVM::LLVMArrayType::get(b.getI8Type(), terminated.size()),
-        /*isConstant=*/true, LLVM::Linkage::Private,
-        "segops.text." + std::to_string(strings.size()),
-        b.getStringAttr(terminated));
-    insert(global);
-  }
-  return LLVM::AddressOfOp::create(b, global);
+  return emitGlobalString(b, symbols, strings, text);
 }
 
 static Value getAddressOfWhere(ImplicitLocOpBuilder &b) {
