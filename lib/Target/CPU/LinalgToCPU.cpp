@@ -56,6 +56,40 @@ static void lowerDenseCopy(linalg::LinalgOp op) {
   op.erase();
 }
 
+/// Merges the neighbouring loops of a pointwise op that every operand either
+/// walks as one run or lacks. LLVM unrolls short loops, and takes seconds over
+/// a deep nest of them.
+static linalg::LinalgOp mergeLoops(linalg::LinalgOp op) {
+  auto generic = dyn_cast<linalg::GenericOp>(*op);
+  auto isDense = [](Type type) {
+    auto memref = dyn_cast<MemRefType>(type);
+    return !memref || (memref.getLayout().isIdentity() &&
+                       !llvm::is_contained(memref.getShape(), 0));
+  };
+  if (!generic || op.getNumLoops() < 3 || !op.isAllParallelLoops() ||
+      op.hasIndexSemantics() || !llvm::all_of(op->getOperandTypes(), isDense))
+    return op;
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  if (!llvm::all_of(maps,
+                    [](AffineMap map) { return map.isProjectedPermutation(); }))
+    return op;
+  SmallVector<ReassociationIndices> groups = {{0}};
+  for (int64_t loop : llvm::seq<int64_t>(1, op.getNumLoops())) {
+    if (!linalg::areDimSequencesPreserved(maps, {{loop - 1, loop}}))
+      groups.emplace_back();
+    groups.back().push_back(loop);
+  }
+  llvm::erase_if(groups,
+                 [](ArrayRef<int64_t> group) { return group.size() < 2; });
+  IRRewriter rewriter(op);
+  FailureOr<linalg::CollapseResult> merged =
+      linalg::collapseOpIterationDims(op, groups, rewriter);
+  if (failed(merged))
+    return op;
+  op.erase();
+  return merged->collapsedOp;
+}
+
 static LogicalResult lower(linalg::LinalgOp op, bool parallel) {
   parallel = parallel && !op->getParentOfType<scf::ForallOp>() &&
              !op->getParentOfType<linalg::LinalgOp>();
@@ -63,6 +97,7 @@ static LogicalResult lower(linalg::LinalgOp op, bool parallel) {
     lowerDenseCopy(op);
     return success();
   }
+  op = mergeLoops(op);
   IRRewriter rewriter(op);
   FailureOr<linalg::LinalgLoops> loops = linalg::linalgOpToLoops(rewriter, op);
   if (failed(loops))

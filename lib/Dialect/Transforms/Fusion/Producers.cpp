@@ -11,6 +11,13 @@
 using namespace mlir;
 using namespace mlir::segops;
 
+/// Rows of up to this many elements, such as a number for each head, cost less
+/// to store than to gather again.
+static constexpr int64_t kWidestStoredRow = 8;
+
+/// This bounds the code that repeating a chain of pointwise ops can add.
+static constexpr size_t kMostRepeatedSteps = 64;
+
 /// Whether `read` moves on with the item, by arithmetic alone. Otherwise, as
 /// with a row that all items share or one of a gathered table, an element could
 /// be computed many times over.
@@ -67,22 +74,65 @@ static bool onlyPicks(Operation *op) {
              .getDefiningOp<tensor::ExtractOp>();
 }
 
+/// Whether every reader of `tensor` can compute its elements for itself.
+static bool isReadOnlyByFusers(Value tensor) {
+  SetVector<Operation *> readers(tensor.user_begin(), tensor.user_end());
+  for (size_t next = 0; next < readers.size(); ++next) {
+    Operation *reader = readers[next];
+    if (isReshape(reader) || isPointwise(reader))
+      readers.insert_range(reader->getUsers());
+    else if (!isa<tensor::DimOp, tensor::ExtractOp, linalg::GenericOp>(reader))
+      return false;
+  }
+  return true;
+}
+
+/// Whether `producer` is better computed in each of its readers than stored:
+/// it is a gather, or makes wide rows of gathered ones.
+static bool isWorthRepeating(Operation *producer) {
+  Value result = producer->getResult(0);
+  Operation *source = skipReshapes(result).getDefiningOp();
+  if (onlyPicks(source))
+    return true;
+  RankedTensorType type = getTensorType(source->getResult(0));
+  ArrayRef<int64_t> row = type.getShape().drop_front(type.getRank() > 0);
+  if (ShapedType::isStaticShape(row) &&
+      ShapedType::getNumElements(row) <= kWidestStoredRow)
+    return false;
+
+  SetVector<Operation *> steps;
+  steps.insert(source);
+  bool gathers = false;
+  for (size_t next = 0; next < steps.size(); ++next) {
+    if (steps.size() > kMostRepeatedSteps)
+      return false;
+    auto step = cast<linalg::LinalgOp>(steps[next]);
+    gathers |= !step.getBlock()->getOps<tensor::ExtractOp>().empty();
+    for (OpOperand *input : step.getDpsInputOperands()) {
+      Operation *earlier = skipReshapes(input->get()).getDefiningOp();
+      if (isPointwise(earlier) &&
+          step.getMatchingIndexingMap(input).isPermutation())
+        steps.insert(earlier);
+    }
+  }
+  return gathers && isReadOnlyByFusers(result);
+}
+
 /// Replaces the reads of `producer` in `body` by its computation, if there are
-/// no others or it `onlyPicks`.
+/// no others or it `isWorthRepeating`.
 static bool absorb(Operation *producer, Region &body,
                    function_ref<bool(Value)> isItem) {
-  bool mayRepeat =
-      onlyPicks(skipReshapes(producer->getResult(0)).getDefiningOp());
   SmallVector<tensor::ExtractOp> reads;
+  bool isShared = false;
   for (Operation *user : producer->getUsers()) {
     auto read = dyn_cast<tensor::ExtractOp>(user);
     if (read && read->getParentRegion() == &body &&
         followsItem(read, body, isItem) && !isCostlyPerHead(read, producer))
       reads.push_back(read);
-    else if (!isa<tensor::DimOp>(user) && !mayRepeat)
-      return false;
+    else
+      isShared |= !isa<tensor::DimOp>(user);
   }
-  if (reads.empty())
+  if (reads.empty() || (isShared && !isWorthRepeating(producer)))
     return false;
   llvm::sort(reads, [](Operation *lhs, Operation *rhs) {
     return lhs->isBeforeInBlock(rhs);
