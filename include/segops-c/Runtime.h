@@ -24,7 +24,7 @@ extern "C" {
 // NOLINTBEGIN(modernize-*, performance-enum-size): this is C.
 
 /// Rises with each addition.
-#define SEGOPS_ABI_VERSION 1
+#define SEGOPS_ABI_VERSION 2
 
 typedef enum SegopsType {
   /// One byte, 0 or 1.
@@ -144,6 +144,14 @@ typedef struct SegopsFunction {
                          const SegopsEnvironment *,
                          const SegopsTensor *arguments, int64_t numArguments,
                          SegopsTensor *results, int64_t numResults);
+  /// Only in a module of version 2 or later.
+  SegopsError *(*invokeInto)(const struct SegopsFunction *,
+                             const SegopsEnvironment *,
+                             const SegopsTensor *arguments,
+                             const int64_t *const *strides,
+                             int64_t numArguments,
+                             const SegopsTensor *destinations,
+                             SegopsTensor *results, int64_t numResults);
 } SegopsFunction;
 
 /// The public functions of one MLIR module.
@@ -175,6 +183,51 @@ static inline SegopsError *segopsInvoke(const SegopsFunction *function,
                                         int64_t numResults) {
   return function->invoke(function, environment, arguments, numArguments,
                           results, numResults);
+}
+
+/// Internal: the `release` of an error that is not allocated.
+static inline void segopsKeepError(SegopsError *error) { (void)error; }
+
+/// As `segopsInvoke`, for a `function` of `module`, with two more arrays.
+/// Either may be null.
+///
+/// `strides[i]` is null if argument `i` is dense, and otherwise has a stride,
+/// in elements, for each dimension; its `data` is then its first element.
+/// Strides are for numbers on the host. An argument marked `segops.spaced_rows`
+/// is used where it lies if each row is dense. Any other is copied, and copied
+/// back if it is updated. A tied result has its argument's strides.
+///
+/// Result `i` is written into `destinations[i]`, unless the `data` of that is
+/// null, as it must be for a tied result and for strings. A destination has the
+/// result's type and sizes, and overlaps no argument or other destination. On
+/// the CPU, a result is computed there if it is aligned to 64 bytes; otherwise
+/// it is copied there. After a failure its contents are unspecified.
+static inline SegopsError *
+segopsInvokeInto(const SegopsModule *module, const SegopsFunction *function,
+                 const SegopsEnvironment *environment,
+                 const SegopsTensor *arguments, const int64_t *const *strides,
+                 int64_t numArguments, const SegopsTensor *destinations,
+                 SegopsTensor *results, int64_t numResults) {
+  static SegopsError tooOld = {
+      SegopsBadType, "",
+      "the module is of version 1, which has no strides or destinations; "
+      "compile it again",
+      segopsKeepError};
+  if (module->abiVersion < 2)
+    return &tooOld;
+  return function->invokeInto(function, environment, arguments, strides,
+                              numArguments, destinations, results, numResults);
+}
+
+/// As `segopsInvokeInto`, with results that the call allocates.
+static inline SegopsError *
+segopsInvokeStrided(const SegopsModule *module, const SegopsFunction *function,
+                    const SegopsEnvironment *environment,
+                    const SegopsTensor *arguments,
+                    const int64_t *const *strides, int64_t numArguments,
+                    SegopsTensor *results, int64_t numResults) {
+  return segopsInvokeInto(module, function, environment, arguments, strides,
+                          numArguments, NULL, results, numResults);
 }
 
 /// A result may outlive its module. Releasing it twice does nothing.

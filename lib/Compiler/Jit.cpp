@@ -111,6 +111,7 @@ static llvm::Error defineImports(orc::LLJIT &jit, Code &code) {
                                           llvm::JITSymbolFlags::Exported};
   };
   add("segopsAllocate", runtime::segopsAllocate);
+  add("segopsAllocateResult", runtime::segopsAllocateResult);
   add("segopsAllocateOnDevice", runtime::segopsAllocateOnDevice);
   add("segopsCheckStack", runtime::segopsCheckStack);
   add("segopsFail", runtime::segopsFail);

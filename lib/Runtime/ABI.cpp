@@ -3,6 +3,7 @@
 #include "Runtime/ABI.h"
 
 #include "Call.h"
+#include "Strides.h"
 
 #include <cstdarg>
 
@@ -10,15 +11,6 @@
 
 using namespace mlir::segops;
 using namespace mlir::segops::runtime;
-
-static bool isDense(std::span<const int64_t> sizes,
-                    std::span<const int64_t> strides) {
-  int64_t expected = 1;
-  for (size_t dim = sizes.size(); dim-- > 0; expected *= sizes[dim])
-    if (sizes[dim] != 1 && strides[dim] != expected)
-      return false;
-  return true;
-}
 
 void runtime::segopsFail(Context *context, const char *where,
                          const char *message, int64_t count, ...) {
@@ -53,6 +45,23 @@ void *runtime::segopsAllocate(Context *context, const char *where,
   return data;
 }
 
+void *runtime::segopsAllocateResult(Context *context, const char *where,
+                                    int64_t slot, int64_t elementSize,
+                                    int64_t rank, ...) {
+  std::va_list list;
+  va_start(list, rank);
+  Variadic sizes(list, rank);
+  va_end(list);
+
+  Frame &frame = Frame::get(context);
+  std::byte *data = frame.call.lend(slot, getByteSize(elementSize, sizes));
+  if (!data)
+    data = frame.allocate(elementSize, sizes, /*onDevice=*/false);
+  if (!data)
+    frame.failToAllocate(where, elementSize, sizes);
+  return data;
+}
+
 void runtime::segopsRelease(Context *context, void *allocation) {
   Frame::get(context).call.release(allocation);
 }
@@ -77,15 +86,21 @@ void runtime::segopsPublish(Context *context, const char *where, int64_t slot,
   auto *source = static_cast<std::byte *>(data);
   bool dense = isDense(sizes, strides);
   if (!result.buffer && dense)
-    result.buffer = frame.call.share(source, *bytes, /*onDevice=*/false);
-  if (result.buffer && result.buffer.data() == source && dense)
+    result.buffer = frame.call.share(result, Buffer::borrow(source, *bytes));
+  if (result.buffer && result.buffer.data() == source &&
+      (dense || !result.strides.empty()))
     return;
-  // An argument, a constant, a strided view, or an update made out of place.
+  // An argument, a constant, a strided view, an earlier result, or an update
+  // made out of place.
+  if (!result.strides.empty())
+    return copyStrided(result.buffer.data(), result.strides, source, strides,
+                       elementSize, sizes);
   if (!result.buffer)
     result.buffer = frame.call.environment.allocate(*bytes);
   if (!result.buffer)
     return frame.failToAllocate(where, elementSize, sizes);
-  pack(result.buffer.data(), source, elementSize, sizes, strides);
+  copyStrided(result.buffer.data(), getDenseStrides(sizes), source, strides,
+              elementSize, sizes);
 }
 
 /// The lowest address of this thread's stack, or 0 if it is unknown.

@@ -23,6 +23,7 @@ struct Context {
 
 /// A dense, row-major buffer passed to an entry point. A tensor of strings
 /// takes `kBuffersPerStrings` of them: its sizes, its offsets and its bytes.
+/// Where rows may be spaced, their stride in elements follows the sizes.
 struct Argument {
   void *data;
   const int64_t *sizes;
@@ -80,6 +81,10 @@ void segopsTrace(Context *, const char *where, const char *message,
 /// Allocates an array of `rank` sizes, which follow. Can fail.
 void *segopsAllocate(Context *, const char *where, int64_t elementSize,
                      int64_t rank, ...);
+/// Likewise for what will be result buffer number `slot`, which may then be the
+/// caller's own.
+void *segopsAllocateResult(Context *, const char *where, int64_t slot,
+                           int64_t elementSize, int64_t rank, ...);
 void segopsRelease(Context *, void *allocation);
 /// Makes an array result buffer number `slot`. `rank` sizes follow, and then as
 /// many strides, in elements. Can fail.

@@ -4,6 +4,7 @@
 
 #include "Runtime/Device.h"
 #include "Runtime/DeviceABI.h"
+#include "Strides.h"
 
 #include <algorithm>
 
@@ -19,7 +20,7 @@ ArgumentList::ArgumentList(const Environment &environment,
   for (size_t i = 0; i < tensors.size() && !error; ++i) {
     const Tensor &tensor = tensors[i];
     if (tensor.element.kind != Kind::String) {
-      Buffer placed = add(tensor.data, tensor.sizes.data(), i);
+      Buffer placed = addNumbers(i);
       if (signature.arguments[i].isTied())
         updated[i] = std::move(placed);
       continue;
@@ -32,13 +33,59 @@ ArgumentList::ArgumentList(const Environment &environment,
   }
 }
 
+bool ArgumentList::overlapsUpdated(const Buffer &buffer,
+                                   size_t argument) const {
+  for (size_t i = 0; i < tensors.size(); ++i)
+    if (i != argument && signature.arguments[i].isTied() &&
+        tensors[i].data.overlaps(buffer))
+      return true;
+  return false;
+}
+
+bool ArgumentList::isSpaced(size_t argument) const {
+  const Tensor &tensor = tensors[argument];
+  return !tensor.strides.empty() &&
+         signature.arguments[argument].hasSpacedRows &&
+         hasSpacedRows(tensor.sizes, tensor.strides) &&
+         !overlapsUpdated(tensor.data, argument);
+}
+
+Buffer ArgumentList::addNumbers(size_t argument) {
+  const Tensor &tensor = tensors[argument];
+  const Parameter &parameter = signature.arguments[argument];
+  const int64_t *sizes = tensor.sizes.data();
+  if (parameter.hasSpacedRows) {
+    std::vector<int64_t> &layout = layouts.emplace_back(tensor.sizes);
+    layout.push_back(isSpaced(argument)
+                         ? tensor.strides.front()
+                         : getDenseStrides(tensor.sizes).front());
+    sizes = layout.data();
+  }
+  if (tensor.strides.empty() || isSpaced(argument))
+    return add(tensor.data, sizes, argument);
+
+  Buffer dense =
+      environment.allocate(tensor.getNumElements() * tensor.element.size);
+  if (!dense) {
+    error = {"",
+             "out of memory for a dense copy of argument #" +
+                 std::to_string(argument),
+             SegopsOutOfMemory};
+    return {};
+  }
+  copyStrided(dense.data(), getDenseStrides(tensor.sizes),
+              tensor.data.data() + tensor.origin, tensor.strides,
+              tensor.element.size, tensor.sizes);
+  copies.push_back(dense);
+  if (parameter.isTied())
+    packed.emplace_back(argument, dense);
+  return add(dense, sizes, argument);
+}
+
 Buffer ArgumentList::add(const Buffer &buffer, const int64_t *sizes,
                          size_t argument) {
   bool onDevice = signature.wantsOnDevice(std::ssize(list));
-  bool overlaps = false;
-  for (size_t i = 0; i < tensors.size(); ++i)
-    overlaps |= i != argument && signature.arguments[i].isTied() &&
-                tensors[i].data.overlaps(buffer);
+  bool overlaps = overlapsUpdated(buffer, argument);
   bool isMisaligned =
       onDevice &&
       reinterpret_cast<uintptr_t>(buffer.data()) % kDeviceAlignment != 0;
@@ -73,6 +120,19 @@ Buffer ArgumentList::add(const Buffer &buffer, const int64_t *sizes,
 
 void ArgumentList::writeBack() const {
   for (size_t i = 0; i < tensors.size(); ++i)
-    if (updated[i] && updated[i].data() != tensors[i].data.data())
+    if (updated[i] && tensors[i].strides.empty() &&
+        updated[i].data() != tensors[i].data.data())
       stream->copy(tensors[i].data, updated[i]);
+  for (const auto &[argument, dense] : packed) {
+    if (updated[argument].data() != dense.data()) {
+      stream->copy(dense, updated[argument]);
+      stream->wait();
+      if (stream->getFault())
+        return;
+    }
+    const Tensor &tensor = tensors[argument];
+    copyStrided(tensor.data.data() + tensor.origin, tensor.strides,
+                dense.data(), getDenseStrides(tensor.sizes),
+                tensor.element.size, tensor.sizes);
+  }
 }

@@ -9,12 +9,14 @@ add_library(SegopsRuntime STATIC
   CUDA/DeviceProgram.cpp
   CUDA/Driver.cpp
   CUDA/Stream.cpp
+  Destinations.cpp
   Export.cpp
   Function.cpp
   Invoke.cpp
   Memory.cpp
   MemoryLimit.cpp
   Module.cpp
+  Strides.cpp
   ThreadPool.cpp
   UpdateLock.cpp)
 target_link_libraries(SegopsRuntime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})

@@ -5,6 +5,7 @@
 #include "CUDA/DeviceCall.h"
 
 #include <algorithm>
+#include <utility>
 
 using namespace mlir::segops;
 using namespace mlir::segops::runtime;
@@ -45,9 +46,28 @@ Buffer Call::findOwner(const std::byte *data, int64_t size, bool onDevice) {
   return {};
 }
 
-Buffer Call::share(std::byte *data, int64_t size, bool onDevice) {
-  Buffer owner = findOwner(data, size, onDevice);
-  return owner ? Buffer{{owner.pointer, data}, size, onDevice} : Buffer();
+Buffer Call::share(const Slot &slot, const Buffer &bytes) {
+  std::byte *begin = bytes.data(), *end = begin + bytes.size;
+  Buffer owner = findOwner(begin, bytes.size, bytes.onDevice);
+  if (!owner)
+    return {};
+  if (!slot.isReadOnly && slots.size() > 1 && begin != end) {
+    auto next = shared.lower_bound(end);
+    if (next != shared.begin() && std::prev(next)->second > begin)
+      return {};
+    shared.emplace_hint(next, begin, end);
+  }
+  return {{owner.pointer, begin}, bytes.size, bytes.onDevice};
+}
+
+std::byte *Call::lend(int64_t slot, std::optional<int64_t> size) {
+  std::scoped_lock lock(mutex);
+  Buffer &destination = slots[slot].destination;
+  if (destination.size == 0 || destination.size != size ||
+      reinterpret_cast<uintptr_t>(destination.data()) % kAlignment != 0)
+    return nullptr;
+  liveBytes += destination.size;
+  return live.emplace_back(std::exchange(destination, {})).data();
 }
 
 void Call::trace(const Message &message) {

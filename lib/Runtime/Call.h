@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdarg>
+#include <map>
 #include <mutex>
 
 namespace mlir::segops::runtime {
@@ -17,6 +18,13 @@ class DeviceCall;
 struct Slot {
   Buffer buffer;
   std::vector<int64_t> sizes;
+  /// Those of a tied argument whose rows are spaced; otherwise empty.
+  std::vector<int64_t> strides;
+  /// The caller's memory for the result, until it is lent to the entry point.
+  Buffer destination;
+  /// Whether it is a part of strings. Nothing updates those, so any number of
+  /// results may share them.
+  bool isReadOnly = false;
 };
 
 /// Owns every live allocation, so that a call that fails leaks nothing.
@@ -33,8 +41,12 @@ public:
   void release(const void *allocation);
   /// The live allocation that the given bytes lie in, or else a null buffer.
   Buffer findOwner(const std::byte *data, int64_t size, bool onDevice);
-  /// Those bytes alone, likewise.
-  Buffer share(std::byte *data, int64_t size, bool onDevice);
+  /// `bytes` as the buffer of `slot`, if the call owns them and no other result
+  /// has any of them; or else a null buffer.
+  Buffer share(const Slot &slot, const Buffer &bytes);
+  /// The destination of a slot as an allocation of `size` bytes, if it has one
+  /// that can be; or else null.
+  std::byte *lend(int64_t slot, std::optional<int64_t> size);
 
   void trace(const Message &message);
   /// Traces the most memory that was live, and what still is.
@@ -48,6 +60,8 @@ public:
 private:
   std::mutex mutex;
   std::vector<Buffer> live;
+  /// The end of each result that `share` has given, by its start.
+  std::map<const std::byte *, const std::byte *> shared;
   int64_t liveBytes = 0;
   int64_t peakBytes = 0;
 };

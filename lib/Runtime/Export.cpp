@@ -52,7 +52,8 @@ runtime::exportModule(const std::shared_ptr<Module> &module) {
                                                std::ssize(signature.results),
                                                function.parameters.data() +
                                                    signature.arguments.size(),
-                                               invoke};
+                                               invoke,
+                                               invokeInto};
     function.module = module;
     function.entry = &entry;
     owned->pointers.push_back(&function);

@@ -5,6 +5,7 @@
 #include "ArgumentList.h"
 #include "CUDA/DeviceCall.h"
 #include "Call.h"
+#include "Destinations.h"
 #include "UpdateLock.h"
 
 #include <algorithm>
@@ -51,7 +52,8 @@ static std::optional<std::string> findFault(const Tensor &tensor,
   constexpr int64_t kOffsetSize = sizeof(int64_t);
   std::optional<int64_t> bytes =
       getByteSize(strings ? kOffsetSize : tensor.element.size, tensor.sizes);
-  if (bytes != (strings ? tensor.offsets.size - kOffsetSize : tensor.data.size))
+  if (tensor.strides.empty() &&
+      bytes != (strings ? tensor.offsets.size - kOffsetSize : tensor.data.size))
     return "its buffer does not have the size of a " +
            formatType(tensor.element, tensor.sizes);
   return std::nullopt;
@@ -80,14 +82,23 @@ checkArguments(const std::vector<Parameter> &parameters,
   return std::nullopt;
 }
 
+/// Only a function of the CPU computes into `destinations`.
 static std::vector<Slot> makeSlots(const std::vector<Parameter> &results,
-                                   const ArgumentList &list) {
+                                   std::span<const Tensor> arguments,
+                                   const ArgumentList &list,
+                                   std::span<const Tensor> destinations) {
   std::vector<Slot> slots;
-  for (const Parameter &result : results) {
-    slots.resize(slots.size() +
-                 (holdsStrings(result.element()) ? kBuffersPerStrings : 1));
+  for (size_t i = 0; i < results.size(); ++i) {
+    const Parameter &result = results[i];
+    Slot slot;
+    slot.isReadOnly = holdsStrings(result.element());
     if (result.isTied())
-      slots.back().buffer = list.getUpdated(result.tiedTo);
+      slot.buffer = list.getUpdated(result.tiedTo);
+    if (result.isTied() && list.isSpaced(result.tiedTo))
+      slot.strides = arguments[result.tiedTo].strides;
+    if (!destinations.empty() && !destinations[i].data.onDevice)
+      slot.destination = destinations[i].data;
+    slots.insert(slots.end(), slot.isReadOnly ? kBuffersPerStrings : 1, slot);
   }
   return slots;
 }
@@ -115,7 +126,7 @@ takeResults(const std::vector<Parameter> &results, std::span<Slot> slots,
     }
     tensor.data = std::move((slot++)->buffer);
     if (result.isTied())
-      tensor.data = arguments[result.tiedTo].data;
+      tensor = arguments[result.tiedTo];
   }
   return tensors;
 }
@@ -127,7 +138,8 @@ static bool placeResults(const Environment &environment, Stream &stream,
   bool onDevice = environment.resultPlace == Place::Device;
   for (size_t i = 0; i < tensors.size(); ++i) {
     if (environment.resultPlace == Place::AsMade ||
-        signature.results[i].isTied())
+        signature.results[i].isTied() ||
+        (!environment.destinations.empty() && environment.destinations[i].data))
       continue;
     for (Buffer *buffer : {&tensors[i].data, &tensors[i].offsets}) {
       if (!*buffer || buffer->onDevice == onDevice)
@@ -158,7 +170,11 @@ static std::optional<Message> run(const Function &function,
   if (list.getError())
     return list.getError();
 
-  Call call(environment, makeSlots(signature.results, list), device);
+  std::span<const Tensor> destinations = environment.destinations;
+  Call call(environment,
+            makeSlots(signature.results, arguments, list,
+                      device ? destinations.first(0) : destinations),
+            device);
   Frame frame(call);
   function.entry(&frame, list.data());
   // A kernel's error comes first: it was launched before the host met its own.
@@ -178,10 +194,12 @@ static std::optional<Message> run(const Function &function,
         Message{"", "out of memory for a copy of a result", SegopsOutOfMemory});
   if (device)
     error = device->finish();
-  if (device && !error) {
+  if (!error)
+    error = fillDestinations(*tensors, destinations, stream);
+  if (!error)
     list.writeBack();
+  if (device && !error)
     error = device->finish();
-  }
   if (!error)
     results = std::move(*tensors);
   return error;
@@ -192,6 +210,9 @@ std::optional<Message> Function::call(const Environment &environment,
                                       std::vector<Tensor> &results) const {
   if (std::optional<Message> fault =
           checkArguments(signature.arguments, arguments))
+    return fault;
+  if (std::optional<Message> fault =
+          checkDestinations(signature, arguments, environment.destinations))
     return fault;
   std::vector<Buffer> locked;
   for (size_t i = 0; i < arguments.size(); ++i)

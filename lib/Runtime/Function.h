@@ -17,13 +17,17 @@ namespace mlir::segops::runtime {
 class DeviceProgram;
 class Stream;
 
-/// A dense, row-major array. String `i` is `data` from `offsets[i]` up to
+/// A row-major array. String `i` is `data` from `offsets[i]` up to
 /// `offsets[i + 1]`; other element types have no offsets.
 struct Tensor {
   ElementType element;
   std::vector<int64_t> sizes;
   Buffer data;
   Buffer offsets;
+  /// Empty if the array is dense. Otherwise `data` is all that it spans, and
+  /// its first element is `origin` bytes into that.
+  std::vector<int64_t> strides = {};
+  int64_t origin = 0;
 
   int64_t getNumElements() const;
   std::string_view getString(int64_t i) const;
@@ -54,6 +58,9 @@ struct Environment {
   DeviceProgram *program = nullptr;
   Stream *stream = nullptr;
   Place resultPlace = Place::AsMade;
+  /// If not empty, one for each result: the dense array to write it into, or
+  /// one with null data.
+  std::span<const Tensor> destinations = {};
 };
 
 struct Function {

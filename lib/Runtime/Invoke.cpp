@@ -2,6 +2,8 @@
 
 #include "Invoke.h"
 
+#include "Strides.h"
+
 using namespace mlir::segops;
 using namespace mlir::segops::runtime;
 
@@ -85,23 +87,58 @@ static std::optional<Message> importTensor(const SegopsTensor &given,
   return std::nullopt;
 }
 
+/// Gives `tensor`, which was imported as dense, the caller's strides.
+static std::optional<Message> importStrides(const int64_t *given,
+                                            const Parameter &parameter,
+                                            Tensor &tensor) {
+  if (!given || tensor.getNumElements() == 0)
+    return std::nullopt;
+  Sizes strides(given, tensor.sizes.size());
+  if (isDense(tensor.sizes, strides))
+    return std::nullopt;
+  if (tensor.data.onDevice || tensor.element.kind == Kind::String)
+    return Message{"", "it is strided, which only numbers on the host can be",
+                   SegopsBadType};
+  std::optional<Extent> extent =
+      getExtent(tensor.element.size, tensor.sizes, strides);
+  if (!extent)
+    return Message{"", "a stride is too large"};
+  if (parameter.isTied() && !areElementsApart(tensor.sizes, strides))
+    return Message{"", "it is updated in place, but its elements share memory"};
+  tensor.data = Buffer::borrow(tensor.data.data() + extent->begin,
+                               extent->end - extent->begin);
+  tensor.strides.assign(strides.begin(), strides.end());
+  tensor.origin = -extent->begin;
+  return std::nullopt;
+}
+
+static std::optional<Message> importDestination(const SegopsTensor &given,
+                                                const Parameter &result,
+                                                Tensor &tensor) {
+  if (!given.data)
+    return std::nullopt;
+  if (given.flags & SegopsReadOnly)
+    return Message{"", "it is read-only"};
+  return importTensor(given, result, tensor);
+}
+
 static SegopsTensor exportTensor(Tensor tensor, const Parameter &parameter) {
   auto *owner = new Tensor(std::move(tensor));
   return {static_cast<int32_t>(parameter.elementCode),
           owner->data.onDevice ? uint32_t{SegopsOnDevice} : 0,
           std::ssize(owner->sizes),
           owner->sizes.data(),
-          owner->data.data(),
+          owner->data.data() + owner->origin,
           owner->offsets.as<int64_t>().data(),
           owner->data.size,
           owner,
           [](void *self) { delete static_cast<Tensor *>(self); }};
 }
 
-static std::optional<Message> call(const ExportedFunction &function,
-                                   const SegopsEnvironment &given,
-                                   std::span<const SegopsTensor> arguments,
-                                   std::span<SegopsTensor> results) {
+static std::optional<Message>
+call(const ExportedFunction &function, const SegopsEnvironment &given,
+     std::span<const SegopsTensor> arguments, const int64_t *const *strides,
+     const SegopsTensor *givenDestinations, std::span<SegopsTensor> results) {
   if (given.numThreads < 0 || given.numThreads > ThreadPool::kMaxThreads)
     return Message{"", "the number of threads, " +
                            std::to_string(given.numThreads) +
@@ -111,10 +148,23 @@ static std::optional<Message> call(const ExportedFunction &function,
                    SegopsBadType};
   const Signature &signature = function.entry->signature;
   std::vector<Tensor> inputs(arguments.size()), outputs;
-  for (size_t i = 0; i < inputs.size(); ++i)
-    if (std::optional<Message> fault =
-            importTensor(arguments[i], signature.arguments[i], inputs[i]))
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Parameter &parameter = signature.arguments[i];
+    std::optional<Message> fault =
+        importTensor(arguments[i], parameter, inputs[i]);
+    if (!fault && strides)
+      fault = importStrides(strides[i], parameter, inputs[i]);
+    if (fault)
       return Message{"", "argument #" + std::to_string(i) + ": " + fault->text,
+                     fault->kind};
+  }
+  std::vector<Tensor> destinations(givenDestinations ? results.size() : 0);
+  for (size_t i = 0; i < destinations.size(); ++i)
+    if (std::optional<Message> fault = importDestination(
+            givenDestinations[i], signature.results[i], destinations[i]))
+      return Message{"",
+                     "the destination of result #" + std::to_string(i) + ": " +
+                         fault->text,
                      fault->kind};
 
   CallersPool callersPool(given);
@@ -122,6 +172,7 @@ static std::optional<Message> call(const ExportedFunction &function,
       given.parallelFor
           ? static_cast<Executor &>(callersPool)
           : ThreadPool::getShared(static_cast<int>(given.numThreads))};
+  environment.destinations = destinations;
   if (given.allocate)
     environment.allocate = [&](int64_t size) {
       return allocateFrom(given, size);
@@ -145,11 +196,23 @@ static std::optional<Message> call(const ExportedFunction &function,
   return std::nullopt;
 }
 
-SegopsError *runtime::invoke(const SegopsFunction *base,
+SegopsError *runtime::invoke(const SegopsFunction *function,
                              const SegopsEnvironment *environment,
                              const SegopsTensor *arguments,
                              int64_t numArguments, SegopsTensor *results,
                              int64_t numResults) {
+  return invokeInto(function, environment, arguments, /*strides=*/nullptr,
+                    numArguments, /*destinations=*/nullptr, results,
+                    numResults);
+}
+
+SegopsError *runtime::invokeInto(const SegopsFunction *base,
+                                 const SegopsEnvironment *environment,
+                                 const SegopsTensor *arguments,
+                                 const int64_t *const *strides,
+                                 int64_t numArguments,
+                                 const SegopsTensor *destinations,
+                                 SegopsTensor *results, int64_t numResults) {
   const auto &function = *static_cast<const ExportedFunction *>(base);
   auto count = [](const void *array, int64_t length) {
     return array ? length : 0;
@@ -166,8 +229,8 @@ SegopsError *runtime::invoke(const SegopsFunction *base,
              SegopsBadType};
   else
     error = call(function, importStruct(environment),
-                 std::span(arguments, function.numArguments),
-                 std::span(results, function.numResults));
+                 std::span(arguments, function.numArguments), strides,
+                 destinations, std::span(results, function.numResults));
   if (!error)
     return nullptr;
   if (error->where.empty())

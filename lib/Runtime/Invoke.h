@@ -19,6 +19,13 @@ SegopsError *invoke(const SegopsFunction *function,
                     const SegopsTensor *arguments, int64_t numArguments,
                     SegopsTensor *results, int64_t numResults);
 
+SegopsError *invokeInto(const SegopsFunction *function,
+                        const SegopsEnvironment *environment,
+                        const SegopsTensor *arguments,
+                        const int64_t *const *strides, int64_t numArguments,
+                        const SegopsTensor *destinations, SegopsTensor *results,
+                        int64_t numResults);
+
 } // namespace mlir::segops::runtime
 
 #endif // SEGOPS_LIB_RUNTIME_INVOKE_H

@@ -160,23 +160,3 @@ std::optional<int64_t> runtime::getByteSize(int64_t elementSize,
       return std::nullopt;
   return std::ranges::count(sizes, 0) > 0 ? 0 : bytes;
 }
-
-/// Returns the end of what it wrote.
-static std::byte *packRows(std::byte *dest, const std::byte *source,
-                           int64_t elementSize, std::span<const int64_t> sizes,
-                           std::span<const int64_t> strides) {
-  if (sizes.empty() || (sizes.size() == 1 && strides[0] == 1))
-    return std::copy_n(source, elementSize * (sizes.empty() ? 1 : sizes[0]),
-                       dest);
-  for (int64_t i = 0; i < sizes[0]; ++i)
-    dest = packRows(dest, source + i * strides[0] * elementSize, elementSize,
-                    sizes.subspan(1), strides.subspan(1));
-  return dest;
-}
-
-void runtime::pack(std::byte *dest, const std::byte *source,
-                   int64_t elementSize, std::span<const int64_t> sizes,
-                   std::span<const int64_t> strides) {
-  if (std::ranges::count(sizes, 0) == 0)
-    packRows(dest, source, elementSize, sizes, strides);
-}

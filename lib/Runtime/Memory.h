@@ -52,10 +52,6 @@ int64_t getAvailableMemory();
 std::optional<int64_t> getByteSize(int64_t elementSize,
                                    std::span<const int64_t> sizes);
 
-/// Copies an array with `strides`, in elements, into row-major order.
-void pack(std::byte *dest, const std::byte *source, int64_t elementSize,
-          std::span<const int64_t> sizes, std::span<const int64_t> strides);
-
 } // namespace mlir::segops::runtime
 
 #endif // SEGOPS_LIB_RUNTIME_MEMORY_H

@@ -79,6 +79,8 @@ struct Parameter {
   int64_t tiedTo = kUntied;
   /// For a tied argument, whether calls that update one buffer take turns.
   bool locked = false;
+  /// For an argument, whether its rows may lie any distance apart.
+  bool hasSpacedRows = false;
 
   const ElementType &element() const { return kElementTypes[elementCode]; }
   bool isTied() const { return tiedTo != kUntied; }
@@ -86,6 +88,7 @@ struct Parameter {
 
 struct Signature {
   static constexpr int64_t kVersion = 2;
+  static constexpr int64_t kLocked = 1, kSpacedRows = 2;
 
   std::vector<Parameter> arguments;
   std::vector<Parameter> results;
@@ -97,13 +100,15 @@ struct Signature {
   }
 
   /// The version, then the three lists, each after its length. A parameter is
-  /// its element code, tie, lock, rank and sizes.
+  /// its element code, tie, flags, rank and sizes.
   std::vector<int64_t> encode() const {
     std::vector<int64_t> words = {kVersion};
     for (const std::vector<Parameter> *list : {&arguments, &results}) {
       words.push_back(std::ssize(*list));
       for (const Parameter &each : *list) {
-        words.insert(words.end(), {each.elementCode, each.tiedTo, each.locked,
+        int64_t flags = (each.locked ? kLocked : 0) |
+                        (each.hasSpacedRows ? kSpacedRows : 0);
+        words.insert(words.end(), {each.elementCode, each.tiedTo, flags,
                                    std::ssize(each.sizes)});
         words.insert(words.end(), each.sizes.begin(), each.sizes.end());
       }
@@ -132,10 +137,10 @@ struct Signature {
     for (std::vector<Parameter> *list :
          {&signature.arguments, &signature.results})
       for (int64_t count = next(); count > 0 && isSound; --count) {
-        list->push_back({.elementCode = next(),
-                         .sizes = {},
-                         .tiedTo = next(),
-                         .locked = next() != 0});
+        list->push_back({.elementCode = next(), .sizes = {}, .tiedTo = next()});
+        int64_t flags = next();
+        list->back().locked = flags & kLocked;
+        list->back().hasSpacedRows = flags & kSpacedRows;
         list->back().sizes = take(next());
         isSound &= static_cast<size_t>(list->back().elementCode) <
                    kElementTypes.size();

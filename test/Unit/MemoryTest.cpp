@@ -2,6 +2,7 @@
 
 #include "Runtime/Memory.h"
 #include "Runtime/ABI.h"
+#include "Runtime/Strides.h"
 
 #include <gtest/gtest.h>
 
@@ -9,7 +10,7 @@
 #include <limits>
 
 using namespace mlir::segops::runtime;
-using Sizes = std::vector<int64_t>;
+using Numbers = std::vector<int64_t>;
 
 TEST(Memory, IsAlignedAndNeverNullOnSuccess) {
   for (int64_t size : {0, 1, 1000, 5 << 20}) {
@@ -41,17 +42,17 @@ TEST(Memory, ReusesALargeBlockOnlyOnceItIsFree) {
 
 TEST(Memory, ByteSizeSeesOverflowBehindAZero) {
   constexpr int64_t kHuge = int64_t{1} << 40;
-  EXPECT_EQ(getByteSize(4, Sizes{}), 4);
-  EXPECT_EQ(getByteSize(4, Sizes{kHuge, 0}), 0);
-  EXPECT_EQ(getByteSize(4, Sizes{0, kHuge, kHuge}), std::nullopt);
-  EXPECT_EQ(getByteSize(4, Sizes{0, -1}), std::nullopt);
+  EXPECT_EQ(getByteSize(4, Numbers{}), 4);
+  EXPECT_EQ(getByteSize(4, Numbers{kHuge, 0}), 0);
+  EXPECT_EQ(getByteSize(4, Numbers{0, kHuge, kHuge}), std::nullopt);
+  EXPECT_EQ(getByteSize(4, Numbers{0, -1}), std::nullopt);
 }
 
-TEST(Memory, PacksStrides) {
+TEST(Memory, CopiesWithStrides) {
   std::array<int16_t, 6> source = {0, 1, 2, 3, 4, 5}, dest = {};
-  pack(reinterpret_cast<std::byte *>(dest.data()),
-       reinterpret_cast<std::byte *>(source.data()), 2, Sizes{3, 2},
-       Sizes{1, 3});
+  copyStrided(reinterpret_cast<std::byte *>(dest.data()), Numbers{2, 1},
+              reinterpret_cast<std::byte *>(source.data()), Numbers{1, 3}, 2,
+              Numbers{3, 2});
   EXPECT_EQ(dest, (std::array<int16_t, 6>{0, 3, 1, 4, 2, 5}));
 }
 

@@ -2,6 +2,8 @@
 
 #include "Formats.h"
 
+#include "Runtime/Strides.h"
+
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Endian.h"
@@ -145,7 +147,8 @@ static Expected<Tensor> readItems(const Header &header, StringRef data,
     std::vector<int64_t> strides(header.shape.size());
     std::exclusive_scan(header.shape.begin(), header.shape.end(),
                         strides.begin(), int64_t{1}, std::multiplies());
-    runtime::pack(dest, source, item.size, header.shape, strides);
+    runtime::copyStrided(dest, runtime::getDenseStrides(header.shape), source,
+                         strides, item.size, header.shape);
   } else {
     std::copy_n(source, *bytes, dest);
   }

@@ -60,14 +60,14 @@ void runtime::segopsPublishOnDevice(Context *context, const char *where,
   DeviceCall &device = *frame.call.device;
   Buffer source = Buffer::borrow(data, *bytes, /*onDevice=*/true);
   if (!result.buffer)
-    result.buffer = frame.call.share(source.data(), *bytes, /*onDevice=*/true);
+    result.buffer = frame.call.share(result, source);
   if (result.buffer && result.buffer.data() == source.data())
     return;
   // An update made out of place. A copy, unlike a kernel, would not notice that
   // an earlier kernel has failed.
   if (result.buffer && !report(frame, where, device.finish()))
     return;
-  // Otherwise an argument or a constant.
+  // Otherwise an argument, a constant or an earlier result.
   if (!result.buffer)
     result.buffer = device.stream.allocate(*bytes);
   if (!result.buffer)

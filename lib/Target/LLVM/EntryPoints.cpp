@@ -33,6 +33,8 @@ static void unpackArgument(ImplicitLocOpBuilder &b, Value arguments,
     strides[dim] = stride;
     stride = LLVM::MulOp::create(b, stride, sizes[dim]);
   }
+  if (!type.getLayout().isIdentity())
+    strides.front() = load(b.getI64Type(), shape, rank);
   fields.append({data, data, emitI64(b, 0)});
   fields.append(sizes);
   fields.append(strides);
@@ -40,15 +42,17 @@ static void unpackArgument(ImplicitLocOpBuilder &b, Value arguments,
 
 static LogicalResult wrap(func::FuncOp func, DenseI64ArrayAttr signature,
                           SymbolTable &symbols) {
-  auto isDense = [](Type type) {
+  // A layout other than the identity is that of spaced rows.
+  auto hasRows = [](Type type) {
     auto memref = dyn_cast<MemRefType>(type);
-    return memref && memref.getLayout().isIdentity();
+    return memref && (memref.getLayout().isIdentity() ||
+                      (memref.isStrided() && memref.getRank() > 0));
   };
   ArrayRef<Type> types = func.getArgumentTypes();
   if (types.empty() || !isa<LLVM::LLVMPointerType>(types.front()) ||
-      !llvm::all_of(types.drop_front(), isDense) || func.getNumResults() != 0)
+      !llvm::all_of(types.drop_front(), hasRows) || func.getNumResults() != 0)
     return func.emitError("expected an entry point to take the context and "
-                          "dense memrefs, and to return nothing");
+                          "memrefs of rows, and to return nothing");
 
   ImplicitLocOpBuilder b(func.getLoc(), func);
   std::string name = func.getName().str();

@@ -97,6 +97,15 @@ Value RuntimeCalls::allocate(ImplicitLocOpBuilder &b, Value elementSize,
       .getResult();
 }
 
+Value RuntimeCalls::allocateResult(ImplicitLocOpBuilder &b, int64_t slot,
+                                   Value elementSize, ValueRange sizes) {
+  return call(b, "segopsAllocateResult", b.getType<LLVM::LLVMPointerType>(),
+              {getWhere(b), emitI64(b, slot), elementSize,
+               emitI64(b, std::ssize(sizes))},
+              sizes)
+      .getResult();
+}
+
 void RuntimeCalls::release(ImplicitLocOpBuilder &b, Value allocation) {
   call(b, "segopsRelease", {}, allocation);
 }

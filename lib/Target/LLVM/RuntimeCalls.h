@@ -24,6 +24,8 @@ public:
   void trace(ImplicitLocOpBuilder &b, StringRef message, ValueRange values);
   Value allocate(ImplicitLocOpBuilder &b, Value elementSize, ValueRange sizes,
                  bool onDevice);
+  Value allocateResult(ImplicitLocOpBuilder &b, int64_t slot, Value elementSize,
+                       ValueRange sizes);
   void release(ImplicitLocOpBuilder &b, Value allocation);
   void publish(ImplicitLocOpBuilder &b, Value slot, Value data,
                Value elementSize, ValueRange sizes, ValueRange strides);

@@ -6,9 +6,25 @@
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 using namespace mlir::segops;
+
+/// The first result that `buffer`, or a view of it, is published as.
+static std::optional<int64_t> findSlot(Value buffer) {
+  std::optional<int64_t> first;
+  for (Operation *user : buffer.getUsers()) {
+    std::optional<int64_t> slot;
+    if (auto publish = dyn_cast<PublishOp>(user))
+      slot = getConstantIntValue(publish.getSlot());
+    else if (isa<ViewLikeOpInterface, memref::ExtractStridedMetadataOp>(user))
+      slot = findSlot(user->getResult(0));
+    if (slot)
+      first = std::min(*slot, first.value_or(*slot));
+  }
+  return first;
+}
 
 namespace {
 /// Unlike upstream's lowering, the runtime tests for overflow and for null.
@@ -28,9 +44,13 @@ struct ConvertAlloc final : RuntimePattern<OpTy> {
     this->getMemRefDescriptorSizes(b.getLoc(), type, adaptor.getDynamicSizes(),
                                    rewriter, sizes, strides, numElements,
                                    /*sizeInBytes=*/false);
-    Value data = this->runtime.allocate(
-        b, this->getSizeInBytes(b.getLoc(), type.getElementType(), rewriter),
-        sizes, /*onDevice=*/std::is_same_v<OpTy, gpu::AllocOp>);
+    constexpr bool kOnDevice = std::is_same_v<OpTy, gpu::AllocOp>;
+    Value size =
+        this->getSizeInBytes(b.getLoc(), type.getElementType(), rewriter);
+    std::optional<int64_t> slot = findSlot(op.getMemref());
+    Value data = slot && !kOnDevice
+                     ? this->runtime.allocateResult(b, *slot, size, sizes)
+                     : this->runtime.allocate(b, size, sizes, kOnDevice);
     rewriter.replaceOp(
         op, {this->createMemRefDescriptor(b.getLoc(), type, data, data, sizes,
                                           strides, rewriter)});

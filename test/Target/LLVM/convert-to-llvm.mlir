@@ -11,7 +11,7 @@ func.func private @task(%context: !llvm.ptr, %task: index, %m: memref<?xf32>) at
 // CHECK-LABEL: llvm.func internal @main.body
 // CHECK: llvm.alloca
 // CHECK: llvm.call @segopsNumThreads(%arg0)
-// CHECK: llvm.call @segopsAllocate(%arg0,
+// CHECK: llvm.call @segopsAllocateResult(%arg0,
 // CHECK: %[[START:.*]] = llvm.mlir.addressof @task.start
 // CHECK: llvm.call @segopsParallelFor(%arg0, %{{.*}}, %[[START]],
 // CHECK: llvm.call @segopsTrace(%arg0,
