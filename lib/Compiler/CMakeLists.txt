@@ -1,8 +1,10 @@
 add_segops_library(SegopsCompiler
   Cache.cpp
   Compile.cpp
+  Context.cpp
   DebugInfo.cpp
   Descriptor.cpp
+  Gradients.cpp
   Jit.cpp
   Object.cpp
   Source.cpp

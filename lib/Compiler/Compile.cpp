@@ -3,9 +3,9 @@
 #include "segops/Compiler/Compile.h"
 
 #include "Compiler/Cache.h"
+#include "Compiler/Context.h"
 #include "Compiler/Jit.h"
 #include "Compiler/Source.h"
-#include "Support/Locations.h"
 #include "segops/Pipelines/Pipelines.h"
 #include "segops/Version.h"
 
@@ -94,34 +94,21 @@ segops::compile(ModuleOp module, const SegopsCompileOptions *options) {
 static std::optional<Message> compileSource(StringRef source, StringRef name,
                                             const CodeOptions &options,
                                             std::string &object) {
-  DialectRegistry registry;
-  registerDialects(registry);
-  registerTensorFlowStubs(registry);
-  // A context with threads would hang the child of a fork.
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.printOpOnDiagnostic(false);
-  std::optional<Message> error;
-  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
-    if (!error && diagnostic.getSeverity() == DiagnosticSeverity::Error)
-      error = {formatLocation(diagnostic.getLocation()), diagnostic.str(),
-               SegopsBadProgram};
-  });
   auto text = decodeProgram(llvm::MemoryBuffer::getMemBufferCopy(source, name));
   if (!text)
     return Message{name.str(), llvm::toString(text.takeError()),
                    SegopsBadProgram};
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(*text), SMLoc());
-  auto module = parseSourceFile<ModuleOp>(sources, &context);
-  FailureOr<std::string> compiled =
-      module && succeeded(importIfExported(*module))
-          ? compileForJit(*module, options)
-          : FailureOr<std::string>();
-  if (failed(compiled))
-    return error.value_or(
-        Message{"", "the program does not compile", SegopsBadProgram});
-  object = std::move(*compiled);
-  return std::nullopt;
+  return withOwnContext([&](MLIRContext &context) {
+    auto module = parseSourceFile<ModuleOp>(sources, &context);
+    if (!module || failed(importIfExported(*module)))
+      return failure();
+    FailureOr<std::string> compiled = compileForJit(*module, options);
+    if (succeeded(compiled))
+      object = std::move(*compiled);
+    return LogicalResult(compiled);
+  });
 }
 
 SegopsError *segopsCompile(const char *text, size_t length,

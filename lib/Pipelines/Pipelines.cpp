@@ -81,7 +81,8 @@ static void addBufferization(OpPassManager &pm) {
 }
 
 /// From any program to entry points with no calls left to inline.
-static void addFrontEnd(OpPassManager &pm, bool guardUpstreamOps) {
+static void addFrontEnd(OpPassManager &pm, bool guardUpstreamOps,
+                        Purpose purpose) {
   pm.addPass(createFlattenModulesPass());
   pm.addPass(createExpandStringConstantsPass());
   pm.addPass(createImportTensorOpsPass());
@@ -101,7 +102,8 @@ static void addFrontEnd(OpPassManager &pm, bool guardUpstreamOps) {
   pm.addPass(createInlinerPass({}, addCanonicalizer));
   pm.addPass(createSymbolDCEPass());
   addCanonicalizer(pm);
-  pm.addPass(createDefineEntryPointsPass());
+  pm.addPass(
+      createDefineEntryPointsPass({.spacedRows = purpose == Purpose::CPU}));
   pm.addPass(createPublishSlicesPass());
 }
 
@@ -188,7 +190,7 @@ void segops::buildToLoopsPipeline(OpPassManager &pm) {
 /// and each linalg op is then in a kernel.
 static void addCPUKernels(OpPassManager &pm, const ToLLVMOptions &options,
                           const CPUOptions &cpu) {
-  addFrontEnd(pm, options.guardUpstreamOps);
+  addFrontEnd(pm, options.guardUpstreamOps, Purpose::CPU);
   if (options.portable) {
     addDecomposition(pm, {});
     pm.addPass(createPrimitivesToLoopsPass());
@@ -251,7 +253,7 @@ void segops::buildDeferredKernelPipeline(OpPassManager &pm) {
 }
 
 static void addGPULoops(OpPassManager &pm, const ToNVVMOptions &options) {
-  addFrontEnd(pm, options.guardUpstreamOps);
+  addFrontEnd(pm, options.guardUpstreamOps, Purpose::GPU);
   addPreparation(pm, Purpose::GPU);
   addBufferization(pm);
   pm.addPass(createForallToForLoopPass());
@@ -282,6 +284,14 @@ void segops::buildToNVVMPipeline(OpPassManager &pm,
   if (options.format != "nvvm")
     pm.addPass(createSerializeKernelsPass({options.format}));
   addHostConversion(pm);
+}
+
+void segops::buildDifferentiatePipeline(OpPassManager &pm, StringRef function,
+                                        ArrayRef<unsigned> arguments) {
+  DifferentiatePassOptions options;
+  options.function = function.str();
+  options.arguments.assign(arguments.begin(), arguments.end());
+  pm.addPass(createDifferentiatePass(options));
 }
 
 void segops::buildImportTensorOpsPipeline(OpPassManager &pm) {

@@ -74,6 +74,11 @@ void buildExpandCPUPipeline(OpPassManager &pm, const ExpandCPUOptions &options);
 /// segops.
 void buildImportTensorOpsPipeline(OpPassManager &pm);
 
+/// `--segops-differentiate`: adds a forward and a backward function for
+/// `function`. With no `arguments`, every tensor of floats gets a gradient.
+void buildDifferentiatePipeline(OpPassManager &pm, StringRef function,
+                                ArrayRef<unsigned> arguments = {});
+
 /// `--segops-to-loops`: to upstream dialects, on tensors, with no runtime. A
 /// failed check is a `cf.assert`, which upstream lowers to an abort.
 void buildToLoopsPipeline(OpPassManager &pm);

@@ -22,6 +22,13 @@ std::optional<IndexMode> segops::getIndexMode(Operation *op) {
       .Default(std::nullopt);
 }
 
+double segops::getCorrection(Operation *op) {
+  if (auto integer = op->getAttrOfType<IntegerAttr>("correction"))
+    return static_cast<double>(integer.getInt());
+  auto real = op->getAttrOfType<FloatAttr>("correction");
+  return real ? real.getValueAsDouble() : 0;
+}
+
 static LogicalResult verifyMode(Operation *op) {
   Attribute mode = op->getAttr(kModeAttrName);
   if (!mode)

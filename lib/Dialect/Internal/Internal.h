@@ -26,6 +26,15 @@ inline constexpr StringLiteral kEmptyScatterLabel = "segops-empty-scatter";
 /// On an entry point: its encoded `runtime::Signature`.
 inline constexpr StringLiteral kSignatureAttrName = "segops.signature";
 
+/// On an argument that holds the offsets of a grouping: the number of the
+/// argument with the ids that it was made from, so that a gradient need not
+/// find them again.
+inline constexpr StringLiteral kIdsAttrName = "segops.ids";
+
+/// On a result that `--segops-differentiate` saves: for each dynamic size, the
+/// argument and its dimension that give it. The dimension of an `index` is 0.
+inline constexpr StringLiteral kSizesAttrName = "segops.sizes";
+
 /// On a parallel loop or its outlined body: what it writes through one captured
 /// buffer, it never reaches through another.
 inline constexpr StringLiteral kDisjointAttrName = "segops.disjoint_buffers";
@@ -115,6 +124,9 @@ bool dependsOn(Value value, BlockArgument argument);
 /// The reduction of a `grouped_reduce`, or of an op with the trait
 /// `SegmentReduction`; nothing for any other op.
 std::optional<ReductionKind> getReductionKind(Operation *op);
+
+/// The `correction` of a variance, by default 0.
+double getCorrection(Operation *op);
 
 /// What a gather or a scatter does with an index that is out of range.
 enum class IndexMode : uint8_t { Error, Wrap, Clamp, Drop };

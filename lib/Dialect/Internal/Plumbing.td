@@ -75,18 +75,6 @@ def Segops_SignCastOp : Segops_InternalOp<"sign_cast",
   }];
 }
 
-def Segops_ElementwiseOp : Segops_InternalOp<"elementwise", [Segops_MayFail]> {
-  let summary = "Arithmetic with NumPy's broadcasting, for `segops.jit`";
-  let description = [{
-    The operands are converted to the result's element type. `function` is one of
-    NumPy's names, such as `multiply`.
-  }];
-  let arguments = (ins StrAttr:$function, Variadic<AnyRankedTensor>:$inputs);
-  let results = (outs AnyRankedTensor:$result);
-  let assemblyFormat =
-      "$function `(` $inputs `)` attr-dict `:` functional-type($inputs, $result)";
-}
-
 def Segops_PublishOp : Segops_InternalOp<"publish", [Segops_MayFail]> {
   let summary = "Hands one result buffer to the caller of an entry point";
   let description = [{

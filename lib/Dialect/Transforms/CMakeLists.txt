@@ -17,6 +17,15 @@ add_segops_library(SegopsTransforms
   Decompose/SparseTensor.cpp
   Decompose/StringOps.cpp
   DefineEntryPoints.cpp
+  Differentiate/Arrays.cpp
+  Differentiate/Backward.cpp
+  Differentiate/Differentiate.cpp
+  Differentiate/IndexRules.cpp
+  Differentiate/LinalgRules.cpp
+  Differentiate/Scalar.cpp
+  Differentiate/ScalarRules.cpp
+  Differentiate/SegmentRules.cpp
+  Differentiate/ViewRules.cpp
   EraseSigns.cpp
   ExpandStringConstants.cpp
   ExpandUpstreamOps.cpp

@@ -62,10 +62,20 @@ static FailureOr<runtime::Signature> decideSignature(func::FuncOp func,
       failed(
           describe(func, "result", func.getResultTypes(), signature.results)))
     return failure();
+  auto allowed = func->getAttrOfType<DenseI64ArrayAttr>(kUpdatesAttrName);
+  auto isArgument = [&](int64_t number) {
+    return number >= 0 && number < func.getNumArguments();
+  };
+  if (func->hasAttr(kUpdatesAttrName) &&
+      !(allowed && llvm::all_of(allowed.asArrayRef(), isArgument)))
+    return func.emitError() << "expected " << kUpdatesAttrName
+                            << " to be an array<i64> of argument numbers";
   for (OpOperand &result : exit->getOpOperands()) {
     std::optional<Tie> tie = findTie(func, result.get());
     // Of two results that update one argument, the first gets its buffer.
     if (!tie || signature.arguments[tie->argument].isTied())
+      continue;
+    if (allowed && !llvm::is_contained(allowed.asArrayRef(), tie->argument))
       continue;
     signature.arguments[tie->argument].tiedTo = result.getOperandNumber();
     signature.arguments[tie->argument].locked = tie->locked;
@@ -73,6 +83,26 @@ static FailureOr<runtime::Signature> decideSignature(func::FuncOp func,
     protectTie(*tie);
   }
   return signature;
+}
+
+/// Records which arguments ask for spaced rows, and have rows of numbers.
+static void findSpacedRows(func::FuncOp func, runtime::Signature &signature) {
+  for (auto [number, parameter] : llvm::enumerate(signature.arguments))
+    parameter.hasSpacedRows = func.getArgAttr(number, kSpacedRowsAttrName) &&
+                              !parameter.sizes.empty() &&
+                              !holdsStrings(func.getArgumentTypes()[number]);
+}
+
+/// The layout of dense rows that lie any distance apart.
+static StridedLayoutAttr getSpacedLayout(RankedTensorType type) {
+  SmallVector<int64_t> strides =
+      MemRefType::get(type.getShape(), type.getElementType())
+          .getStridesAndOffset()
+          .first;
+  // Upstream would give rows without elements the stride 0, which is invalid.
+  llvm::replace(strides, int64_t{0}, ShapedType::kDynamic);
+  strides.front() = ShapedType::kDynamic;
+  return StridedLayoutAttr::get(type.getContext(), /*offset=*/0, strides);
 }
 
 /// The caller's offsets are data like any other, and may be wrong.
@@ -123,11 +153,15 @@ static void rewriteArguments(func::FuncOp func,
   for (unsigned number : llvm::seq(count)) {
     Value old = entry.getArgument(number);
     old.replaceAllUsesWith(emitArgument(e, entry, old.getType(), number));
-    NamedAttribute writable(
-        bufferization::BufferizationDialect::kWritableAttrName,
-        e.getBoolAttr(signature.arguments[number].isTied()));
+    using Dialect = bufferization::BufferizationDialect;
+    const runtime::Parameter &parameter = signature.arguments[number];
+    NamedAttrList own;
+    own.set(Dialect::kWritableAttrName, e.getBoolAttr(parameter.isTied()));
+    if (parameter.hasSpacedRows)
+      own.set(Dialect::kBufferLayoutAttrName,
+              getSpacedLayout(getTensorType(old)));
     attributes.resize(entry.getNumArguments() - count,
-                      e.getDictionaryAttr(writable));
+                      own.getDictionary(e.getContext()));
   }
   entry.eraseArguments(0, count);
   func.setType(e.getFunctionType(entry.getArgumentTypes(), {}));
@@ -166,7 +200,8 @@ static void rewriteResults(func::ReturnOp exit,
   exit.getOperandsMutable().clear();
 }
 
-static LogicalResult defineEntryPoint(func::FuncOp func, SymbolTable &symbols) {
+static LogicalResult defineEntryPoint(func::FuncOp func, SymbolTable &symbols,
+                                      bool spacedRows) {
   if (!func.getBody().hasOneBlock())
     return func.emitError("expected a public function to have one block; use "
                           "the scf dialect for its control flow");
@@ -187,6 +222,8 @@ static LogicalResult defineEntryPoint(func::FuncOp func, SymbolTable &symbols) {
   FailureOr<runtime::Signature> signature = decideSignature(func, exit);
   if (failed(signature))
     return failure();
+  if (spacedRows)
+    findSpacedRows(func, *signature);
   rewriteResults(exit, *signature);
   rewriteArguments(func, *signature);
   func->setAttr(kSignatureAttrName,
@@ -197,12 +234,14 @@ static LogicalResult defineEntryPoint(func::FuncOp func, SymbolTable &symbols) {
 namespace {
 struct DefineEntryPointsPass final
     : segops::impl::DefineEntryPointsPassBase<DefineEntryPointsPass> {
+  using Base::Base;
+
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
     for (func::FuncOp func :
          llvm::to_vector(getOperation().getOps<func::FuncOp>()))
       if (func.isPublic() && !func->hasAttr(kSignatureAttrName) &&
-          failed(defineEntryPoint(func, symbols)))
+          failed(defineEntryPoint(func, symbols, spacedRows)))
         return signalPassFailure();
   }
 };

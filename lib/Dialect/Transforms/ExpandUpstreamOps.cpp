@@ -1,7 +1,6 @@
 //===- ExpandUpstreamOps.cpp - Upstream ops with no lowering of their own -===//
 
 #include "Dialect/Transforms/Passes.h"
-#include "Support/Elementwise.h"
 #include "Support/Products.h"
 #include "Support/Tensors.h"
 
@@ -65,16 +64,6 @@ struct ExpandUpstreamOpsPass final
               rewriter.replaceOpWithNewOp<linalg::ContractOp>(
                   op, op.getResultTypes(), op.getInputs(), op.getOutputs(),
                   op.getIndexingMaps());
-          })
-          .Case([&](ElementwiseOp op) {
-            Emitter e(op);
-            Value result =
-                emitElementwise(e, op.getFunction(), Values(op.getInputs()),
-                                op.getType().getElementType());
-            if (result && tensor::CastOp::areCastCompatible(result.getType(),
-                                                            op.getType()))
-              rewriter.replaceOp(op,
-                                 emitCast(e, result, op.getType().getShape()));
           })
           .Case([&](tensor::BitcastOp op) { expandBitcast(rewriter, op); })
           .Case([&](math::ClampFOp op) { mathOps.push_back(op); });

@@ -34,6 +34,30 @@ def ImportTensorOpsPass : Pass<"segops-import-tensor-ops"> {
   let dependentDialects = EmittedDialects # ["::mlir::cf::ControlFlowDialect"];
 }
 
+def DifferentiatePass : Pass<"segops-differentiate", "ModuleOp"> {
+  let summary = "Add a forward and a backward function, for gradients";
+  let description = [{
+    Public too: see [gradients](gradients.md).
+  }];
+  let options = [
+    Option<"function", "function", "std::string", [{"main"}],
+           "The function to differentiate">,
+    ListOption<"arguments", "arguments", "unsigned",
+               "The arguments that get a gradient; by default, every tensor of "
+               "floats or complex numbers">,
+    ListOption<"results", "results", "unsigned",
+               "The results that bring one; by default, likewise">,
+    Option<"save", "save", "bool", "true",
+           "Return from the forward function what is costly to compute again">
+  ];
+  let dependentDialects = EmittedDialects # [
+    "::mlir::affine::AffineDialect",
+    "::mlir::cf::ControlFlowDialect",
+    "::mlir::complex::ComplexDialect",
+    "::mlir::math::MathDialect"
+  ];
+}
+
 def RunStagePass : Pass<"segops-run-stage", "ModuleOp"> {
   let summary = "(internal) Run some passes, unless they have run already";
   let description = [{
@@ -143,8 +167,8 @@ def ExpandStringConstantsPass : Pass<"segops-expand-string-constants"> {
 def ExpandUpstreamOpsPass : Pass<"segops-expand-upstream-ops", "ModuleOp"> {
   let summary = "(internal) Expand upstream ops that later passes cannot take";
   let description = [{
-    Rewrites `linalg.softmax`, `linalg.pack`, `linalg.unpack`, `math.clampf`,
-    `segops_internal.elementwise` and a `tensor.bitcast` of floats into simpler ops. Expects `math` ops to be
+    Rewrites `linalg.softmax`, `linalg.pack`, `linalg.unpack`, `math.clampf`
+    and a `tensor.bitcast` of floats into simpler ops. Expects `math` ops to be
     on scalars. A `linalg.generic` that is a matrix product gets a named op.
   }];
   let dependentDialects = EmittedDialects # [
@@ -178,6 +202,10 @@ def DefineEntryPointsPass : Pass<"segops-define-entry-points", "ModuleOp"> {
     scatters. Only tied arguments are writable. The pass looks through casts
     and `scf`, but not through calls, so inline first.
   }];
+  let options = [
+    Option<"spacedRows", "spaced-rows", "bool", "true",
+           "Give a strided layout to arguments marked segops.spaced_rows">
+  ];
   let dependentDialects = EmittedDialects #
       ["::mlir::bufferization::BufferizationDialect"];
 }

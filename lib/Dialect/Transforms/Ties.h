@@ -7,6 +7,9 @@
 
 namespace mlir::segops {
 
+/// On a public function: the only arguments that it may update in place.
+inline constexpr StringLiteral kUpdatesAttrName = "segops.updates";
+
 struct Tie {
   unsigned argument;
   /// Whether a scatter on the way has `use_locking`.

@@ -36,6 +36,9 @@ struct SegmentReduction : OpTrait::TraitBase<OpTy, SegmentReduction> {};
 inline constexpr StringLiteral kFillValueAttrName = "fill_value";
 inline constexpr StringLiteral kModeAttrName = "mode";
 
+/// On an argument of a public function: its rows may lie any distance apart.
+inline constexpr StringLiteral kSpacedRowsAttrName = "segops.spaced_rows";
+
 } // namespace mlir::segops
 
 #include "segops/Dialect/IR/Dialect.h.inc"

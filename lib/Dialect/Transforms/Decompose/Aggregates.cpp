@@ -204,13 +204,6 @@ Aggregate Aggregates::getPosition(bool isMax) const {
 // Variance
 //===----------------------------------------------------------------------===//
 
-static double getCorrection(Operation *op) {
-  if (auto integer = op->getAttrOfType<IntegerAttr>("correction"))
-    return static_cast<double>(integer.getInt());
-  auto real = op->getAttrOfType<FloatAttr>("correction");
-  return real ? real.getValueAsDouble() : 0;
-}
-
 /// The state is the mean and the summed squared deviations from it, in `f64`,
 /// and the count. Two states merge by the formula of Chan, Golub and LeVeque.
 Aggregate Aggregates::getVariance() const {
