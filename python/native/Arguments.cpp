@@ -2,6 +2,7 @@
 
 #include "Native.h"
 
+#include <algorithm>
 #include <bit>
 #include <string_view>
 
@@ -51,12 +52,34 @@ static int32_t findType(const Py_buffer &buffer) {
                      : -1;
 }
 
-static bool view(nb::handle object, Py_buffer &buffer) {
-  if (PyObject_GetBuffer(object.ptr(), &buffer,
-                         PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) == 0)
+static bool view(nb::handle object, Py_buffer &buffer, int layout) {
+  if (PyObject_GetBuffer(object.ptr(), &buffer, layout | PyBUF_FORMAT) == 0)
     return true;
   PyErr_Clear();
   return false;
+}
+
+/// Fails unless the array is dense, or is a matrix on the host whose rows are.
+/// `given` counts an element as `unit`.
+bool Arguments::setStrides(View &own, const SegopsTensor &tensor,
+                           const int64_t *given, int64_t unit) {
+  std::span sizes(tensor.sizes, tensor.rank);
+  if (sizes.empty() || std::ranges::count(sizes, 0) > 0)
+    return true;
+  int64_t dense = unit;
+  for (size_t dim = sizes.size() - 1; dim > 0; dense *= sizes[dim--])
+    if (sizes[dim] > 1 && given[dim] != dense)
+      return false;
+  if (sizes[0] == 1 || given[0] == dense)
+    return true;
+  if (sizes.size() == 1 || given[0] < dense || given[0] % unit != 0 ||
+      (tensor.flags & SegopsOnDevice))
+    return false;
+  for (int64_t stride : std::span(given, sizes.size()))
+    own.strides.push_back(stride / unit);
+  strides.resize(views.size());
+  strides[&own - views.data()] = own.strides.data();
+  return true;
 }
 
 bool Arguments::addScalar(nb::handle operand, View &own, SegopsTensor &tensor) {
@@ -70,14 +93,15 @@ bool Arguments::addScalar(nb::handle operand, View &own, SegopsTensor &tensor) {
 
 bool Arguments::addArray(nb::handle operand, View &own, SegopsTensor &tensor) {
   static_assert(std::is_same_v<Py_ssize_t, int64_t>);
-  if (!view(operand, own.data))
+  if (!view(operand, own.data, PyBUF_STRIDES))
     return false;
   tensor.type = findType(own.data);
   tensor.flags = own.data.readonly ? SegopsReadOnly : 0;
   tensor.rank = own.data.ndim;
   tensor.sizes = own.data.shape;
   tensor.data = own.data.buf;
-  return tensor.type >= 0;
+  return tensor.type >= 0 &&
+         setStrides(own, tensor, own.data.strides, own.data.itemsize);
 }
 
 bool Arguments::addRaw(nb::handle operand, View &own, SegopsTensor &tensor) {
@@ -91,8 +115,8 @@ bool Arguments::addRaw(nb::handle operand, View &own, SegopsTensor &tensor) {
     if (__builtin_mul_overflow(
             count, own.sizes.emplace_back(nb::cast<int64_t>(size)), &count))
       return false;
-  if (!view(operand[3], own.offsets) || findType(own.offsets) != SegopsI64 ||
-      own.offsets.len / 8 - 1 != count)
+  if (!view(operand[3], own.offsets, PyBUF_C_CONTIGUOUS) ||
+      findType(own.offsets) != SegopsI64 || own.offsets.len / 8 - 1 != count)
     return false;
   tensor.rank = std::ssize(own.sizes);
   tensor.sizes = own.sizes.data();
@@ -106,10 +130,6 @@ bool Arguments::addCapsule(nb::handle operand, View &own,
   nb::ndarray<nb::ro> &array = own.array;
   if (!nb::try_cast(operand, array, /*convert=*/false))
     return false;
-  int64_t stride = 1;
-  for (size_t dim = array.ndim(); dim-- > 0; stride *= array.shape_ptr()[dim])
-    if (array.size() > 0 && array.shape(dim) > 1 && array.stride(dim) != stride)
-      return false;
   while (tensor.type < SegopsString &&
          getDLPackType(tensor.type) != array.dtype())
     ++tensor.type;
@@ -125,7 +145,8 @@ bool Arguments::addCapsule(nb::handle operand, View &own,
              array.device_type() != nb::device::cuda_host::value) {
     return false;
   }
-  return tensor.type < SegopsString;
+  return tensor.type < SegopsString &&
+         setStrides(own, tensor, array.stride_ptr(), /*unit=*/1);
 }
 
 Arguments::Arguments(const nb::args &operands)
@@ -134,7 +155,8 @@ Arguments::Arguments(const nb::args &operands)
   static const nb::handle ndarray =
       nb::object(nb::module_::import_("numpy").attr("ndarray")).release();
   static const nb::handle raw =
-      nb::object(nb::module_::import_("segops._types").attr("Raw")).release();
+      nb::object(nb::module_::import_("segops._core.types").attr("Raw"))
+          .release();
   for (size_t i = 0; i < views.size() && isComplete; ++i) {
     nb::handle operand = operands[i], type = operand.type();
     auto add = type.is(ndarray)                      ? &Arguments::addArray

@@ -6,14 +6,19 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <numeric>
 #include <string>
 #include <unordered_map>
 
 using namespace segops::python;
 
-/// Up to here a row's width is compiled in: a loop over so few elements costs
-/// as much as its work. Wider rows share one function.
-static constexpr int64_t kWidestStaticRow = 256;
+/// No size above this is compiled in, so such sizes need not be told apart.
+static constexpr int64_t kLargestStaticSize = 256;
+
+/// Spaced rows need a function of their own. Fewer elements than this are
+/// copied instead, which takes less than a thousandth of the time to compile
+/// one.
+static constexpr int64_t kFewestSpacedElements = 64 << 10;
 
 using Leading = std::vector<std::optional<int64_t>>;
 
@@ -35,19 +40,21 @@ public:
     // Building releases the interpreter's lock, and other threads may add
     // entries.
     if (known == functions.end())
-      known = functions
-                  .emplace(key, nb::cast<Function>(
-                                    build(describe(key), arguments.device)))
-                  .first;
+      known = functions.emplace(key, buildFor(arguments)).first;
     return known->second.call(arguments, stream);
   }
 
   nb::callable build;
 
 private:
-  static constexpr char16_t kDynamic = kWidestStaticRow + 1;
+  static bool isSpaced(const Arguments &arguments, size_t i) {
+    const SegopsTensor &tensor = arguments.tensors[i];
+    return !arguments.strides.empty() && arguments.strides[i] &&
+           std::reduce(tensor.sizes, tensor.sizes + tensor.rank, int64_t{1},
+                       std::multiplies()) >= kFewestSpacedElements;
+  }
 
-  /// The device, and for each operand its type, its rank and its sizes.
+  /// The device, and for each operand all that `build` may depend on.
   std::u16string getKey(const Arguments &arguments) const {
     std::u16string key(1, static_cast<char16_t>(arguments.device));
     for (size_t i = 0; i < leading.size(); ++i) {
@@ -55,31 +62,27 @@ private:
       int64_t first = leading[i].value_or(0);
       if (first < 0)
         first = arguments.tensors.at(~first).rank;
-      // A size of 0 must not hide a large one.
-      int64_t width = 1;
-      for (int64_t dim = first; dim < tensor.rank && width <= kWidestStaticRow;
-           ++dim)
-        width *= std::clamp<int64_t>(tensor.sizes[dim], 1, kDynamic);
       key.append({static_cast<char16_t>(tensor.type),
-                  static_cast<char16_t>(tensor.rank)});
-      for (int64_t dim = 0; dim < tensor.rank; ++dim)
-        key += dim < first || width > kWidestStaticRow
-                   ? kDynamic
-                   : static_cast<char16_t>(tensor.sizes[dim]);
+                  static_cast<char16_t>(tensor.rank), isSpaced(arguments, i)});
+      for (int64_t dim = first; dim < tensor.rank; ++dim)
+        key += static_cast<char16_t>(
+            std::min(tensor.sizes[dim], kLargestStaticSize + 1));
     }
     return key;
   }
 
-  static nb::list describe(const std::u16string &key) {
-    nb::list operands;
-    for (auto next = key.begin() + 1; next != key.end();) {
-      int type = *next++;
+  Function buildFor(const Arguments &arguments) const {
+    nb::list types, spaced;
+    for (size_t i = 0; i < leading.size(); ++i) {
+      const SegopsTensor &tensor = arguments.tensors[i];
       nb::list shape;
-      for (int rank = *next++; rank > 0; --rank, ++next)
-        shape.append(*next == kDynamic ? nb::none() : nb::cast<int>(*next));
-      operands.append(nb::make_tuple(type, nb::tuple(shape)));
+      for (int64_t size : std::span(tensor.sizes, tensor.rank))
+        shape.append(size);
+      types.append(nb::make_tuple(tensor.type, nb::tuple(shape)));
+      if (isSpaced(arguments, i))
+        spaced.append(i);
     }
-    return operands;
+    return nb::cast<Function>(build(types, spaced, arguments.device));
   }
 
   Leading leading;
@@ -103,6 +106,7 @@ void segops::python::bindDispatcher(nb::module_ &module) {
          return 0;
        })},
       {0, nullptr}};
+  module.attr("LARGEST_STATIC_SIZE") = kLargestStaticSize;
   nb::class_<Dispatcher>(module, "Dispatcher", nb::type_slots(slots))
       .def(nb::init<nb::callable, Leading>())
       .def("call", &Dispatcher::call);

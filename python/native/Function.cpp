@@ -22,7 +22,7 @@ void segops::python::raise(SegopsError *error, bool withLocation) {
                                : kind == SegopsBadDevice ? PyExc_RuntimeError
                                                          : PyExc_ValueError);
   if (kind == SegopsOutOfMemory)
-    type = nb::module_::import_("segops._types").attr("OutOfMemoryError");
+    type = nb::module_::import_("segops._core.types").attr("OutOfMemoryError");
   // A message may quote any bytes of the source.
   nb::object message = nb::steal(
       PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
@@ -31,6 +31,7 @@ void segops::python::raise(SegopsError *error, bool withLocation) {
 }
 
 nb::object Function::call(const Arguments &arguments, uintptr_t stream) const {
+  int numTied = 0;
   for (int64_t i = 0;
        i < std::min(function->numArguments, std::ssize(arguments.tensors));
        ++i) {
@@ -39,7 +40,11 @@ nb::object Function::call(const Arguments &arguments, uintptr_t stream) const {
     if ((tensor.type == SegopsIndex && parameter.type != SegopsIndex) ||
         (parameter.tiedTo >= 0 && (tensor.flags & SegopsReadOnly)))
       return nb::none();
+    numTied += parameter.tiedTo >= 0;
   }
+  // The runtime would take the columns of one table for arrays that overlap.
+  if (numTied > 1 && !arguments.strides.empty())
+    return nb::none();
   SegopsEnvironment environment{};
   environment.structSize = sizeof environment;
   environment.numThreads = numThreads;
@@ -58,9 +63,10 @@ nb::object Function::call(const Arguments &arguments, uintptr_t stream) const {
   SegopsError *error = nullptr;
   {
     nb::gil_scoped_release release;
-    error = segopsInvoke(function, &environment, arguments.tensors.data(),
-                         std::ssize(arguments.tensors), results.data(),
-                         std::ssize(results));
+    error = segopsInvokeStrided(
+        module.get(), function, &environment, arguments.tensors.data(),
+        arguments.strides.empty() ? nullptr : arguments.strides.data(),
+        std::ssize(arguments.tensors), results.data(), std::ssize(results));
   }
   if (error)
     raise(error, hasSource);

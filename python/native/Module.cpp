@@ -2,6 +2,8 @@
 
 #include "Native.h"
 
+#include "Compiler/Gradients.h"
+
 #include <nanobind/stl/string.h>
 
 using namespace segops::python;
@@ -45,6 +47,24 @@ static nb::dict compile(const nb::bytes &source, const std::string &name,
   return functions;
 }
 
+static std::string differentiate(const std::string &source,
+                                 const std::string &options) {
+  std::string json;
+  SegopsError *error = nullptr;
+  {
+    nb::gil_scoped_release release;
+    error = segopsDifferentiate(
+        source.c_str(), options.c_str(),
+        [](void *receiver, const char *text) {
+          *static_cast<std::string *>(receiver) = text;
+        },
+        &json);
+  }
+  if (error)
+    raise(error, /*withLocation=*/false);
+  return json;
+}
+
 static nb::list describe(const SegopsParameter *parameters, int64_t count) {
   nb::list list;
   for (const SegopsParameter &parameter : std::span(parameters, count)) {
@@ -62,6 +82,7 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);
   module.attr("version") = segopsGetVersion();
   module.def("compile", compile);
+  module.def("differentiate", differentiate);
   module.def("set_num_threads", setNumThreads);
   nb::class_<Function>(module, "Function")
       .def_prop_ro("arguments",
@@ -79,6 +100,7 @@ NB_MODULE(_native, module) {
         Arguments arguments(operands);
         return arguments.isComplete ? self.call(arguments, stream) : nb::none();
       });
+  bindArrow(module);
   bindDispatcher(module);
   bindStrings(module);
 }

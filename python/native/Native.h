@@ -15,6 +15,7 @@
 
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace segops::python {
@@ -34,6 +35,9 @@ public:
   bool isComplete = true;
   const nb::args &operands;
   std::vector<SegopsTensor> tensors;
+  /// Empty if all are dense. Otherwise null for each that is, and the strides
+  /// of each whose rows are dense but lie apart.
+  std::vector<const int64_t *> strides;
   /// The GPU of the operands that are on one.
   int32_t device = -1;
 
@@ -42,10 +46,12 @@ private:
     ~View();
     Py_buffer data{}, offsets{};
     nb::ndarray<nb::ro> array;
-    std::vector<int64_t> sizes;
+    std::vector<int64_t> sizes, strides;
     int64_t scalar = 0;
   };
 
+  bool setStrides(View &view, const SegopsTensor &tensor, const int64_t *given,
+                  int64_t unit);
   bool addScalar(nb::handle operand, View &view, SegopsTensor &tensor);
   bool addArray(nb::handle operand, View &view, SegopsTensor &tensor);
   bool addRaw(nb::handle operand, View &view, SegopsTensor &tensor);
@@ -62,7 +68,7 @@ nb::object wrapResult(SegopsTensor &tensor, int32_t device);
 
 struct Function {
   /// A tuple of the results; or None, if Python must first convert or refuse an
-  /// argument that is an int or is read-only.
+  /// argument.
   nb::object call(const Arguments &arguments, uintptr_t stream) const;
 
   std::shared_ptr<const SegopsModule> module;
@@ -73,6 +79,28 @@ struct Function {
 
 void setNumThreads(int64_t count);
 
+/// Lays strings end to end.
+class Packer {
+public:
+  explicit Packer(size_t count) { parts->offsets.reserve(count + 1); }
+
+  void add(std::string_view string) {
+    parts->bytes.append(string);
+    parts->offsets.push_back(std::ssize(parts->bytes));
+  }
+
+  /// The bytes and the offsets, as arrays.
+  nb::tuple finish();
+
+private:
+  struct Parts {
+    std::string bytes;
+    std::vector<int64_t> offsets = {0};
+  };
+  std::unique_ptr<Parts> parts = std::make_unique<Parts>();
+};
+
+void bindArrow(nb::module_ &module);
 void bindDispatcher(nb::module_ &module);
 void bindStrings(nb::module_ &module);
 

@@ -24,10 +24,14 @@ nb::object segops::python::wrapResult(SegopsTensor &result, int32_t device) {
                  const_cast<void *>(data), sizes.size(), shape, owner, nullptr,
                  getDLPackType(type), nb::device::cuda::value, device)
           .cast();
-    return nb::ndarray<nb::numpy>(const_cast<void *>(data), sizes.size(), shape,
-                                  owner, nullptr, getDLPackType(type),
-                                  nb::device::cpu::value)
-        .cast();
+    nb::object array = nb::ndarray<nb::numpy>(
+                           const_cast<void *>(data), sizes.size(), shape, owner,
+                           nullptr, getDLPackType(type), nb::device::cpu::value)
+                           .cast();
+    // nanobind says `long long`, which to NumPy is not quite `int64`.
+    if (type == SegopsI64 || type == SegopsIndex || type == SegopsU64)
+      return array.attr("view")(type == SegopsU64 ? "u8" : "i8");
+    return array;
   };
   std::span sizes(tensor.sizes, tensor.rank);
   bool isRaw = tensor.type == SegopsString ||
@@ -42,7 +46,7 @@ nb::object segops::python::wrapResult(SegopsTensor &result, int32_t device) {
     numOffsets *= size;
   }
   ++numOffsets;
-  nb::object raw = nb::module_::import_("segops._types").attr("Raw");
+  nb::object raw = nb::module_::import_("segops._core.types").attr("Raw");
   if (tensor.type == SegopsBF16)
     return raw(tensor.type, nb::tuple(shape),
                wrap(tensor.data, sizes, SegopsU16), nb::none());

@@ -15,38 +15,18 @@ using Bytes = Vector<const uint8_t>;
 template <typename Byte>
 using Padded = nb::ndarray<Byte, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 
-namespace {
-class Packer {
-public:
-  explicit Packer(size_t count) { parts->offsets.reserve(count + 1); }
-
-  void add(const void *data, size_t size) {
-    parts->bytes.append(static_cast<const char *>(data), size);
-    parts->offsets.push_back(std::ssize(parts->bytes));
-  }
-
-  /// The bytes and the offsets, as arrays.
-  nb::tuple finish() {
-    Parts &done = *parts;
-    nb::capsule owner(parts.release(), [](void *self) noexcept {
-      delete static_cast<Parts *>(self);
-    });
-    return nb::make_tuple(nb::ndarray<nb::numpy, uint8_t>(
-                              done.bytes.data(), {done.bytes.size()}, owner)
-                              .cast(),
-                          nb::ndarray<nb::numpy, int64_t>(
-                              done.offsets.data(), {done.offsets.size()}, owner)
-                              .cast());
-  }
-
-private:
-  struct Parts {
-    std::string bytes;
-    std::vector<int64_t> offsets = {0};
-  };
-  std::unique_ptr<Parts> parts = std::make_unique<Parts>();
-};
-} // namespace
+nb::tuple Packer::finish() {
+  Parts &done = *parts;
+  nb::capsule owner(parts.release(), [](void *self) noexcept {
+    delete static_cast<Parts *>(self);
+  });
+  return nb::make_tuple(nb::ndarray<nb::numpy, uint8_t>(
+                            done.bytes.data(), {done.bytes.size()}, owner)
+                            .cast(),
+                        nb::ndarray<nb::numpy, int64_t>(
+                            done.offsets.data(), {done.offsets.size()}, owner)
+                            .cast());
+}
 
 static nb::tuple packObjects(const nb::list &strings, bool isText) {
   Packer packer(strings.size());
@@ -61,7 +41,8 @@ static nb::tuple packObjects(const nb::list &strings, bool isText) {
                               : PyBytes_AsString(string.ptr());
     if (!data)
       throw nb::python_error();
-    packer.add(data, isText ? size : PyBytes_Size(string.ptr()));
+    packer.add({data, static_cast<size_t>(
+                          isText ? size : PyBytes_Size(string.ptr()))});
   }
   return packer.finish();
 }
