@@ -21,9 +21,10 @@ target_link_libraries(SegopsMLIR INTERFACE
   "$<$<NOT:${_self_contained}>:MLIR;LLVM>"
   "$<BUILD_INTERFACE:$<${_self_contained}:-Wl,--start-group;${_archives};-Wl,--end-group;-l:libz.so.1;-l:libzstd.so.1>>")
 
-# Makes `target` need no LLVM, and no C++ library, where it runs.
+# Makes `target` need no LLVM, no C++ library and only glibc 2.34 where it runs.
 function(segops_make_self_contained target)
   set_target_properties(${target} PROPERTIES SEGOPS_SELF_CONTAINED ON)
+  target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Arc4Random.cpp)
   target_link_options(${target} PRIVATE
     -s -static-libstdc++ LINKER:--gc-sections,--as-needed)
 endfunction()

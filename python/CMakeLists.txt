@@ -1,4 +1,17 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+# Only the extension depends on the version of Python. So this folder is also a
+# project of its own, which takes the rest from the finished build in
+# SEGOPS_BUILD_DIR. That is how ./dev wheel serves several Pythons.
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  cmake_minimum_required(VERSION 3.21)
+  project(segops-python LANGUAGES CXX)
+  set(CMAKE_CXX_STANDARD 20)
+  set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+  include_directories(../lib)
+  include(${SEGOPS_BUILD_DIR}/python/SegopsC.cmake)
+endif()
+
+find_package(Python 3.11 REQUIRED
+  COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 # The path is that of a temporary environment, when pip builds.
@@ -6,8 +19,9 @@ unset(nanobind_DIR CACHE)
 find_package(nanobind CONFIG REQUIRED)
 
 add_compile_options(-fexceptions)
-nanobind_add_module(_native NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
+nanobind_add_module(_native STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   native/Arguments.cpp
+  native/Arrow.cpp
   native/Dispatcher.cpp
   native/Function.cpp
   native/Module.cpp
@@ -16,8 +30,23 @@ nanobind_add_module(_native NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
 target_link_libraries(_native PRIVATE SegopsC)
 # Loading the system's C++ library first can keep a framework from its own.
 target_link_options(_native PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
+set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN)
+install(TARGETS _native LIBRARY DESTINATION segops COMPONENT python EXCLUDE_FROM_ALL)
+add_custom_target(segops-python DEPENDS _native)
 
-set(targets _native SegopsC)
+if(SKBUILD)
+  include(../cmake/WheelNotices.cmake)
+endif()
+
+# The component `python-tools` is the same for every Python.
+if(SEGOPS_BUILD_DIR)
+  install(SCRIPT ${SEGOPS_BUILD_DIR}/python/cmake_install.cmake
+    COMPONENT python-tools EXCLUDE_FROM_ALL)
+  return()
+endif()
+
+export(TARGETS SegopsC NAMESPACE Segops FILE SegopsC.cmake)
+set(targets SegopsC)
 foreach(tool Compile Opt Run)
   string(TOLOWER segops-${tool} name)
   add_segops_tool(${name}-wheel segops${tool}Main SegopsC)
@@ -27,8 +56,8 @@ foreach(tool Compile Opt Run)
   list(APPEND targets ${name}-wheel)
 endforeach()
 
-add_custom_target(segops-python DEPENDS ${targets})
+add_dependencies(segops-python ${targets})
 set_target_properties(${targets} PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS ${targets}
-  RUNTIME DESTINATION segops COMPONENT python EXCLUDE_FROM_ALL
-  LIBRARY DESTINATION segops COMPONENT python EXCLUDE_FROM_ALL NAMELINK_SKIP)
+  RUNTIME DESTINATION segops COMPONENT python-tools EXCLUDE_FROM_ALL
+  LIBRARY DESTINATION segops COMPONENT python-tools EXCLUDE_FROM_ALL NAMELINK_SKIP)
