@@ -95,6 +95,8 @@ void runtime::segopsPublish(Context *context, const char *where, int64_t slot,
   if (!result.strides.empty())
     return copyStrided(result.buffer.data(), result.strides, source, strides,
                        elementSize, sizes);
+  if (!result.buffer && result.destination.size == *bytes)
+    result.buffer = result.destination;
   if (!result.buffer)
     result.buffer = frame.call.environment.allocate(*bytes);
   if (!result.buffer)

@@ -28,13 +28,14 @@ runtime::checkDestinations(const Signature &signature,
     if (result.isTied() || result.element().kind == Kind::String)
       return describe(i, "must be null, as it is tied or holds strings",
                       SegopsBadType);
-    if (destination.element != result.element())
+    if (!hasType(destination, result))
       return describe(i,
                       "is a " +
                           formatType(destination.element, destination.sizes) +
                           ", but the result is a " +
                           formatType(result.element(), result.sizes),
-                      SegopsBadType);
+                      destination.element == result.element() ? SegopsBadValue
+                                                              : SegopsBadType);
     auto overlaps = [&](const Tensor &other) {
       return destination.data.overlaps(other.data) ||
              destination.data.overlaps(other.offsets);

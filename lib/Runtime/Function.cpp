@@ -32,6 +32,14 @@ std::string runtime::formatType(const ElementType &element,
   return text.append(element.name) + ">";
 }
 
+bool runtime::hasType(const Tensor &tensor, const Parameter &parameter) {
+  auto fits = [](int64_t found, int64_t expected) {
+    return expected == kDynamicSize || found == expected;
+  };
+  return tensor.element == parameter.element() &&
+         std::ranges::equal(tensor.sizes, parameter.sizes, fits);
+}
+
 static bool holdsStrings(const ElementType &element) {
   return element.kind == Kind::String;
 }
@@ -40,11 +48,7 @@ static bool holdsStrings(const ElementType &element) {
 /// The values of string offsets are left to the generated code.
 static std::optional<std::string> findFault(const Tensor &tensor,
                                             const Parameter &parameter) {
-  auto fits = [](int64_t found, int64_t expected) {
-    return expected == kDynamicSize || found == expected;
-  };
-  if (tensor.element != parameter.element() ||
-      !std::ranges::equal(tensor.sizes, parameter.sizes, fits))
+  if (!hasType(tensor, parameter))
     return "expected " + formatType(parameter.element(), parameter.sizes) +
            ", but found " + formatType(tensor.element, tensor.sizes);
 

@@ -33,6 +33,9 @@ struct Tensor {
   std::string_view getString(int64_t i) const;
 };
 
+/// Whether `tensor` has the elements, rank and static sizes of `parameter`.
+bool hasType(const Tensor &tensor, const Parameter &parameter);
+
 /// As in `tensor<2x?xf32>`.
 std::string formatType(const ElementType &element,
                        std::span<const int64_t> sizes);

@@ -1,5 +1,7 @@
 //===- CAPITest.cpp - libsegops, as its callers see it --------------------===//
 
+#include "Errors.h"
+
 #include "segops-c/Compiler.h"
 
 #include <gtest/gtest.h>
@@ -20,15 +22,6 @@ func.func @lower(%ref: tensor<2xi32>, %at: tensor<?xi32>) -> tensor<2xi32> {
   return %0 : tensor<2xi32>
 }
 func.func private @hidden() { return })";
-
-/// The kind, the place and the message of an error, or nothing.
-static std::string take(SegopsError *error) {
-  std::string text = error ? std::to_string(error->kind) + " " + error->where +
-                                 " " + error->message
-                           : "";
-  segopsReleaseError(error);
-  return text;
-}
 
 static SegopsTensor view(int32_t type, void *data, const int64_t *length) {
   SegopsTensor tensor{};
@@ -106,10 +99,27 @@ TEST_F(CAPI, KeepsItsLayout) {
   EXPECT_EQ(sizeof(SegopsParameter), 24U);
   EXPECT_EQ(offsetof(SegopsError, release), 24U);
   EXPECT_EQ(offsetof(SegopsFunction, invoke), 40U);
+  EXPECT_EQ(offsetof(SegopsFunction, invokeInto), 48U);
   EXPECT_EQ(offsetof(SegopsModule, release), 24U);
   EXPECT_EQ(offsetof(SegopsEnvironment, stream), 64U);
   EXPECT_EQ(offsetof(SegopsCompileOptions, cacheDirectory), 32U);
   EXPECT_EQ(SegopsString, 16);
+}
+
+TEST_F(CAPI, CallsAModuleOfVersion1OnlyInTheOldWay) {
+  SegopsFunction function = *module->functions[0];
+  function.invoke = [](const SegopsFunction *, auto... rest) {
+    return segopsInvoke(module->functions[0], rest...);
+  };
+  function.invokeInto = nullptr;
+  const SegopsFunction *functions[] = {&function};
+  SegopsModule old = {1, 1, functions, nullptr};
+  EXPECT_EQ(pooling.run(&old), "");
+  SegopsTensor result{};
+  EXPECT_PRED_FORMAT2(
+      testing::IsSubstring, "2  the module is of version 1",
+      take(segopsInvokeStrided(&old, &function, nullptr, pooling.arguments,
+                               nullptr, 3, &result, 1)));
 }
 
 TEST_F(CAPI, ReadsOnlyAsMuchOfAStructAsItsSizeSays) {

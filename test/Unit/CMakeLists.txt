@@ -17,7 +17,7 @@ segops_use_mlir(segops-compiler-tests)
 set_property(SOURCE DeviceTest.cpp PROPERTY COMPILE_DEFINITIONS
   SEGOPS_STAND_IN="$<TARGET_FILE:SegopsStandInDriver>")
 
-add_unit_test(c-api CAPITest.cpp LINK SegopsC)
+add_unit_test(c-api CAPITest.cpp InvokeIntoTest.cpp LINK SegopsC)
 
 find_package(CUDAToolkit QUIET)
 find_library(SEGOPS_CUDA_STUB cuda NO_DEFAULT_PATH
