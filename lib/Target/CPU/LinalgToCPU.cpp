@@ -60,13 +60,12 @@ static void lowerDenseCopy(linalg::LinalgOp op) {
 /// walks as one run or lacks. LLVM unrolls short loops, and takes seconds over
 /// a deep nest of them.
 static linalg::LinalgOp mergeLoops(linalg::LinalgOp op) {
-  auto generic = dyn_cast<linalg::GenericOp>(*op);
   auto isDense = [](Type type) {
     auto memref = dyn_cast<MemRefType>(type);
     return !memref || (memref.getLayout().isIdentity() &&
                        !llvm::is_contained(memref.getShape(), 0));
   };
-  if (!generic || op.getNumLoops() < 3 || !op.isAllParallelLoops() ||
+  if (op.getNumLoops() < 3 || !op.isAllParallelLoops() ||
       op.hasIndexSemantics() || !llvm::all_of(op->getOperandTypes(), isDense))
     return op;
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
@@ -81,7 +80,16 @@ static linalg::LinalgOp mergeLoops(linalg::LinalgOp op) {
   }
   llvm::erase_if(groups,
                  [](ArrayRef<int64_t> group) { return group.size() < 2; });
+  if (groups.empty())
+    return op;
   IRRewriter rewriter(op);
+  // Upstream would keep the name of an op, though not its rank.
+  if (auto generic = linalg::generalizeNamedOp(rewriter, op);
+      succeeded(generic))
+    op = *generic;
+  if (!isa<linalg::GenericOp>(op))
+    return op;
+  rewriter.setInsertionPoint(op);
   FailureOr<linalg::CollapseResult> merged =
       linalg::collapseOpIterationDims(op, groups, rewriter);
   if (failed(merged))

@@ -1,6 +1,6 @@
 // RUN: segops-opt %s --segops-define-entry-points --split-input-file --verify-diagnostics | FileCheck %s
 
-// The signature is the version, then two lists of (type, tie, lock, rank, sizes).
+// The signature is the version, then two lists of (type, tie, flags, rank, sizes).
 // The old value is published before the update that may overwrite it.
 // CHECK-LABEL: @tied(
 // CHECK-SAME: %arg0: tensor<?xi32> {bufferization.writable = true}, %arg1: tensor<3xi32> {bufferization.writable = false}, %arg2: tensor<index>
@@ -28,6 +28,23 @@ func.func @either(%a: tensor<3xi32>, %b: tensor<3xi32>, %first: i1) -> tensor<3x
   }
   %0 = segops.scatter_min %ref[%a], %b : tensor<3xi32>, tensor<3xi32>, tensor<3xi32> -> tensor<3xi32>
   return %0 : tensor<3xi32>
+}
+
+// CHECK-LABEL: @limited(
+// CHECK-SAME: %arg0: tensor<3xi32> {bufferization.writable = false}, %arg1: tensor<3xi32> {bufferization.writable = true}
+func.func @limited(%a: tensor<3xi32>, %b: tensor<3xi32>, %x: tensor<3xi32>) -> (tensor<3xi32>, tensor<3xi32>)
+    attributes {segops.updates = array<i64: 1>} {
+  %0 = segops.scatter_min %a[%x], %x : tensor<3xi32>, tensor<3xi32>, tensor<3xi32> -> tensor<3xi32>
+  %1 = segops.scatter_min %b[%x], %x : tensor<3xi32>, tensor<3xi32>, tensor<3xi32> -> tensor<3xi32>
+  return %0, %1 : tensor<3xi32>, tensor<3xi32>
+}
+
+// A scalar has no rows.
+// CHECK-LABEL: @spaced(
+// CHECK-SAME: %arg0: tensor<?x2x3xf32> {bufferization.buffer_layout = strided<[?, 3, 1]>,
+// CHECK-SAME: %arg1: tensor<f32> {bufferization.writable = false}
+func.func @spaced(%x: tensor<?x2x3xf32> {segops.spaced_rows}, %y: f32 {segops.spaced_rows}) {
+  return
 }
 
 // CHECK-LABEL: @strings(%arg0: tensor<1xindex> {{.*}}, %arg1: tensor<?xindex> {{.*}}, %arg2: tensor<?xi8>
@@ -63,5 +80,19 @@ func.func @unranked(%t: tensor<*xf32>) {
 func.func @branches() {
   cf.br ^next
 ^next:
+  return
+}
+
+// -----
+
+// expected-error @+1 {{expected segops.updates to be an array<i64> of argument numbers}}
+func.func @list(%t: tensor<3xf32>) attributes {segops.updates = [0]} {
+  return
+}
+
+// -----
+
+// expected-error @+1 {{expected segops.updates to be an array<i64> of argument numbers}}
+func.func @beyond(%t: tensor<3xf32>) attributes {segops.updates = array<i64: 1>} {
   return
 }

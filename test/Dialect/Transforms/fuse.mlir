@@ -27,3 +27,43 @@ func.func @reads_its_destination(%ref: tensor<?x8xf32>, %from: tensor<?xi32>, %t
   %1 = segops.scatter_min %ref[%to], %0 : tensor<?x8xf32>, tensor<?xi32>, tensor<?x8xf32> -> tensor<?x8xf32>
   return %1 : tensor<?x8xf32>
 }
+
+// Wide rows that are made of gathered ones are computed by each reader.
+// CHECK-LABEL: func @shared_wide_rows
+// CHECK-NOT: linalg.map
+// CHECK-COUNT-2: arith.negf {{.*}} : f32
+// CHECK: return
+func.func @shared_wide_rows(%table: tensor<?x9xf32>, %ids: tensor<?xi32>, %n: index)
+    -> (tensor<?x9xf32>, tensor<?x9xf32>) {
+  %0 = segops.gather %table[%ids] : tensor<?x9xf32>, tensor<?xi32> -> tensor<?x9xf32>
+  %1 = linalg.map { arith.negf } ins(%0 : tensor<?x9xf32>) outs(%0 : tensor<?x9xf32>)
+  %2 = segops.unsorted_segment_sum %1, %ids, %n : tensor<?x9xf32>, tensor<?xi32> -> tensor<?x9xf32>
+  %3 = segops.unsorted_segment_max %1, %ids, %n : tensor<?x9xf32>, tensor<?xi32> -> tensor<?x9xf32>
+  return %2, %3 : tensor<?x9xf32>, tensor<?x9xf32>
+}
+
+// CHECK-LABEL: func @shared_narrow_rows
+// CHECK: linalg.map { arith.negf }
+// CHECK-NOT: arith.negf
+// CHECK: return
+func.func @shared_narrow_rows(%table: tensor<?x8xf32>, %ids: tensor<?xi32>, %n: index)
+    -> (tensor<?x8xf32>, tensor<?x8xf32>) {
+  %0 = segops.gather %table[%ids] : tensor<?x8xf32>, tensor<?xi32> -> tensor<?x8xf32>
+  %1 = linalg.map { arith.negf } ins(%0 : tensor<?x8xf32>) outs(%0 : tensor<?x8xf32>)
+  %2 = segops.unsorted_segment_sum %1, %ids, %n : tensor<?x8xf32>, tensor<?xi32> -> tensor<?x8xf32>
+  %3 = segops.unsorted_segment_max %1, %ids, %n : tensor<?x8xf32>, tensor<?xi32> -> tensor<?x8xf32>
+  return %2, %3 : tensor<?x8xf32>, tensor<?x8xf32>
+}
+
+// Rows that must be stored anyway are not computed a second time.
+// CHECK-LABEL: func @returned_rows
+// CHECK: linalg.map { arith.negf }
+// CHECK-NOT: arith.negf
+// CHECK: return
+func.func @returned_rows(%table: tensor<?x9xf32>, %ids: tensor<?xi32>, %n: index)
+    -> (tensor<?x9xf32>, tensor<?x9xf32>) {
+  %0 = segops.gather %table[%ids] : tensor<?x9xf32>, tensor<?xi32> -> tensor<?x9xf32>
+  %1 = linalg.map { arith.negf } ins(%0 : tensor<?x9xf32>) outs(%0 : tensor<?x9xf32>)
+  %2 = segops.unsorted_segment_sum %1, %ids, %n : tensor<?x9xf32>, tensor<?xi32> -> tensor<?x9xf32>
+  return %1, %2 : tensor<?x9xf32>, tensor<?x9xf32>
+}

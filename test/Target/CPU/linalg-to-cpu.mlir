@@ -37,3 +37,26 @@ func.func @dense_copy(%from: memref<?x2xi64, strided<[2, 1], offset: ?>>, %to: m
   memref.copy %from, %to : memref<?x2xi64, strided<[2, 1], offset: ?>> to memref<?x2xi64>
   return
 }
+
+// Eight loops become two: those that the scale has, and those that it lacks.
+// SERIAL-LABEL: @merged
+// SERIAL: memref.collapse_shape %arg0 {{\[}}[0, 1], [2, 3, 4, 5, 6, 7]]
+// SERIAL-COUNT-2: scf.for
+// SERIAL-NOT: scf.for
+// SERIAL: return
+!deep = memref<?x3x3x3x3x3x3x3xf32>
+#all = affine_map<(a, b, c, d, e, f, g, h) -> (a, b, c, d, e, f, g, h)>
+func.func @merged(%x: !deep, %scale: memref<?x3xf32>, %to: !deep) {
+  linalg.elementwise kind=#linalg.elementwise_kind<mul>
+      indexing_maps = [#all, affine_map<(a, b, c, d, e, f, g, h) -> (a, b)>, #all]
+      ins(%x, %scale : !deep, memref<?x3xf32>) outs(%to : !deep)
+  return
+}
+
+// SERIAL-LABEL: @strided
+// SERIAL-NOT: memref.collapse_shape
+// SERIAL-COUNT-3: scf.for
+func.func @strided(%from: memref<?x2x3xf32, strided<[?, ?, 1]>>, %to: memref<?x2x3xf32>) {
+  linalg.exp ins(%from : memref<?x2x3xf32, strided<[?, ?, 1]>>) outs(%to : memref<?x2x3xf32>)
+  return
+}
