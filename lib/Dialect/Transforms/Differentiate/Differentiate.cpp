@@ -173,6 +173,20 @@ static LogicalResult emitBackward(func::FuncOp forward, func::FuncOp backward,
   return success();
 }
 
+/// Lets `func`, which `symbols` lacks, take the place of its declaration.
+static LogicalResult claimName(func::FuncOp func, SymbolTable &symbols) {
+  Operation *other = symbols.lookup(func.getName());
+  if (!other)
+    return success();
+  auto declared = dyn_cast<func::FuncOp>(other);
+  if (!declared || !declared.isDeclaration())
+    return other->emitError("the name @") << func.getName() << " is taken";
+  if (declared.getFunctionType() != func.getFunctionType())
+    return declared.emitError("expected the type ") << func.getFunctionType();
+  symbols.erase(declared);
+  return success();
+}
+
 namespace {
 struct DifferentiatePass final
     : segops::impl::DifferentiatePassBase<DifferentiatePass> {
@@ -192,11 +206,6 @@ struct DifferentiatePass final
     if (!func.getBody().hasOneBlock() ||
         !isa<func::ReturnOp>(func.front().getTerminator()))
       return func.emitError("expected a function of one block");
-    std::string forwardName = function + "_forward";
-    std::string backwardName = function + "_backward";
-    for (StringRef name : {forwardName, backwardName})
-      if (Operation *other = symbols.lookup(name))
-        return other->emitError("the name @") << name << " is taken";
     auto inputs = select(func, "argument", func.getArgumentTypes(), arguments);
     if (failed(inputs))
       return failure();
@@ -207,15 +216,18 @@ struct DifferentiatePass final
     OpBuilder b(&getContext());
     b.setInsertionPointAfter(func);
     auto forward = cast<func::FuncOp>(b.clone(*func));
-    forward.setName(forwardName);
+    forward.setName(function + "_forward");
     // The backward function needs the arguments as they were.
     forward->setAttr(kUpdatesAttrName, b.getDenseI64ArrayAttr({}));
     normalize(forward);
-    auto backward = func::FuncOp::create(b, func.getLoc(), backwardName,
-                                         b.getFunctionType({}, {}));
+    auto backward = func::FuncOp::create(
+        b, func.getLoc(), function + "_backward", b.getFunctionType({}, {}));
     backward.setVisibility(func.getVisibility());
     backward->setDiscardableAttrs(forward->getDiscardableAttrDictionary());
-    return emitBackward(forward, backward, *inputs, *outputs, save);
+    return success(
+        succeeded(emitBackward(forward, backward, *inputs, *outputs, save)) &&
+        succeeded(claimName(forward, symbols)) &&
+        succeeded(claimName(backward, symbols)));
   }
 };
 } // namespace

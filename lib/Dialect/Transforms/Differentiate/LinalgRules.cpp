@@ -211,15 +211,15 @@ static Value emitSumInto(Emitter &e, Value iterations, AffineMap map) {
       .getResult(0);
 }
 
-/// Whether the map of `operand` only permutes, repeats and drops dimensions.
+/// Whether each dimension of `operand` has a loop of its own, or else is read
+/// at 0 and has no other element.
 static bool hasPlainMap(linalg::GenericOp op, OpOperand &operand) {
   AffineMap map = op.getMatchingIndexingMap(&operand);
-  return map.isProjectedPermutation(/*allowZeroInResults=*/true) &&
-         llvm::all_of(llvm::zip_equal(map.getResults(), op.getShape(&operand)),
-                      [](auto each) {
-                        auto [index, size] = each;
-                        return isa<AffineDimExpr>(index) || size == 1;
-                      });
+  for (auto [index, size] :
+       llvm::zip_equal(map.getResults(), op.getShape(&operand)))
+    if (index == 0 && size != 1)
+      return false;
+  return map.dropZeroResults().isProjectedPermutation();
 }
 
 /// The op that combines each iteration's term with the result so far, or null.
@@ -283,7 +283,7 @@ LogicalResult segops::differentiate(Backward &b, linalg::GenericOp op) {
   }
 
   bool isProduct = llvm::none_of(op.getIndexingMapsArray(), [](AffineMap map) {
-    return map.getNumResults() == map.getNumDims();
+    return map.dropZeroResults().getNumResults() == map.getNumDims();
   });
   for (OpOperand &operand : op->getOpOperands()) {
     if (!b.isActive(operand.get()) || (reduces && &operand == &init) ||
