@@ -42,6 +42,18 @@ func.func @shared_wide_rows(%table: tensor<?x9xf32>, %ids: tensor<?xi32>, %n: in
   return %2, %3 : tensor<?x9xf32>, tensor<?x9xf32>
 }
 
+// So are broadcasts, such as the gradient of a sum along rows.
+// CHECK-LABEL: func @shared_broadcast
+// CHECK-NOT: linalg.broadcast
+// CHECK-COUNT-2: tensor.extract %arg0[
+func.func @shared_broadcast(%x: tensor<7xf32>, %ids: tensor<7xi32>, %n: index) -> (tensor<?x9xf32>, tensor<?x9xf32>) {
+  %0 = tensor.empty() : tensor<7x9xf32>
+  %1 = linalg.broadcast ins(%x : tensor<7xf32>) outs(%0 : tensor<7x9xf32>) dimensions = [1]
+  %2 = segops.unsorted_segment_sum %1, %ids, %n : tensor<7x9xf32>, tensor<7xi32> -> tensor<?x9xf32>
+  %3 = segops.unsorted_segment_max %1, %ids, %n : tensor<7x9xf32>, tensor<7xi32> -> tensor<?x9xf32>
+  return %2, %3 : tensor<?x9xf32>, tensor<?x9xf32>
+}
+
 // CHECK-LABEL: func @shared_narrow_rows
 // CHECK: linalg.map { arith.negf }
 // CHECK-NOT: arith.negf

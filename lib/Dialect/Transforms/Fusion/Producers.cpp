@@ -88,7 +88,7 @@ static bool isReadOnlyByFusers(Value tensor) {
 }
 
 /// Whether `producer` is better computed in each of its readers than stored:
-/// it is a gather, or makes wide rows of gathered ones.
+/// it is a gather, or makes wide rows of gathered ones or by broadcasts alone.
 static bool isWorthRepeating(Operation *producer) {
   Value result = producer->getResult(0);
   Operation *source = skipReshapes(result).getDefiningOp();
@@ -102,20 +102,23 @@ static bool isWorthRepeating(Operation *producer) {
 
   SetVector<Operation *> steps;
   steps.insert(source);
-  bool gathers = false;
+  bool gathers = false, readsStoredRows = false;
   for (size_t next = 0; next < steps.size(); ++next) {
     if (steps.size() > kMostRepeatedSteps)
       return false;
     auto step = cast<linalg::LinalgOp>(steps[next]);
     gathers |= !step.getBlock()->getOps<tensor::ExtractOp>().empty();
     for (OpOperand *input : step.getDpsInputOperands()) {
+      if (!step.getMatchingIndexingMap(input).isPermutation())
+        continue;
       Operation *earlier = skipReshapes(input->get()).getDefiningOp();
-      if (isPointwise(earlier) &&
-          step.getMatchingIndexingMap(input).isPermutation())
+      if (isPointwise(earlier))
         steps.insert(earlier);
+      else
+        readsStoredRows = true;
     }
   }
-  return gathers && isReadOnlyByFusers(result);
+  return (gathers || !readsStoredRows) && isReadOnlyByFusers(result);
 }
 
 /// Replaces the reads of `producer` in `body` by its computation, if there are
