@@ -102,8 +102,31 @@ struct Simplification final : RewritePattern {
 };
 } // namespace
 
+/// Folds casts of the operands, as the tensor dialect does for every
+/// destination-style op. That pattern clones the op, which crashes on an empty
+/// region, so this one must come first.
+static LogicalResult foldCasts(KeyedReduceOp op, PatternRewriter &rewriter) {
+  if (!tensor::hasFoldableTensorCastOperand(op))
+    return rewriter.notifyMatchFailure(op, "no operand is a foldable cast");
+  SmallVector<Type> types(op->getResultTypes());
+  SmallVector<Value> operands =
+      tensor::getUpdatedOperandsAfterCastOpFolding(op, types);
+  rewriter.modifyOpInPlace(op, [&] { op->setOperands(operands); });
+  rewriter.setInsertionPointAfter(op);
+  for (auto [result, type] : llvm::zip_equal(op->getResults(), types)) {
+    if (result.getType() == type)
+      continue;
+    auto cast =
+        tensor::CastOp::create(rewriter, op.getLoc(), result.getType(), result);
+    rewriter.replaceAllUsesExcept(result, cast, cast);
+    rewriter.modifyOpInPlace(op, [&] { result.setType(type); });
+  }
+  return success();
+}
+
 void SegopsDialect::getCanonicalizationPatterns(
     RewritePatternSet &patterns) const {
+  patterns.add(foldCasts, /*benefit=*/2);
   for (RegisteredOperationName name : getContext()->getRegisteredOperations()) {
     if (&name.getDialect() != this)
       continue;

@@ -12,6 +12,8 @@ using namespace mlir::segops;
 #include "Dialect/Internal/Ops.cpp.inc"
 
 void SegopsInternalDialect::initialize() {
+  // It has the string type, and canonicalises these ops too.
+  getContext()->loadDialect<SegopsDialect>();
   addOperations<
 #define GET_OP_LIST
 #include "Dialect/Internal/Ops.cpp.inc"
