@@ -5,7 +5,9 @@
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Dominance.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
@@ -17,6 +19,10 @@ static constexpr int64_t kWidestStoredRow = 8;
 
 /// This bounds the code that repeating a chain of pointwise ops can add.
 static constexpr size_t kMostRepeatedSteps = 64;
+
+/// Each read of another element copies the producer's code, and adds reads of
+/// its inputs. Without a limit, a chain of stencils would grow exponentially.
+static constexpr size_t kMostReads = 16;
 
 /// Whether `read` moves on with the item, by arithmetic alone. Otherwise, as
 /// with a row that all items share or one of a gathered table, an element could
@@ -135,41 +141,34 @@ static bool absorb(Operation *producer, Region &body,
     else
       isShared |= !isa<tensor::DimOp>(user);
   }
-  if (reads.empty() || (isShared && !isWorthRepeating(producer)))
+  if (reads.empty() || reads.size() > kMostReads ||
+      (isShared && !isWorthRepeating(producer)))
     return false;
-  llvm::sort(reads, [](Operation *lhs, Operation *rhs) {
-    return lhs->isBeforeInBlock(rhs);
-  });
 
   Emitter e(getReader(body));
   SmallVector<Index> from = e.dims(producer->getResult(0));
   SmallVector<Index> to =
       isReshape(producer) ? e.dims(producer->getOperand(0)) : from;
-  // Equal reads share a result, or `x + x` over and over would double the code.
-  SmallVector<std::pair<Values, Value>> done;
   for (tensor::ExtractOp read : reads) {
     e.setInsertionPoint(read);
     Values indices = read.getIndices();
-    auto *same = llvm::find_if(
-        done, [&](const auto &each) { return each.first == indices; });
-    if (same == done.end())
-      same = &done.emplace_back(
-          indices,
-          isReshape(producer)
-              ? e.load(producer->getOperand(0),
-                       mapIndices(e, producer, indices, from, to))
-              : inlinePoint(e, cast<linalg::LinalgOp>(producer), indices));
-    IRRewriter(e).replaceOp(read, same->second);
+    Value element =
+        isReshape(producer)
+            ? e.load(producer->getOperand(0),
+                     mapIndices(e, producer, indices, from, to))
+            : inlinePoint(e, cast<linalg::LinalgOp>(producer), indices);
+    IRRewriter(e).replaceOp(read, element);
   }
-  // What asks for its sizes can ask its operands instead.
+  // What asks for its sizes can ask its operands instead. They are asked only
+  // once, since each question is passed on to their own producers in turn.
+  ReifiedRankedShapedTypeDims sizes;
+  e.setInsertionPoint(producer);
+  bool hasSizes = succeeded(reifyResultShapes(e, producer, sizes));
   for (Operation *user : llvm::to_vector(producer->getUsers())) {
-    ReifiedRankedShapedTypeDims sizes;
     auto dim = dyn_cast<tensor::DimOp>(user);
     if (!dim)
       continue;
-    e.setInsertionPoint(producer);
-    if (dim.getConstantIndex() &&
-        succeeded(reifyResultShapes(e, producer, sizes)))
+    if (hasSizes && dim.getConstantIndex())
       dim.replaceAllUsesWith(getValueOrCreateConstantIndexOp(
           e, e.getLoc(), sizes[0][*dim.getConstantIndex()]));
     if (dim.use_empty())
@@ -193,8 +192,13 @@ bool segops::absorbProducers(Region &body, function_ref<bool(Value)> isItem,
   for (Operation *producer : earlier)
     if (producer->getNumResults() == 1 &&
         isPointwise(skipReshapes(producer->getResult(0)).getDefiningOp()) &&
-        !readsUpdated(producer, updated))
-      hasFused |= absorb(producer, body, isItem);
+        !readsUpdated(producer, updated) && absorb(producer, body, isItem)) {
+      // Equal reads become one, or `x + x` over and over would double the code.
+      IRRewriter rewriter(body.getContext());
+      DominanceInfo dominance;
+      eliminateCommonSubExpressions(rewriter, dominance, body.getParentOp());
+      hasFused = true;
+    }
   return hasFused;
 }
 
