@@ -1,10 +1,13 @@
 //===- Simplify.cpp - Canonicalising all but a host's ops -----------------===//
 
+#include "Fusion/Fusion.h"
+
 #include "Dialect/Transforms/Passes.h"
 #include "Support/Regions.h"
 #include "Support/Tensors.h"
 
 #include "mlir/IR/Dominance.h"
+#include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -39,6 +42,35 @@ static LogicalResult keepOnlyChecks(OpTy op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Upstream's fusion can absorb every operand of a loop of checks, which then
+/// has no length. So a loop over constant or computed vectors reads them by
+/// index, and keeps an operand that holds nothing.
+static LogicalResult keepLength(linalg::GenericOp op,
+                                PatternRewriter &rewriter) {
+  auto mayBeAbsorbed = [&](OpOperand &input) {
+    return op.getMatchingIndexingMap(&input).isIdentity() &&
+           isa_and_present<arith::ConstantOp, linalg::LinalgOp>(
+               skipReshapes(input.get()).getDefiningOp());
+  };
+  if (!op.hasPureTensorSemantics() || op.getNumResults() != 0 ||
+      op.getInputs().empty() || op.getNumLoops() != 1 ||
+      !llvm::all_of(op->getOpOperands(), mayBeAbsorbed))
+    return rewriter.notifyMatchFailure(op, "some operand will stay");
+  Emitter e(op, rewriter);
+  Value items = emitEmpty(e, e.getI1Type(), e.dim(op.getInputs().front(), 0));
+  emitForEach(e, items, [&](ValueRange) {
+    Value position = linalg::IndexOp::create(e, 0);
+    IRMapping elements;
+    for (auto [element, input] :
+         llvm::zip_equal(op.getBody()->getArguments(), op.getInputs()))
+      elements.map(element, e.load(input, position));
+    for (Operation &inner : op.getBody()->without_terminator())
+      e.clone(inner, elements);
+  });
+  rewriter.eraseOp(op);
+  return success();
+}
+
 namespace {
 class SimplifyPass final : public segops::impl::SimplifyPassBase<SimplifyPass> {
   LogicalResult initialize(MLIRContext *context) override {
@@ -49,7 +81,8 @@ class SimplifyPass final : public segops::impl::SimplifyPassBase<SimplifyPass> {
       name.getCanonicalizationPatterns(all, context);
     all.add(keepOnlyChecks<KeyedReduceOp>)
         .add(keepOnlyChecks<GroupByOp>)
-        .add(keepOnlyChecks<GroupSpansOp>);
+        .add(keepOnlyChecks<GroupSpansOp>)
+        .add(keepLength);
     patterns = std::move(all);
     return success();
   }
