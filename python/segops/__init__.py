@@ -4,26 +4,33 @@ Arguments may be arrays of NumPy, PyTorch, JAX, CuPy or Arrow, or lists. Results
 array's kind. Bad values raise ValueError, and bad types TypeError.
 """
 
+import sys
+
 from segops import _native
-from segops._compile import Function, Module, compile, set_num_threads
-from segops._jit import jit
-from segops._ops import (
-    gather,
-    scatter_add,
-    scatter_max,
-    scatter_min,
-    sparse_bincount,
-    sparse_split,
+from segops._api.grouping import Segments
+from segops._api.indexing import gather, scatter_add, scatter_max, scatter_min
+from segops._api.jit import jit
+from segops._api.segments import (
+    unsorted_segment_argmax,
+    unsorted_segment_argmin,
     unsorted_segment_join,
+    unsorted_segment_logsumexp,
     unsorted_segment_max,
     unsorted_segment_mean,
     unsorted_segment_min,
     unsorted_segment_prod,
+    unsorted_segment_softmax,
     unsorted_segment_sqrt_n,
     unsorted_segment_sum,
+    unsorted_segment_var,
 )
-from segops._tensorflow import from_tensorflow
-from segops._types import OutOfMemoryError
+from segops._api.sparse import sparse_bincount, sparse_split
+from segops._core.compile import Function, Module, compile, set_num_threads
+from segops._core.types import OutOfMemoryError
+from segops._frameworks.tensorflow import from_tensorflow
+
+if "torch" in sys.modules:
+    from segops import torch as torch
 
 __version__: str = _native.version
 
@@ -31,6 +38,7 @@ __all__ = [
     "Function",
     "Module",
     "OutOfMemoryError",
+    "Segments",
     "compile",
     "from_tensorflow",
     "gather",
@@ -41,11 +49,16 @@ __all__ = [
     "set_num_threads",
     "sparse_bincount",
     "sparse_split",
+    "unsorted_segment_argmax",
+    "unsorted_segment_argmin",
     "unsorted_segment_join",
+    "unsorted_segment_logsumexp",
     "unsorted_segment_max",
     "unsorted_segment_mean",
     "unsorted_segment_min",
     "unsorted_segment_prod",
+    "unsorted_segment_softmax",
     "unsorted_segment_sqrt_n",
     "unsorted_segment_sum",
+    "unsorted_segment_var",
 ]

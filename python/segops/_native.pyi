@@ -1,17 +1,18 @@
 """The extension.
 
-An operand is an int, a dense NumPy array of native numbers, a `Raw`, or a DLPack capsule of a dense
-array. A call returns None if one is anything else, or is an int or read-only where it cannot be.
- A result is a NumPy array or a `Raw`; or, given
-a `stream` other than 0, a DLPack array on the GPU; or, if it is tied, its operand.
+An operand is an int, a NumPy array of native numbers, a `Raw`, or a DLPack capsule. An array is
+dense, or is on the host and has dense rows. A call returns None if an operand is anything else, or
+is an int or read-only where it cannot be. A result is a NumPy array or a `Raw`; or, given a
+`stream` other than 0, a DLPack array on the GPU; or, if it is tied, its operand.
 """
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from segops._types import Array, Shape
+from segops._core.types import NumPyArray, Shape
 
 version: str
+LARGEST_STATIC_SIZE: int
 
 class Function:
     @property
@@ -22,19 +23,34 @@ class Function:
     def call(self, stream: int, *operands: object) -> tuple[Any, ...] | None: ...
 
 class Dispatcher:
-    """Keeps the function that `build` gives for some types and shapes, and a GPU or -1.
+    """Keeps what `build` gives for the operands' types, those with spaced rows, and a GPU or -1.
 
-    `leading` says how many dimensions of each operand may have any size: a number, `~i` for the
-    rank of operand `i`, or None for an int. The others are a row, whose shape is compiled in if it
-    is small.
+    `leading` says for each operand how many of its first sizes `build` ignores: a number, `~i` for
+    the rank of operand `i`, or None for an int. It must ignore sizes above `LARGEST_STATIC_SIZE`.
     """
 
     def __init__(
         self,
-        build: Callable[[list[tuple[int, Shape]], int], Function],
+        build: Callable[[list[tuple[int, Shape]], list[int], int], Function],
         leading: Sequence[int | None],
     ) -> None: ...
     def call(self, stream: int, *operands: object) -> tuple[Any, ...] | None: ...
+
+class Column:
+    """Takes the capsules of an Arrow array, or that of a stream."""
+
+    def __init__(self, *capsules: object) -> None: ...
+    @property
+    def format(self) -> str: ...
+    @property
+    def value_format(self) -> str:
+        """That of the dictionary, if there is one."""
+    def count_nulls(self) -> int: ...
+    def pack_strings(self) -> tuple[NumPyArray, NumPyArray]:
+        """Bytes, and offsets of 32 or 64 bits. One chunk with offsets is not copied."""
+
+def differentiate(source: str, options: str) -> str:
+    """See lib/Compiler/Gradients.h."""
 
 def compile(
     source: bytes,
@@ -48,7 +64,7 @@ def compile(
     flags: set[str],
 ) -> dict[bytes, Function]: ...
 def set_num_threads(count: int) -> None: ...
-def pack_objects(strings: list[Any], is_text: bool) -> tuple[Array, Array]: ...
-def pack_padded(rows: Array, data: Array, offsets: Array) -> None: ...
-def unpack_objects(data: Array, offsets: Array, is_text: bool) -> list[Any]: ...
-def unpack_padded(data: Array, offsets: Array, rows: Array) -> None: ...
+def pack_objects(strings: list[Any], is_text: bool) -> tuple[NumPyArray, NumPyArray]: ...
+def pack_padded(rows: NumPyArray, data: NumPyArray, offsets: NumPyArray) -> None: ...
+def unpack_objects(data: NumPyArray, offsets: NumPyArray, is_text: bool) -> list[Any]: ...
+def unpack_padded(data: NumPyArray, offsets: NumPyArray, rows: NumPyArray) -> None: ...

@@ -19,6 +19,14 @@ def cache(tmp_path_factory):
 
 
 @pytest.fixture
+def draw(rng):
+    """Tensors between 0.5 and 2 that need gradients."""
+    import torch
+
+    return lambda *shape: torch.tensor(rng.uniform(0.5, 2, shape), requires_grad=True)
+
+
+@pytest.fixture
 def python(tmp_path):
     """Runs code in a process of its own, and returns what it prints."""
 

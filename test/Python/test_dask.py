@@ -159,7 +159,7 @@ MEMORY_LIMIT, CHUNK, NUM_CHUNKS, WIDTH, KEYS = 700e6, 50_000, 160, 64, 1000
 
 
 def count_reduced(scheduler):
-    group = scheduler.task_prefixes.get("start_reduction")
+    group = scheduler.task_prefixes.get("start")
     return group.state_counts["memory"] if group else 0
 
 

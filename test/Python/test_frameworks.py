@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import segops
-from segops import _dispatch, scatter_min, sparse_bincount, sparse_split
+from segops import scatter_min, sparse_bincount, sparse_split
 from segops import unsorted_segment_sqrt_n as sqrt_n
+from segops._core import program
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def jax():
 @pytest.fixture
 def addresses(monkeypatch):
     """Where the first operand of each call lies, as the extension is given it."""
-    found, call = [], _dispatch.Kernel.call
+    found, call = [], program.Compiled.call
 
     class Spy:
         def __init__(self, capsule):
@@ -37,7 +38,7 @@ def addresses(monkeypatch):
         found.append(array.ctypes.data)
         return call(kernel, stream, array, *others)
 
-    monkeypatch.setattr(_dispatch.Kernel, "call", spy)
+    monkeypatch.setattr(program.Compiled, "call", spy)
     return found
 
 
@@ -147,7 +148,7 @@ class OnGPU:
 
 
 def test_arrays_on_a_gpu_run_there(monkeypatch):
-    monkeypatch.setattr(_dispatch, "gpu_target", "cuda-emulated")
+    monkeypatch.setattr(program, "gpu_target", "cuda-emulated")
     streams = []
     data = OnGPU(OnGPU.copy("?xf32", 1, np.ones(4, "f4")), streams)
     ids = OnGPU(OnGPU.copy("?xi32", 1, np.ones(4, "i4")), streams)

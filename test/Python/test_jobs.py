@@ -35,6 +35,15 @@ def test_graph(example):
     ]
 
 
+def test_routes(example):
+    """The way through the hub 1 has fewer edges than that through 2 and 3, but is longer."""
+    edges = [[0, 0, 1, 1, 1, 1, 2, 3, 4, 8], [1, 2, 4, 5, 6, 7, 3, 4, 9, 0]]
+    assert example("routes.py", edges) == [
+        "9 nodes reached; the farthest is 4.693 away",
+        "0 -> 2 -> 3 -> 4 -> 9",
+    ]
+
+
 def test_words(example):
     found = example("words.py", "to be or not to be\n\nto  go\n")
     assert found == ["8 tokens, 5 distinct", "to 3", "be 2", "go 1", "1 of 3 lines differ"]

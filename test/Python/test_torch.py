@@ -1,27 +1,20 @@
-"""The custom ops of PyTorch, and their gradients."""
+"""Calls on PyTorch's tensors, and their gradients."""
+
+import re
 
 import numpy as np
 import pytest
 import torch
 from torch.autograd import forward_ad, gradcheck, gradgradcheck
-from torch.utils._python_dispatch import TorchDispatchMode
 
 import segops
-import segops._torch  # Registers torch.ops.segops, whichever test runs first.
-from segops import gather, sparse_bincount, unsorted_segment_sum
+from segops import Segments, gather, sparse_bincount, unsorted_segment_sum
 
-REDUCTIONS = ["sum", "mean", "sqrt_n", "prod", "min", "max"]
+REDUCTIONS = ["sum", "mean", "sqrt_n", "prod", "min", "max", "var", "logsumexp", "softmax"]
 IDS = torch.tensor([2, 0, -1, 2, 2, 0, 4])
 ROWS = torch.tensor([1, 1, 0, 3, 1, 2, 3])
 SPARSE = torch.tensor([[0, 0], [1, 1], [1, 0], [2, 3], [1, 2]]), torch.tensor([1, 2, -1, 3, 2])
 SHAPE = torch.tensor([3, 4])
-
-
-@pytest.fixture
-def draw(rng):
-    return lambda *shape, dtype=torch.float64: torch.tensor(
-        rng.uniform(0.5, 2, shape), dtype=dtype, requires_grad=True
-    )
 
 
 def check_twice(function, *inputs):
@@ -32,14 +25,10 @@ def check_twice(function, *inputs):
 @pytest.mark.parametrize("name", REDUCTIONS)
 def test_reductions(draw, name):
     reduce = getattr(segops, f"unsorted_segment_{name}")
-    check_twice(lambda x: reduce(x, IDS, 5)[[0, 2, 4]], draw(7, 2))
-    op = getattr(torch.ops.segops, f"unsorted_segment_{name}")
-    torch.library.opcheck(op, (draw(7, 2), IDS, 5))
-
-
-@pytest.mark.parametrize("dtype", [torch.int16, torch.int64])
-def test_the_mean_of_integers_has_its_type_when_traced(dtype):
-    torch.library.opcheck(torch.ops.segops.unsorted_segment_mean, (IDS.to(dtype), IDS, 5))
+    filled = {} if name == "softmax" else {"fill_value": 0}
+    check_twice(lambda x: reduce(x, IDS, 5, **filled), draw(7, 2))
+    check_twice(lambda x: reduce(x, Segments(IDS, 5), axis=1, **filled), draw(2, 7))
+    check_twice(lambda x: reduce(x, Segments.from_offsets([0, 3, 3, 7]), **filled), draw(7))
 
 
 def test_products_with_zeros_and_complex_numbers(draw):
@@ -49,6 +38,12 @@ def test_products_with_zeros_and_complex_numbers(draw):
     data = (draw(7, 2) + 1j * draw(7, 2)).detach().requires_grad_()
     assert gradcheck(lambda x: segops.unsorted_segment_prod(x, IDS, 5), data)
     assert gradcheck(lambda x: segops.unsorted_segment_mean(x, IDS, 5), data)
+
+
+def test_the_gradient_of_a_product_does_not_overflow():
+    data = torch.tensor([0, 0, 1e30, 1e30], requires_grad=True)
+    segops.unsorted_segment_prod(data, [0] * 4, 1).backward()
+    assert data.grad.tolist() == [0] * 4
 
 
 def test_ties_share_and_dropped_rows_get_nothing():
@@ -65,7 +60,7 @@ def test_half_precision_counts_exactly():
 
 def test_gather(draw):
     check_twice(lambda x: gather(x, ROWS[:6].reshape(2, 3)), draw(5, 2))
-    torch.library.opcheck(torch.ops.segops.gather, (draw(5, 2), ROWS))
+    check_twice(lambda x: gather(x, ROWS, axis=-1), draw(2, 5))
 
 
 @pytest.mark.parametrize("rank", [1, 2])
@@ -73,7 +68,27 @@ def test_gather(draw):
 def test_bincount(draw, rank, binary):
     operands = SPARSE[0][:, :rank], SPARSE[1], SHAPE[:rank], 3
     assert gradcheck(lambda w: sparse_bincount(*operands, w, binary), draw(5))
-    torch.library.opcheck(torch.ops.segops.sparse_bincount, (*operands, draw(5), binary))
+
+
+@pytest.mark.parametrize("name", ["add", "min", "max"])
+def test_scatters(draw, name):
+    scatter = getattr(segops, f"scatter_{name}")
+    check_twice(lambda ref, x: scatter(ref.clone(), ROWS, x), draw(5, 2), draw(7, 2))
+
+    @segops.jit
+    def update(ref, x):
+        scatter(ref, ROWS, x * 1.1)
+        return ref.sum(1)
+
+    def both(ref, x):
+        own = ref.clone()
+        return update(own, x), own
+
+    check_twice(both, draw(5, 2), draw(7, 2))
+
+
+def test_split(draw):
+    check_twice(lambda x: tuple(segops.sparse_split(1, SPARSE[0], x, SHAPE, 2)[1]), draw(5))
 
 
 def test_a_gradient_reaches_a_tensor_among_other_arrays(draw):
@@ -82,111 +97,178 @@ def test_a_gradient_reaches_a_tensor_among_other_arrays(draw):
     assert weights.grad.tolist() == [1, 1, 0, 0, 1]
 
 
-def test_the_ops_without_gradients(draw):
-    segops.scatter_min(torch.zeros(1), [0], 1)
-    operands = draw(4, 2).detach(), ROWS, draw(7, 2).detach(), False
-    torch.library.opcheck(torch.ops.segops.scatter_min_, operands)
-    torch.library.opcheck(torch.ops.segops.sparse_split, (1, *SPARSE, SHAPE, 2))
-
-
 def test_no_gradient_is_lost_in_silence(draw):
-    outside = draw(4)
+    copy = "func.func @main(%x: tensor<?xf64>) -> tensor<?xf64> { return %x : tensor<?xf64> }"
     for name, call in {
-        "ref": lambda: segops.scatter_min(draw(4), ROWS, 1),
-        "updates": lambda: segops.scatter_add(np.zeros(4), ROWS, draw(7)),
-        "values": lambda: segops.sparse_split(0, SPARSE[0], draw(5), SHAPE, 2),
-        "scatter_max has none": lambda: segops.jit(lambda *x: segops.scatter_max(*x))(
-            draw(4), ROWS, draw(7)
+        "ref needs a gradient": lambda: segops.scatter_min(draw(4), ROWS, 1),
+        "ref is not a tensor": lambda: segops.scatter_add(np.zeros(4), ROWS, draw(7)),
+        "argument #0 needs a gradient": lambda: segops.compile(copy).main(draw(2)),
+        "needs a gradient": lambda: segops.jit(lambda x, y: segops.scatter_add(x, ROWS, y))(
+            draw(4), draw(7)
         ),
-        "from outside": lambda: segops.jit(lambda x: x * outside)(torch.ones(4)),
-        "argument #0": lambda: segops.compile(
-            "func.func @main(%x: tensor<?xf64>) -> tensor<?xf64> { return %x : tensor<?xf64> }"
-        ).main(draw(2)),
     }.items():
         with pytest.raises(ValueError, match=name):
             call()
     with forward_ad.dual_level():
         dual = forward_ad.make_dual(torch.ones(4), torch.ones(4))
-        for function in (gather, segops.jit(gather)):
+        for function in (gather, segops.jit(gather), lambda x, i: segops.scatter_add(x, i, 1)):
             with pytest.raises(ValueError, match="has a tangent"):
                 function(dual, ROWS)
+    with pytest.raises(ValueError, match="has a tangent"):
+        torch.func.jvp(lambda x: gather(x, ROWS), (torch.ones(4),), (torch.ones(4),))
 
 
-def everything(table, weights, ids, rows):
-    data = gather(table, rows)
-    reduced = [getattr(segops, f"unsorted_segment_{name}")(data, ids, 3) for name in REDUCTIONS]
-    bins = sparse_bincount(*SPARSE, SHAPE, 3, weights)
-    least = segops.scatter_min(torch.ones_like(table), rows, data.detach())
-    _, values, _ = segops.sparse_split(-1, *SPARSE, SHAPE, 2)
-    return sum(each[[0, 2]].sum() for each in reduced) * bins.sum() + least.sum() + values[0].sum()
+def test_ids_that_change_before_the_backward_pass(draw):
+    data, ids, own = draw(3), torch.tensor([0, 1, 1]), np.array([0, 1, 1])
+    first, second = (unsorted_segment_sum(data, each, 2)[0] for each in (ids, own))
+    ids[0] = own[0] = 1
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        first.backward()
+    second.backward()
+    assert data.grad.tolist() == [1, 0, 0]
 
 
-@pytest.mark.parametrize(("backend", "dynamic"), [("inductor", False), ("aot_eager", True)])
-def test_compile_has_no_graph_break(draw, backend, dynamic):
-    given = draw(4, 2), draw(5), IDS.clamp(max=2), ROWS
-    compiled = torch.compile(everything, fullgraph=True, backend=backend, dynamic=dynamic)
-    found, expected = compiled(*given), everything(*given)
+def test_a_plain_call_does_not_import_dynamo(python):
+    code = """
+        import sys, torch, segops
+        x = torch.ones(2, requires_grad=True)
+        segops.jit(lambda x: segops.unsorted_segment_sum(x, [0, 0], 1).exp())(x).backward()
+        segops.gather(x, [1]).backward()
+        print("torch._dynamo" in sys.modules, hasattr(torch.ops.segops, "call"))"""
+    assert python(code) == "False True\n"
+
+
+def test_a_function_follows_the_parameters_that_it_captures():
+    weight = torch.nn.Parameter(torch.ones(2))
+    scale, x = segops.jit(lambda x: x * (weight + 1).square()), torch.tensor([1.0, 2.0])
+    with torch.no_grad():
+        assert scale(x).tolist() == [4, 8]
+        weight += 1
+    scale(x).sum().backward()
+    assert (scale(x).tolist(), weight.grad.tolist()) == ([9, 18], [6, 12])
+    weight = torch.nn.Parameter(torch.zeros(1, dtype=torch.float64))
+    assert (scale(x).tolist(), scale(x).dtype) == ([1, 2], torch.float64)
+
+
+class Layer(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.linear, self.dropout = torch.nn.Linear(2, 3), torch.nn.Dropout()
+        self.register_buffer("epsilon", torch.zeros(()))
+
+    def compute(self, x):
+        return self.dropout(self.linear(x[ROWS]) * (1 + self.epsilon))
+
+    forward = segops.jit(compute)
+
+
+def test_a_method_follows_its_module():
+    layers, x = [Layer().eval(), Layer().eval()], torch.randn(4, 2)
+    for layer in layers * 2:
+        layer.epsilon += 1
+        torch.testing.assert_close(layer(x), layer.compute(x))
+    replaced = dict(layers[1].state_dict())
+    torch.testing.assert_close(torch.func.functional_call(layers[0], replaced, x), layers[1](x))
+    with pytest.raises(TypeError, match="dropout in training"):
+        layers[0].train()(x)
+
+
+F = torch.nn.functional
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, y: [F.relu(x), F.leaky_relu(x, 0.2), F.elu(x), F.selu(x), F.silu(x), x.sigmoid()],
+        lambda x, y: [F.gelu(x), F.gelu(x, approximate="tanh"), F.softplus(x, 2), F.logsigmoid(x)],
+        lambda x, y: [
+            x.abs().rsqrt(),
+            torch.erf(x),
+            x.pow(3),
+            torch.add(x, y, alpha=2),
+            1 - x.neg(),
+        ],
+        lambda x, y: [x.clamp(-0.5, 0.5), x.clamp(min=y), torch.max(x, y), x.where(x.gt(y), y)],
+        lambda x, y: [
+            x.masked_fill(x < 0, 9),
+            x.detach() * x,
+            x.float().double(),
+            (x > 0).to(x) * x,
+        ],
+        lambda x, y: [
+            x.sum(dim=-1, keepdim=True),
+            torch.mean(x, (0, 1)),
+            x.amax(1),
+            x.max(),
+            x.prod(0),
+        ],
+        lambda x, y: [
+            *x.max(dim=1),
+            *torch.min(x, 0, True),
+            x.argmin(-1),
+            x.var(1),
+            x.std(0, False),
+        ],
+        lambda x, y: [x.softmax(1), F.log_softmax(x, dim=0), x.logsumexp(-1), x.norm(dim=1)],
+        lambda x, y: [
+            F.normalize(x, dim=-1),
+            F.layer_norm(x, [3], y[0], y[1]),
+            F.linear(x, y, y[:, 0]),
+        ],
+        lambda x, y: [
+            x.view(-1, 6),
+            x.flatten(1),
+            x.unsqueeze(1).squeeze(),
+            x.permute(2, 0, 1),
+            y.t(),
+        ],
+        lambda x, y: [
+            x.transpose(0, 2),
+            y.expand(x.size(0), -1, -1),
+            x.unflatten(0, (2, -1)),
+            x[::2, 1],
+        ],
+        lambda x, y: [
+            torch.cat([x, x * 2], dim=1),
+            *x.chunk(2),
+            *x.split([1, 2], -1),
+            *y.unbind(1),
+        ],
+        lambda x, y: [
+            x.index_select(0, ROWS),
+            F.embedding(ROWS, x[:, 0]),
+            x[-ROWS],
+            x[0, :, ROWS % 3],
+        ],
+        lambda x, y: [x @ y.T, torch.bmm(x, x.mT), torch.einsum("nij,ij->ni", x, y), y.mm(y.t())],
+        lambda x, y: [(x * 2).relu_(), F.relu(x + y, inplace=True), (x + 1).mul_(y)],
+        lambda x, y: [
+            segops.scatter_add(x.new_zeros(x.shape), ROWS[:4], x),
+            torch.zeros((x.shape[0], 1), dtype=x.dtype, device=x.device) + torch.ones_like(y[0]),
+            torch.arange(x.shape[0]) * x[:, 0, 0],
+            torch.where(x > 0, 1.0, 0.0),
+        ],
+    ],
+)
+def test_pytorch_s_spellings_and_their_gradients(draw, function):
+    given = [(each - 1.25).detach().requires_grad_() for each in (draw(4, 2, 3), draw(2, 3))]
+    found, expected = segops.jit(function)(*given), function(*given)
     torch.testing.assert_close(found, expected)
+    weights = [draw(*each.shape).detach() for each in expected]
+    losses = [
+        sum((x * w).sum() for x, w in zip(xs, weights, strict=True)) for xs in (found, expected)
+    ]
     torch.testing.assert_close(
-        *(torch.autograd.grad(each, given[:2]) for each in (found, expected))
+        *(torch.autograd.grad(x, given, materialize_grads=True) for x in losses)
     )
 
 
-def test_compile_may_be_the_first_use(python):
-    code = """
-        import sys, segops
-        assert not {"torch", "dask"} & set(sys.modules)
-        import torch
-        pool = lambda x, ids: segops.unsorted_segment_mean(x, ids, 1)
-        pool = torch.compile(pool, fullgraph=True, backend="eager")
-        print(pool(torch.tensor([1.0, 2.0]), torch.tensor([0, 0])).item())"""
-    assert python(code) == "1.5\n"
-
-
-class Recorder(TorchDispatchMode):
-    def __init__(self):
-        super().__init__()
-        self.names = []
-
-    def __torch_dispatch__(self, op, _, arguments, keywords=None):
-        if op.namespace == "segops":
-            self.names.append(op.overloadpacket.__name__)
-        return op(*arguments, **(keywords or {}))
-
-
-@pytest.mark.parametrize("name", ["sum", "sqrt_n"])
-def test_the_fused_pattern(draw, name):
-    reduce = getattr(segops, f"unsorted_segment_{name}")
-
-    def pool(table, rows, weights, ids, count):
-        return reduce(weights[:, None] * gather(table, rows), ids, count)
-
-    table, weights, fused = draw(4, 3), draw(7), segops.jit(pool)
-    check_twice(lambda x, w: fused(x, ROWS, w, IDS, 5), table, weights)
-    with Recorder() as called:
-        found = fused(table, ROWS, weights, IDS, 5)
-        found.sum().backward()
-    assert [each for each in called.names if "segment_sum" not in each] == [
-        "_pool",
-        "_pool",
-        "_row_dots",
-    ]
-    torch.testing.assert_close(found, pool(table, ROWS, weights, IDS, 5))
-    torch.library.opcheck(torch.ops.segops._pool, (name, table, ROWS, weights, IDS, 5))
-
-
-def test_any_other_traced_function(draw):
-    @segops.jit
-    def job(table, rows, bias, ids, scale):
-        data = np.exp(-gather(table, rows) / table.shape[0]) * scale + bias[None]
-        most = segops.unsorted_segment_max(np.maximum(data, 0.1), ids, 3)
-        return [np.sqrt(unsorted_segment_sum(data - 1e-3, ids, 3)), (most,)]
-
-    ids, table, bias = torch.tensor([0, 1, 2, 2, 0, 1, -1]), draw(4, 2), draw(2)
-    first, (second,) = job(table, ROWS, bias, ids, 2)
-    with torch.no_grad():
-        torch.testing.assert_close([first, (second,)], job(table, ROWS, bias, ids, 2))
-    assert gradcheck(lambda x, b: job(x, ROWS, b, ids, 2)[0], (table, bias))
+def test_what_pytorch_has_besides_is_named():
+    for function, name in [(lambda x: torch.cumsum(x, 0), "torch.cumsum"), (F.mish, "torch.mish")]:
+        with pytest.raises(TypeError, match=f"cannot trace {name}"):
+            segops.jit(function)(torch.ones(2))
+    with pytest.raises(TypeError, match="give PyTorch a shape as one tuple"):
+        segops.jit(lambda x: torch.zeros(x.shape[0], 1))(torch.ones(2))
 
 
 def test_training_on_a_graph_with_communities(root, rng, tmp_path, python):
@@ -204,7 +286,9 @@ def test_training_on_a_graph_with_communities(root, rng, tmp_path, python):
     lines = python(f"""
         import runpy, sys
         sys.argv[1:] = "edges.npy", "words.npy", "labels.npy"
-        runpy.run_path({str(root / "examples/python/gcn.py")!r})""").splitlines()
-    ours, theirs = (float(line.split()[1].rstrip("%")) for line in lines)
-    assert ours > 85
+        runpy.run_path({str(root / "examples/python/gcn.py")!r})
+        sys.argv.append("100")
+        runpy.run_path({str(root / "examples/python/gat.py")!r})""")
+    ours, theirs, attention = map(float, re.findall(r"([\d.]+)% right", lines))
+    assert min(ours, attention) > 85
     assert abs(ours - theirs) < 2

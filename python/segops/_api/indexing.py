@@ -1,0 +1,82 @@
+"""The gather and the scatters as functions. `torch.compile` traces this file."""
+
+from segops._api.annotations import ArrayLike, ArrayT, Literal
+from segops._api.dispatch import apply
+from segops._core.call import to_index
+from segops._ops import indexing
+
+_LOCKING = (("use_locking", True),)
+
+
+def gather(params: ArrayT | Literal, indices: ArrayLike, *, axis: int = 0) -> ArrayT:
+    """The rows `params[indices]`.
+
+    Args:
+        params: Numbers or strings.
+        indices: Integers in any shape. A negative one is an error, like one that is too large.
+        axis: The dimension of `params` that they index, and whose place they take in the result.
+
+    >>> segops.gather([[1, 2], [3, 4]], [1, 1, 0], axis=1)
+    array([[2, 2, 1],
+           [4, 4, 3]])
+    """
+    options = () if type(axis) is int and axis == 0 else (("axis", to_index(axis, "axis")),)
+    rows: ArrayT = apply(indexing.GATHER, options, params, indices)[0]
+    return rows
+
+
+def scatter_min(
+    ref: ArrayT, indices: ArrayLike, updates: ArrayLike, use_locking: bool = False
+) -> ArrayT:
+    """Lowers the rows `ref[indices]` to `updates` where those are less. A NaN update is skipped.
+
+    Args:
+        ref: What is updated in place, and returned. On an error it is as it was.
+        indices: Its rows, in any shape. They may repeat, but not be negative.
+        updates: In the shape of `ref[indices]`, or one number.
+        use_locking: Whether calls that update one array take turns.
+
+    >>> segops.scatter_min(np.array([5, 5, 5]), [1, 1], [7, 1])
+    array([5, 1, 5])
+    """
+    options = _LOCKING if use_locking else ()
+    updated: ArrayT = apply(indexing.SCATTER_MIN, options, ref, indices, updates)[0]
+    return updated
+
+
+def scatter_max(
+    ref: ArrayT, indices: ArrayLike, updates: ArrayLike, use_locking: bool = False
+) -> ArrayT:
+    """Raises the rows `ref[indices]` to `updates` where those are more. A NaN update is skipped.
+
+    Args:
+        ref: What is updated in place, and returned. On an error it is as it was.
+        indices: Its rows, in any shape. They may repeat, but not be negative.
+        updates: In the shape of `ref[indices]`, or one number.
+        use_locking: Whether calls that update one array take turns.
+
+    >>> segops.scatter_max(np.array([5, 5, 5]), [1, 1], [7, 1])
+    array([5, 7, 5])
+    """
+    options = _LOCKING if use_locking else ()
+    updated: ArrayT = apply(indexing.SCATTER_MAX, options, ref, indices, updates)[0]
+    return updated
+
+
+def scatter_add(
+    ref: ArrayT, indices: ArrayLike, updates: ArrayLike, use_locking: bool = False
+) -> ArrayT:
+    """Adds every update to its row of `ref`.
+
+    Args:
+        ref: What is updated in place, and returned. On an error it is as it was.
+        indices: Its rows, in any shape. They may repeat, but not be negative.
+        updates: In the shape of `ref[indices]`, or one number.
+        use_locking: Whether calls that update one array take turns.
+
+    >>> segops.scatter_add(np.array([5, 5, 5]), [1, 1], [7, 1])
+    array([ 5, 13,  5])
+    """
+    options = _LOCKING if use_locking else ()
+    updated: ArrayT = apply(indexing.SCATTER_ADD, options, ref, indices, updates)[0]
+    return updated

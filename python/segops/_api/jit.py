@@ -1,0 +1,241 @@
+"""A Python function that runs as one compiled function. `torch.compile` traces its calls."""
+
+import functools
+import inspect
+import sys
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
+
+import numpy as np
+
+from segops._api.arguments import Request, add_to_key, can_record, take_apart
+from segops._api.dispatch import get_cached_torch_calls, get_torch_calls
+from segops._api.traces import Traces, fetch_followed, fits
+from segops._core.program import Program
+from segops._core.types import Tensor
+from segops._tracing import trees
+from segops._tracing.scope import active
+from segops._tracing.trace import Trace
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_MOST_RECENT = 256
+
+
+class _Choice(NamedTuple):
+    """What a call comes to, as long as the tensors from outside have the same key."""
+
+    trace: Trace
+    program: Program
+    followed_key: list[Any]
+
+
+def _takes_self(function: Callable[..., object]) -> bool:
+    try:
+        return next(iter(inspect.signature(function).parameters), "") in ("self", "cls")
+    except ValueError:
+        # A built-in function need not have a signature.
+        return False
+
+
+class Jitted(Generic[P, R]):
+    """A function under `segops.jit`."""
+
+    def __init__(self, function: Callable[P, R]) -> None:
+        self._function, self._is_method = function, _takes_self(function)
+        functools.update_wrapper(self, function, updated=())
+        self._name: str = getattr(function, "__qualname__", type(function).__name__)
+        # The tensors that the function reads from outside, where no path leads to them.
+        self._held = SimpleNamespace()
+        # By the ids of the objects among the arguments.
+        self._traces: dict[tuple[int, ...], Traces] = {}
+
+    def __get__(self, instance: object, owner: type | None = None) -> Callable[..., Any]:
+        return _Method(self, instance) if self._is_method and instance is not None else self
+
+    def _get_traces(self, objects: Sequence[Any]) -> Traces:
+        key = tuple(map(id, objects)) if objects else ()
+        if key not in self._traces:
+            traces = self._traces.setdefault(key, Traces(self._name))
+            for each in objects:
+                # Its id must not be taken for that of another object.
+                try:
+                    weakref.finalize(each, self._traces.pop, key, None)
+                except TypeError:
+                    traces.objects.append(each)
+        return self._traces[key]
+
+    def _find(self, request: Sequence[Any], *objects: object) -> Trace:
+        roots = self._held, self._function, *objects
+        return self._get_traces(objects).find(Request(*request), roots)
+
+    def mlir(self, *arguments: P.args, **keywords: P.kwargs) -> str:
+        """The MLIR that a call with these arguments compiles."""
+        request, objects, _ = take_apart(arguments, keywords, self._is_method)
+        return self._find(request, *objects).plan.in_place_source
+
+    def __call__(self, *arguments: P.args, **keywords: P.kwargs) -> R:
+        torch = sys.modules.get("torch")
+        if torch is not None and torch.compiler.is_dynamo_compiling():
+            recorded = self._record(arguments, keywords)
+            if recorded is None:
+                return torch.compiler.disable(Jitted.__call__)(self, *arguments, **keywords)  # type: ignore[no-any-return]
+            trace, results = recorded
+        elif active.get() is not None:
+            return self._function(*arguments, **keywords)
+        else:
+            choice, operands = self._choose(arguments, keywords, torch)
+            trace, results = choice.trace, _run(choice, operands, torch)
+        if trace.form[0] == "leaf":
+            returned: R = results[trace.positions[0]]
+        else:
+            returned = trees.rebuild(trace.form, iter([results[at] for at in trace.positions]))
+        return returned
+
+    def _choose(
+        self, arguments: Sequence[Any], keywords: Mapping[str, Any], torch: ModuleType | None
+    ) -> tuple[_Choice, list[Any]]:
+        """The trace for a call, and the operands of its function."""
+        objects = arguments[: self._is_method]
+        key, leaves = [len(keywords), *keywords], list[Any]()
+        is_common = add_to_key([*arguments[len(objects) :], *keywords.values()], key, leaves, torch)
+        choice: _Choice | None = (
+            self._get_traces(objects).recent.get(tuple(key)) if is_common else None
+        )
+        if choice and not (choice.trace.followed or choice.trace.assumed):
+            return choice, leaves
+        if choice:
+            tensors, found = (
+                fetch_followed(choice.trace, (self._held, self._function, *objects)),
+                list[Any](),
+            )
+            is_known = tensors is not None and add_to_key(tensors, found, leaves, torch)
+            if is_known and found == choice.followed_key:
+                return choice, leaves
+
+        request, all_objects, leaves = take_apart(arguments, keywords, self._is_method)
+        trace = self._find(request, *all_objects)
+        tensors = fetch_followed(trace, (self._held, self._function, *all_objects)) or []
+        choice = _Choice(trace, trace.plan.get_in_place_program(), [])
+        if (
+            is_common
+            and len(all_objects) == len(objects)
+            and add_to_key(tensors, choice.followed_key, [], torch)
+        ):
+            recent = self._get_traces(objects).recent
+            if len(recent) >= _MOST_RECENT:
+                recent.clear()
+            recent[tuple(key)] = choice
+        return choice, [*leaves, *tensors]
+
+    def _record(
+        self, arguments: Sequence[Any], keywords: Mapping[str, Any]
+    ) -> tuple[Trace, Any] | None:
+        """Under Dynamo, reading what the trace has assumed is what makes guards of it."""
+        calls = get_torch_calls()
+        if not can_record(arguments[self._is_method :], keywords):
+            return None
+        request, objects, leaves = take_apart(arguments, keywords, self._is_method)
+        ids = tuple([id(each) for each in objects if not isinstance(each, BuiltinFunctionType)])
+        trace: Any = _try_find(self, request, ids, *objects)
+        if calls.is_error(trace):
+            return None
+        tensors = fetch_followed(trace, (self._held, self._function, *objects))
+        if tensors is None or not all(
+            fits(x, y[2]) for x, y in zip(tensors, trace.followed, strict=True)
+        ):
+            # The compiled code has changed them, which the trace could not see.
+            return None
+        return trace, calls.record_trace(trace, [*leaves, *tensors])
+
+    @functools.cached_property
+    def _picklable(self) -> Callable[..., Any]:
+        """The function under a name that leads to it, since its own leads to this object."""
+        function: Callable[..., Any] = self._function
+        found: Any = sys.modules.get(getattr(function, "__module__", ""))
+        for name in self._name.split("."):
+            found = getattr(found, name, None)
+        if found is not self or not isinstance(function, FunctionType):
+            return function
+        code, defaults, closure = function.__code__, function.__defaults__, function.__closure__
+        twin = FunctionType(code, function.__globals__, function.__name__, defaults, closure)
+        twin.__qualname__, twin.__kwdefaults__ = f"{self._name}._picklable", function.__kwdefaults__
+        twin.__module__ = function.__module__
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return jit, (self._picklable,)
+
+    def __repr__(self) -> str:
+        return f"<segops.jit of {self._name}>"
+
+
+class _Method:
+    """A jitted method of one object."""
+
+    def __init__(self, function: Jitted[..., Any], instance: object) -> None:
+        self.__func__, self.__self__ = function, instance
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        return inspect.signature(MethodType(self.__func__, self.__self__))
+
+    def __getattr__(self, name: str) -> object:
+        """As a bound method does, it has the attributes of its function, such as `__code__`."""
+        if name not in ("__code__", "__name__", "__qualname__", "__defaults__", "__kwdefaults__"):
+            raise AttributeError(name)
+        return getattr(self.__func__._function, name)
+
+    def __call__(self, *arguments: Tensor, **keywords: Tensor) -> Tensor:
+        return self.__func__(self.__self__, *arguments, **keywords)
+
+    def mlir(self, *arguments: Tensor, **keywords: Tensor) -> str:
+        return self.__func__.mlir(self.__self__, *arguments, **keywords)
+
+
+def _try_find(
+    function: Jitted[..., Any], request: Sequence[Any], _: object, *objects: object
+) -> object:
+    """The objects' ids are passed so that Dynamo guards on them."""
+    return get_torch_calls().catch(function._find, request, *objects)
+
+
+_try_find._dynamo_marked_constant = True  # type: ignore[attr-defined]
+
+
+def _run(choice: _Choice, operands: list[Any], torch: ModuleType | None) -> Sequence[Any]:
+    program = choice.program
+    is_plain = program.is_plain
+    for each in operands:
+        if type(each) is np.ndarray or type(each) is int or type(each) is float:
+            continue
+        if torch is not None and isinstance(each, torch.Tensor):
+            return get_cached_torch_calls().run_trace(choice.trace, program, operands)  # type: ignore[no-any-return]
+        is_plain = False
+    natives = [np.array(each) if type(each) is float else each for each in operands]
+    return (is_plain and program.compiled.try_call(0, *natives)) or program.run(operands)
+
+
+def jit(function: Callable[P, R]) -> Jitted[P, R]:
+    """Traces a function of arrays and numbers, and compiles it as one, with its steps fused.
+
+    It may use the segops functions, operators, indexing, and the common functions and methods of
+    NumPy and PyTorch. Anything else raises a TypeError that names it, and the line. On PyTorch's
+    tensors the result has gradients. `.mlir(*arguments)` gives the MLIR of a call.
+
+    Args:
+        function: Any callable. In a class, it is a method if its first parameter is `self`.
+
+    >>> @segops.jit
+    ... def pool(table, rows, weights, ids, count):
+    ...     return segops.unsorted_segment_sum(table[rows] * weights[:, None], ids, count)
+    >>> pool(np.eye(2), np.array([0, 1, -1]), np.array([2.0, 3.0, 4.0]), np.array([0, 0, 1]), 2)
+    array([[2., 3.],
+           [0., 4.]])
+    """
+    if not callable(function):
+        raise TypeError(f"jit takes a function, but is given {type(function).__name__}")
+    return Jitted(function)

@@ -1,0 +1,137 @@
+"""A call whose arguments are not all plain NumPy arrays and ints."""
+
+import operator
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from segops._core import locks, strings
+from segops._core.arrays import JAX, NUMPY, Operand, get_kind
+from segops._core.types import Raw, Tensor, Type
+
+
+class Callee(Protocol):
+    def call(self, stream: int, *operands: object) -> tuple[Any, ...] | None: ...
+
+
+class Parameter(NamedTuple):
+    name: str
+    # What lists and Python's numbers become: this type, or that of argument number `like`, or
+    # else whatever NumPy makes of them.
+    literal: Type | None = None
+    like: int | None = None
+    # Whether it must be int64, which JAX by default does not have.
+    is_wide: bool = False
+    # Whether it is an `index`, for which any integer will do.
+    is_scalar: bool = False
+    updated: bool = False
+
+
+def to_index(value: object, name: str) -> int:
+    try:
+        number = operator.index(value)  # type: ignore[arg-type]
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, but is {value!r}") from None
+    if not -(2**63) <= number < 2**63:
+        raise ValueError(f"{name} is {number}, which does not fit in 64 bits")
+    return number
+
+
+def is_literal(value: object) -> bool:
+    return type(value) in (list, tuple, range, bool, int, float, complex, str, bytes)
+
+
+def convert_literal(value: Tensor, parameter: Parameter, arguments: Sequence[Any]) -> Operand:
+    name, wanted = parameter.name, parameter.literal
+    if parameter.like is not None:
+        wanted = get_kind(arguments[parameter.like]).get_type(arguments[parameter.like])
+    if parameter.updated:
+        raise TypeError(f"{name} is updated in place, which a {type(value).__name__} cannot be")
+    first = value
+    while isinstance(first, list | tuple) and first:
+        first = first[0]
+    if wanted is Type.string or isinstance(first, str | bytes):
+        return Operand(*strings.pack_lists(value))
+    array = np.array(value)
+    if wanted is None or (wanted is Type.float64 and array.dtype.kind == "c"):
+        return NUMPY.export(array, name, False, 0, False)
+    # NumPy makes floats or objects of integers that it cannot hold.
+    found = array.dtype.kind
+    if found in "fO" and all(isinstance(each, int) for each in np.array(value, object).flat):
+        found = "i"
+    allowed = {"b": "b", "i": "biu", "u": "biu", "c": "biufc"}.get(wanted.dtype.kind, "biuf")
+    if array.size and found not in allowed:
+        raise TypeError(f"{name} must hold {wanted.name}, but holds {array.dtype}")
+    try:
+        with np.errstate(over="raise"):
+            array = np.array(value, wanted.dtype)
+    except (OverflowError, FloatingPointError) as error:
+        raise ValueError(f"{name} does not fit in {wanted.name}: {error}") from None
+    return NUMPY.export(array, name, False, 0, False)
+
+
+def to_numpy(literal: Tensor, parameter: Parameter) -> Tensor:
+    """A list or a number as the array that `parameter` takes it for."""
+    return NUMPY.adopt(convert_literal(literal, parameter, ()).native, None)
+
+
+def _export(
+    value: Tensor, parameter: Parameter, arguments: Sequence[Any], stream: int, spaced: bool
+) -> Operand:
+    if parameter.is_scalar:
+        return Operand(to_index(value, parameter.name))
+    if is_literal(value):
+        return convert_literal(value, parameter, arguments)
+    if value is None or isinstance(value, dict | set):
+        raise TypeError(f"{parameter.name} must be an array, but is {type(value).__name__}")
+    if parameter.is_wide and get_kind(value) is JAX and JAX.get_type(value) is Type.int32:
+        value = np.asarray(value, np.int64)
+    return get_kind(value).export(value, parameter.name, parameter.updated, stream, spaced)
+
+
+def call(
+    callee: Callee,
+    parameters: Sequence[Parameter],
+    arguments: Sequence[Any],
+    takes_turns: bool = False,
+) -> tuple[Any, ...]:
+    """Results are of the first array's kind, and strings of the first strings' kind."""
+    pairs = list(zip(arguments, parameters, strict=True))
+    arrays = [value for value, each in pairs if not (each.is_scalar or is_literal(value))]
+    like = arrays[0] if arrays else None
+    kind = get_kind(like)
+    streams = [get_kind(array).get_stream(array) for array in arrays]
+    stream = next(filter(None, streams), 0)
+    if stream and not streams[0]:
+        raise ValueError("the first array is on the CPU, but a later one is on a GPU")
+
+    spaced = not stream and sum(each.updated for each in parameters) < 2
+    operands = [_export(value, each, arguments, stream, spaced) for value, each in pairs]
+    is_copied = takes_turns and any(each.write_back and each.is_copy for each in operands)
+    with (locks.exclusive if is_copied else locks.shared if takes_turns else nullcontext)():
+        if is_copied:
+            operands = [_export(value, each, arguments, stream, spaced) for value, each in pairs]
+        if stream and any(each.restore for each in operands):
+            raise ValueError("strings cannot be passed along with arrays on a GPU")
+        results = callee.call(stream, *(each.native for each in operands))
+        if results is None:
+            raise TypeError(
+                "an array is not dense, or is of a type or on a device that segops lacks"
+            )
+        for each in operands:
+            if each.write_back:
+                each.write_back()
+
+    originals = {id(each.native): value for each, value in zip(operands, arguments, strict=True)}
+    restore = next((each.restore for each in operands if each.restore), strings.to_objects)
+
+    def finish(result: Tensor) -> Tensor:
+        if id(result) in originals:
+            return originals[id(result)]
+        if isinstance(result, Raw) and result.type == Type.string:
+            return restore(result)
+        return kind.adopt(result, like)
+
+    return tuple(map(finish, results))

@@ -1,0 +1,136 @@
+"""Functions that this package has written: compiling, calling and differentiating them."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+
+from segops import _native
+from segops._core.call import Parameter, call
+from segops._core.compile import compile_native
+from segops._core.types import COMPLEX, FLOATS, Shape, Type
+
+# More dimensions than any array has.
+ALL = 99
+# What arrays on a GPU run on; the tests have only the emulator.
+gpu_target = "cuda"
+
+Types = Sequence[tuple[int, Shape]]
+
+
+def _is_deterministic() -> bool:
+    torch = sys.modules.get("torch")
+    return bool(torch and torch.are_deterministic_algorithms_enabled())
+
+
+@lru_cache(256)
+def _compile(source: str, target: str, device: int, repeatable: bool) -> _native.Function:
+    return compile_native(source.encode(), target, device, repeatable, False)[b"main"]
+
+
+class Compiled:
+    """Compiles what `write` gives for the operands' types, for the device that they are on.
+
+    `leading` is that of `_native.Dispatcher`.
+    """
+
+    def __init__(self, write: Callable[[Types], str], leading: Sequence[int | None]) -> None:
+        self._write = write
+        self._plain = _native.Dispatcher(partial(self._build, False), leading)
+        self._repeatable = _native.Dispatcher(partial(self._build, True), leading)
+        # Takes the arguments as they come, after a 0; returns None if they need more work.
+        self.try_call = self._plain.call
+
+    def _build(
+        self, repeatable: bool, types: Types, spaced: list[int], device: int
+    ) -> _native.Function:
+        source = self._write(types)
+        for number in spaced if device < 0 else []:
+            argument = rf"%arg{number}: tensor<[^ ]*>"
+            source = re.sub(argument, r"\g<0> {segops.spaced_rows}", source, count=1)
+        return _compile(source, "cpu" if device < 0 else gpu_target, max(device, 0), repeatable)
+
+    def call(self, stream: int, *operands: object) -> tuple[Any, ...] | None:
+        dispatcher = self._repeatable if stream and _is_deterministic() else self._plain
+        return dispatcher.call(stream, *operands)
+
+
+class Backward(NamedTuple):
+    """A backward function, before it is made a `Program`."""
+
+    source: str
+    # Each argument, among the forward function's arguments, its results and their gradients:
+    # a position, and None for the whole or else the dimension whose size it is.
+    inputs: list[tuple[int, int | None]]
+
+
+class Program:
+    """A function as text.
+
+    `is_number` says which arguments are integers, and `updated` which are updated in place; one
+    with such arguments cannot be differentiated. `results` has each result's type and rank.
+    """
+
+    def __init__(
+        self,
+        source: str,
+        is_number: tuple[bool, ...],
+        results: tuple[tuple[int, int], ...],
+        updated: tuple[int, ...] = (),
+    ) -> None:
+        self.source, self.is_number, self.results = source, is_number, results
+        self.updated, self.takes_turns = updated, bool(updated)
+        self.parameters = [
+            Parameter(f"argument #{number}", is_scalar=is_scalar, updated=number in updated)
+            for number, is_scalar in enumerate(is_number)
+        ]
+        self.compiled = Compiled(lambda _: source, [None if each else ALL for each in is_number])
+        # Whether NumPy's arrays may go straight to `compiled`, and its results straight back.
+        self.is_plain = (
+            bool(results)
+            and not updated
+            and {Type.string, Type.bfloat16}.isdisjoint(x[0] for x in results)
+        )
+        self.differentiable = tuple(
+            number for number, (element, _) in enumerate(results) if element in FLOATS + COMPLEX
+        )
+        self._forward: dict[tuple[int, ...], tuple[Program, list[Any]]] = {}
+        self._backward: dict[tuple[tuple[int, ...], ...], Backward] = {}
+
+    def run(self, arguments: Sequence[Any]) -> tuple[Any, ...]:
+        """At once, and with no gradient."""
+        return call(self.compiled, self.parameters, arguments, self.takes_turns)
+
+    def _differentiate(
+        self, arguments: Sequence[int], results: Sequence[int], save: bool
+    ) -> dict[str, Any]:
+        numbers = (",".join(map(str, each)) for each in (arguments, results))
+        options = "arguments={} results={} save={}".format(*numbers, str(save).lower())
+        found: dict[str, Any] = json.loads(_native.differentiate(self.source, options))
+        return found
+
+    def get_forward(self, arguments: tuple[int, ...]) -> tuple["Program", list[Any]]:
+        """This function, with more results that the gradients of `arguments` need.
+
+        Also returns all the sizes of those: each a number, or an argument and its dimension.
+        """
+        if arguments not in self._forward:
+            found = self._differentiate(arguments, self.differentiable, save=True)
+            saved = tuple((element, len(sizes)) for element, sizes in found["saved"])
+            forward = get_program(found["forward"], self.is_number, self.results + saved)
+            sizes = [size for _, own in found["saved"] for size in own]
+            self._forward[arguments] = forward if saved else self, sizes
+        return self._forward[arguments]
+
+    def get_backward(self, arguments: tuple[int, ...], results: tuple[int, ...]) -> Backward:
+        """The gradients of `arguments`, given those of `results`."""
+        if (arguments, results) not in self._backward:
+            found = self._differentiate(arguments, results, save=False)
+            inputs = [(x, None) if isinstance(x, int) else (x[0], x[1]) for x in found["inputs"]]
+            self._backward[arguments, results] = Backward(found["backward"], inputs)
+        return self._backward[arguments, results]
+
+
+get_program = lru_cache(1024)(Program)

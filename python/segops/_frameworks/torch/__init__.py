@@ -1,0 +1,1 @@
+"""PyTorch: its ops, its gradients, and its tensors in a trace."""

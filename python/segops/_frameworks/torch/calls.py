@@ -1,0 +1,208 @@
+"""Calls that have tensors among their operands. `torch.compile` traces this."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import torch
+
+from segops._core.call import Parameter
+from segops._core.plan import Plan
+from segops._core.program import Program
+from segops._core.sizes import evaluate
+from segops._core.types import Shape, Tensor, Type
+from segops._frameworks.torch import eager, gradients, operands, ops
+from segops._ops.record import OpDef, Options, Variant, find_op
+from segops._tracing.scope import all_hold
+from segops._tracing.trace import Trace
+
+_INDEX = int(Type.index)
+
+
+def catch(function: Callable[..., Any], *arguments: object) -> object:
+    """For a constant function, whose exception Dynamo would report as a fault of its own.
+
+    Returns the message instead. `is_error` then sends the call the plain way, where it raises.
+    """
+    try:
+        return function(*arguments)
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"
+
+
+def is_error(outcome: object) -> bool:
+    if isinstance(outcome, str):
+        torch._dynamo.graph_break(msg=outcome)
+    return isinstance(outcome, str)
+
+
+@lru_cache(1024)
+def _make_plan(name: str, options: Options, types: tuple[tuple[int, Shape], ...]) -> Plan:
+    return find_op(name).get_variant(options).make_plan(types)
+
+
+@operands.constant
+def _try_make_plan(name: str, options: Options, types: tuple[tuple[int, Shape], ...]) -> object:
+    return catch(_make_plan, name, options, types)
+
+
+def _get_extents(given: Sequence[Any]) -> list[Any]:
+    return [each.shape if isinstance(each, torch.Tensor) else each for each in given]
+
+
+def _run_purely(plan: Plan, given: Sequence[Any], is_plain: bool) -> Sequence[Any]:
+    if is_plain:
+        return gradients.run(plan.get_pure_program(), given)
+    extents = _get_extents(given)
+    sizes = [evaluate(size, extents, operands.SYMBOLIC) for size in plan.sizes]
+    return ops.call(plan.source, plan.results, given, sizes)
+
+
+def _run_with_updates(
+    plan: Plan, given: Sequence[Any], names: Sequence[Parameter], is_plain: bool
+) -> Sequence[Any]:
+    refs = [given[at] for at in plan.updated]
+    is_differentiated = torch.is_grad_enabled() and any(
+        isinstance(each, torch.Tensor) and each.requires_grad for each in given
+    )
+    is_transformed = torch._C._are_functorch_transforms_active()
+    has_tangents = torch.autograd.forward_ad._current_level >= 0
+    if len(plan.results) == len(refs) and not (is_differentiated or is_transformed or has_tangents):
+        ops.update(plan.in_place_source, plan.updated, given)
+        return [refs[plan.new_values.index(number)] for number in range(len(refs))]
+    for at in plan.updated:
+        if is_differentiated and given[at].requires_grad and given[at].is_leaf:
+            raise ValueError(
+                f"{names[at].name} needs a gradient, so only a clone of it can be updated"
+            )
+    # The backward function may need the old values.
+    given = [
+        x.clone() if is_differentiated and at in plan.updated else x for at, x in enumerate(given)
+    ]
+    results = _run_purely(plan, given, is_plain)
+    finished = list(results)
+    for ref, number in zip(refs, plan.new_values, strict=True):
+        finished[number] = ref.copy_(results[number])
+    return finished
+
+
+def _run_plan(
+    plan: Plan, given: Sequence[Any], parameters: Sequence[Parameter], is_plain: bool
+) -> Sequence[Any]:
+    """For tensors and integers. `is_plain` is what `eager.is_plain` says of them."""
+    if plan.updated:
+        return _run_with_updates(plan, given, parameters, is_plain)
+    return _run_purely(plan, given, is_plain)
+
+
+def _is_numeric(value: Tensor) -> bool:
+    while isinstance(value, list | tuple | range) and len(value) > 0:
+        value = value[0]
+    if isinstance(value, (np.ndarray, np.generic)):
+        # Dynamo makes tensors of the arrays that it can follow, and shows no dtype.
+        return torch.compiler.is_dynamo_compiling() or value.dtype.kind not in "SUTO"
+    return isinstance(
+        value,
+        torch.Tensor | torch.SymInt | torch.SymFloat | int | float | complex | list | tuple | range,
+    )
+
+
+def can_record(given: Sequence[Tensor]) -> bool:
+    """PyTorch has no strings, and no use for a call without tensors."""
+    has_tensor = any(isinstance(each, torch.Tensor) for each in given)
+    return has_tensor and all(_is_numeric(each) for each in given)
+
+
+@lru_cache(1024)
+def _prepare(
+    variant: Variant, wanted: tuple[int, ...], *types: tuple[torch.dtype, torch.Size] | None
+) -> tuple[Any, int] | None:
+    """The `Reverse` of an op and the number of its results; None if its operands need more work.
+
+    `types` has each operand's type and shape, or None if it is an integer.
+    """
+    pairs = zip(types, variant.op.parameters, strict=True)
+    if variant.updated or any(each.is_scalar if x else not each.is_scalar for x, each in pairs):
+        return None
+    if any(each and each[0] not in operands.ELEMENTS for each in types):
+        return None
+    known = [(operands.ELEMENTS[x[0]], tuple(x[1])) if x else (_INDEX, ()) for x in types]
+    program = variant.make_plan(known).get_pure_program()
+    return (
+        (gradients.prepare(program, wanted), len(program.results))
+        if program.differentiable
+        else None
+    )
+
+
+def try_apply(op: OpDef, options: Options, given: Sequence[Any]) -> Sequence[Any] | None:
+    """The fast path of `apply`, for calls that `eager.export` takes."""
+    exported = eager.export(given)
+    if exported is None:
+        return None
+    variant, (natives, wanted) = op.get_variant(options) if options else op.plain, exported
+    if not wanted:
+        return eager.run(variant, given, natives)
+    types = gradients.describe(given)
+    prepared = _prepare(variant, wanted, *[None if type(x) is int else x for x in types])
+    if prepared is None:
+        return None
+    results: Sequence[Any] = gradients.Differentiable.apply(
+        (prepared[0], None, types, natives), *given
+    )
+    return results[: prepared[1]]
+
+
+def apply(op: OpDef, options: Options, given: Sequence[Any]) -> Sequence[Any]:
+    is_compiling = torch.compiler.is_dynamo_compiling()
+    is_plain = not is_compiling and eager.is_plain(given)
+    if is_plain and not eager.find_needing_gradients(given):
+        return op.get_variant(options).run(given)
+    if not is_plain and not can_record(given):
+        return op.get_variant(options).run(given)
+    given = operands.convert(given, op.parameters)
+    types = tuple(
+        [
+            (_INDEX, ())
+            if parameter.is_scalar
+            else (operands.get_element(each, parameter.name), operands.get_static_shape(each))
+            for each, parameter in zip(given, op.parameters, strict=True)
+        ]
+    )
+    if is_compiling:
+        plan = _try_make_plan(op.name, options, types)
+        if is_error(plan):
+            return torch.compiler.disable(apply)(op, options, given)  # type: ignore[no-any-return]
+    else:
+        plan = _make_plan(op.name, options, types)
+    return _run_plan(plan, given, op.parameters, is_plain)
+
+
+def record_trace(trace: Trace, given: Sequence[Any]) -> Sequence[Any]:
+    """Evaluating the trace's guards on symbolic sizes is what makes them PyTorch's guards."""
+    plan = trace.plan
+    parameters = [
+        Parameter(f"argument #{number}", is_scalar=is_number, updated=number in plan.updated)
+        for number, is_number in enumerate(plan.is_number)
+    ]
+    given = operands.convert(given, parameters)
+    if not all_hold(trace.guards, _get_extents(given), operands.SYMBOLIC):
+        raise RuntimeError("the sizes of a jitted function's arguments changed while it was traced")
+    return _run_plan(plan, given, parameters, False)
+
+
+def run_trace(trace: Trace, program: Program, given: Sequence[Any]) -> Sequence[Any]:
+    """`program` is that of the trace, and updates in place what the function does."""
+    exported = eager.export(given)
+    if exported and not program.updated:
+        return (
+            gradients.run(program, given) if exported[1] else eager.run(program, given, exported[0])
+        )
+    if not eager.is_plain(given):
+        return record_trace(trace, given)
+    if not eager.find_needing_gradients(given):
+        return program.run(given)
+    return _run_plan(
+        trace.plan, operands.convert(given, program.parameters), program.parameters, True
+    )

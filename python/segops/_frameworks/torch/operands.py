@@ -1,0 +1,145 @@
+"""Operands as tensors and integers, whose sizes may be symbolic. `torch.compile` traces this."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import torch
+
+from segops._core.arrays import TORCH, get_kind
+from segops._core.call import Parameter, convert_literal, is_literal, to_index
+from segops._core.sizes import OPERATORS
+from segops._core.types import Raw, Shape, Tensor, Type
+
+Size: TypeAlias = int | torch.SymInt
+
+# These add no guards.
+SYMBOLIC = {**OPERATORS, "minimum": torch.sym_min, "maximum": torch.sym_max}
+
+ELEMENTS = {
+    getattr(torch, each.name): int(each) for each in Type if each not in (Type.index, Type.string)
+}
+
+
+def constant(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`torch.compiler.assume_constant_result`, without importing Dynamo for it."""
+    function._dynamo_marked_constant = True  # type: ignore[attr-defined]
+    return function
+
+
+def get_element(tensor: torch.Tensor, name: str) -> int:
+    if tensor.layout != torch.strided:
+        TORCH.export(tensor.detach(), name, False, 0, False)
+    if tensor.dtype not in ELEMENTS:
+        raise TypeError(f"{name} holds {tensor.dtype}, which segops does not have")
+    return ELEMENTS[tensor.dtype]
+
+
+def find_example(size: Size) -> int | None:
+    """What a size is in the call that is being recorded; None if it depends on data."""
+    if not torch.compiler.is_dynamo_compiling() and type(size) is int:
+        return size
+    hint = torch.fx.experimental.symbolic_shapes.optimization_hint
+    example: int = hint(size, 2**20)
+    return example if example == hint(size, 2**20 + 2**10) else None
+
+
+def _find_static(size: Size) -> int | None:
+    if not torch.compiler.is_dynamo_compiling() and type(size) is int:
+        return size
+    return (
+        find_example(size) if torch.fx.experimental.symbolic_shapes.has_static_value(size) else None
+    )
+
+
+def get_static_shape(tensor: torch.Tensor) -> Shape:
+    return tuple([_find_static(size) for size in tensor.shape])
+
+
+def to_number(value: Tensor, name: str) -> Size:
+    if torch.compiler.is_dynamo_compiling() and isinstance(value, (np.ndarray, np.generic)):
+        value = torch.as_tensor(value)
+    if isinstance(value, torch.Tensor):
+        if value.numel() != 1 or value.is_floating_point() or value.is_complex():
+            raise TypeError(f"{name} must be an integer, but is a tensor of {value.dtype}")
+        return value.item()
+    if isinstance(value, torch.SymInt) or (torch.compiler.is_compiling() and type(value) is int):
+        return value
+    return to_index(value, name)
+
+
+def _list_elements(literal: Tensor) -> list[Any]:
+    if not isinstance(literal, list | tuple | range):
+        return [literal]
+    return [element for each in literal for element in _list_elements(each)]
+
+
+def _convert_symbolic_literal(
+    literal: Tensor, name: str, dtype: torch.dtype | None, device: torch.device
+) -> torch.Tensor:
+    """`convert_literal`, in steps that `torch.compile` can follow."""
+    elements = _list_elements(literal)
+    is_complex = any(isinstance(each, complex) for each in elements)
+    is_real = any(isinstance(each, float | torch.SymFloat) for each in elements)
+    if dtype is None or (dtype == torch.float64 and is_complex):
+        is_bool = bool(elements) and all(isinstance(each, bool) for each in elements)
+        dtype = torch.float64 if is_real or not elements else torch.bool if is_bool else torch.int64
+        dtype = torch.complex128 if is_complex else dtype
+    if (is_complex and not dtype.is_complex) or (
+        is_real and not (dtype.is_floating_point or dtype.is_complex)
+    ):
+        raise TypeError(
+            f"{name} must hold {dtype}, but holds {'complex numbers' if is_complex else 'floats'}"
+        )
+    if (
+        not dtype.is_floating_point
+        and not dtype.is_complex
+        and dtype not in (torch.bool, torch.int64)
+    ):
+        limits = torch.iinfo(dtype)
+        if any(not limits.min <= each <= limits.max for each in elements):
+            raise ValueError(f"{name} does not fit in {dtype}")
+    if not isinstance(literal, list | tuple | range):
+        return torch.ones((), dtype=dtype, device=device) * literal
+    return torch.tensor(literal, dtype=dtype, device=device)
+
+
+def to_tensor(
+    value: Tensor, parameter: Parameter, operands: Sequence[Any], device: torch.device
+) -> torch.Tensor:
+    """Other arrays are copied, since PyTorch could not tell if one changed meanwhile."""
+    if isinstance(value, torch.Tensor):
+        return value
+    name = parameter.name
+    if parameter.updated:
+        raise ValueError(
+            f"{name} is not a tensor, but another operand needs a gradient or is recorded"
+        )
+    is_symbolic = isinstance(value, torch.SymInt | torch.SymFloat)
+    if is_symbolic or (torch.compiler.is_compiling() and is_literal(value)):
+        dtype = None if parameter.literal is None else getattr(torch, parameter.literal.name)
+        dtype = dtype if parameter.like is None else operands[parameter.like].dtype
+        return _convert_symbolic_literal(value, name, dtype, device)
+    if torch.compiler.is_dynamo_compiling():
+        return torch.as_tensor(value, device=device)
+    if is_literal(value):
+        native: Any = convert_literal(value, parameter, operands).native
+    else:
+        native = get_kind(value).export(value, name, False, 0, False).native
+    if isinstance(native, Raw):
+        if native.type == Type.string:
+            raise TypeError(
+                f"{name} holds strings, which a gradient or a recorded call cannot have"
+            )
+        return torch.tensor(native.data, device=device).view(torch.bfloat16)
+    if isinstance(native, np.ndarray):
+        return torch.tensor(native, device=device)
+    return torch.from_dlpack(native).to(device, copy=True)
+
+
+def convert(operands: Sequence[Any], parameters: Sequence[Parameter]) -> list[Any]:
+    device = [each.device for each in operands if isinstance(each, torch.Tensor)][0]  # noqa: RUF015
+    return [
+        to_number(value, each.name) if each.is_scalar else to_tensor(value, each, operands, device)
+        for value, each in zip(operands, parameters, strict=True)
+    ]

@@ -1,0 +1,124 @@
+"""The two ops that every recorded call becomes. Saved exports hold them, so they never change.
+
+`source` is a function `main` in public and upstream ops. Its arguments are `arguments`, with the
+next of `numbers` in place of each None. `types`, `ranks` and `sizes` describe the results: the
+types are `SegopsType`s, and a negative size depends on data and equals every other of its value.
+`update` runs a function whose only results are `refs`, which stand at `positions` in `arguments`.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from segops._core.program import Program, get_program
+from segops._core.types import Type, find_type
+from segops._frameworks.torch import eager
+
+library = torch.library.Library("segops", "DEF")
+library.define(
+    "call(str source, Tensor?[] arguments, SymInt[] numbers, int[] types, int[] ranks,"
+    " SymInt[] sizes) -> Tensor[]",
+    tags=[torch.Tag.pt2_compliant_tag],
+)
+library.define(
+    "update(str source, Tensor(a!)[] refs, int[] positions, Tensor?[] arguments,"
+    " SymInt[] numbers) -> ()",
+    tags=[torch.Tag.pt2_compliant_tag],
+)
+
+# Inductor assumes this of every result.
+_ALIGNMENT = 16
+
+
+def call(
+    source: str, results: Sequence[tuple[int, int]], operands: Sequence[Any], sizes: Sequence[Any]
+) -> list[Any]:
+    """`operands` are tensors and integers. `torch.compile` traces this, and `update`."""
+    arguments = [each if isinstance(each, torch.Tensor) else None for each in operands]
+    numbers = [each for each in operands if not isinstance(each, torch.Tensor)]
+    types, ranks = [each[0] for each in results], [each[1] for each in results]
+    return torch.ops.segops.call.default(source, arguments, numbers, types, ranks, list(sizes))  # type: ignore[no-any-return]
+
+
+def update(source: str, positions: Sequence[int], operands: Sequence[Any]) -> None:
+    arguments = [
+        each if isinstance(each, torch.Tensor) and at not in positions else None
+        for at, each in enumerate(operands)
+    ]
+    numbers = [each for each in operands if not isinstance(each, torch.Tensor)]
+    refs = [operands[at] for at in positions]
+    torch.ops.segops.update.default(source, refs, list(positions), arguments, numbers)
+
+
+def _merge(arguments: Sequence[Any], numbers: Sequence[Any]) -> list[Any]:
+    if sum(each is None for each in arguments) != len(numbers):
+        raise ValueError("there must be one number for each argument that is None")
+    remaining = iter(numbers)
+    return [next(remaining) if each is None else each for each in arguments]
+
+
+def unpack(
+    source: str,
+    arguments: Sequence[Any],
+    numbers: Sequence[Any],
+    types: Sequence[int],
+    ranks: Sequence[int],
+) -> tuple[Program, list[Any]]:
+    """The function that `call` is given, and its operands."""
+    is_number = tuple(each is None for each in arguments)
+    program = get_program(source, is_number, tuple(zip(types, ranks, strict=True)))
+    return program, _merge(arguments, numbers)
+
+
+def _run_call(
+    source: str,
+    arguments: Sequence[torch.Tensor | None],
+    numbers: Sequence[int],
+    types: Sequence[int],
+    ranks: Sequence[int],
+    _: Sequence[int],
+) -> list[torch.Tensor]:
+    results = eager.run(*unpack(source, arguments, numbers, types, ranks))
+    return [each.clone() if each.data_ptr() % _ALIGNMENT else each for each in results]
+
+
+def _fake_call(
+    _: str,
+    arguments: Sequence[torch.Tensor | None],
+    __: Sequence[int],
+    types: Sequence[int],
+    ranks: Sequence[int],
+    sizes: Sequence[int],
+) -> list[torch.Tensor]:
+    unknown = {size: None for size in sizes if isinstance(size, int) and size < 0}
+    unknown = {size: torch.library.get_ctx().new_dynamic_size() for size in unknown}
+    remaining = (unknown.get(size, size) if isinstance(size, int) else size for size in sizes)
+    like = next(each for each in arguments if each is not None)
+    return [
+        like.new_empty(
+            [next(remaining) for _ in range(rank)], dtype=getattr(torch, Type(element).name)
+        )
+        for element, rank in zip(types, ranks, strict=True)
+    ]
+
+
+def _run_update(
+    source: str,
+    refs: Sequence[torch.Tensor],
+    positions: Sequence[int],
+    arguments: Sequence[torch.Tensor | None],
+    numbers: Sequence[int],
+) -> None:
+    placed = dict(zip(positions, refs, strict=True))
+    arguments = [placed.get(at, each) for at, each in enumerate(arguments)]
+    is_number = tuple(each is None for each in arguments)
+    results = tuple((find_type(each.dtype), each.ndim) for each in refs)
+    program = get_program(source, is_number, results, tuple(positions))
+    eager.run(program, _merge(arguments, numbers))
+
+
+library.impl("call", _run_call, "CompositeExplicitAutograd")
+library.impl("update", _run_update, "CompositeExplicitAutograd")
+torch.library.register_fake("segops::call", _fake_call, lib=library)
+torch.library.register_fake("segops::update", lambda *_: None, lib=library)

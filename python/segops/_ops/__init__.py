@@ -1,0 +1,1 @@
+"""One record for each op. Eager calls, tracing and each framework work from these alone."""

@@ -1,0 +1,1 @@
+"""Tracing a Python function into MLIR. Nothing here imports a framework."""

@@ -1,0 +1,101 @@
+"""One trace in progress, and what it has assumed about the sizes of its arguments."""
+
+import linecache
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
+from types import FrameType
+from typing import Any, NoReturn
+
+from segops._core.builder import Builder
+from segops._core.sizes import OPERATORS, Size, evaluate, find_sources, to_tuples
+
+# Whether it compares by < and not by ==, the formulas of two sizes, and the outcome.
+Guard = tuple[bool, Any, Any, bool]
+
+_LIBRARIES = ("segops", "numpy", "torch", "functools")
+
+
+def _find_caller() -> str:
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
+        frame = frame.f_back
+    if frame is None:
+        return ""
+    path, number = frame.f_code.co_filename, frame.f_lineno
+    line = linecache.getline(path, number, frame.f_globals).strip()
+    return f"\n  at {path}:{number}" + (f": {line}" if line else "")
+
+
+def refuse(what: str) -> NoReturn:
+    raise TypeError(f"segops.jit cannot trace {what}{_find_caller()}")
+
+
+def all_hold(
+    guards: Sequence[Guard],
+    extents: Sequence[Any],
+    operators: Mapping[str, Callable[[Any, Any], Any]] = OPERATORS,
+) -> bool:
+    """In order, since a formula may rely on the guards before it. `torch.compile` traces this."""
+    for is_less, left, right, outcome in guards:
+        first, second = evaluate(left, extents, operators), evaluate(right, extents, operators)
+        if bool(first < second if is_less else first == second) != outcome:
+            return False
+    return True
+
+
+class Scope:
+    """`extents` has each argument's shape, or its value if it is an integer; None is unknown."""
+
+    def __init__(
+        self, extents: list[Any], symbol_class: Callable[..., Any], uses_torch: bool
+    ) -> None:
+        self.builder = Builder()
+        self.extents, self.symbol_class = extents, symbol_class
+        # Whether a method that both libraries have means what PyTorch's does.
+        self.uses_torch = uses_torch
+        # The trace serves only calls for which these hold.
+        self.guards: list[Guard] = []
+        # These only give a better error than the one that the function raises on its own.
+        self.limits: list[Guard] = []
+        # Gives the symbol of a tensor from outside, or None for what becomes a constant.
+        self.follow: Callable[[Any], Any] = lambda _: None
+
+    def find_example(self, size: Size) -> int | None:
+        """What `size` is in the call that is being traced, if that is known yet."""
+        for source in find_sources(size):
+            if source.op == "data" or evaluate(source, self.extents, OPERATORS) is None:
+                return None
+        return int(evaluate(size, self.extents, OPERATORS))
+
+    def decide(self, left: Size, relation: str, right: Size, is_limit: bool = False) -> bool | None:
+        """Compares by "<" or "==", and keeps the trace to calls with the same outcome."""
+        if left == right:
+            return relation == "=="
+        first, second = self.find_example(left), self.find_example(right)
+        if first is None or second is None:
+            return None
+        outcome = first < second if relation == "<" else first == second
+        guard = relation == "<", to_tuples(left), to_tuples(right), outcome
+        guards = self.limits if is_limit else self.guards
+        if find_sources(left) + find_sources(right) and guard not in guards:
+            guards.append(guard)
+        return outcome
+
+    def pin(self, size: Size) -> int:
+        """The value of `size`, which is compiled in from here on."""
+        example = self.find_example(size)
+        if example is None:
+            refuse("a Python number made of a size that depends on data")
+        self.decide(size, "==", example)
+        return example
+
+
+active: ContextVar[Scope | None] = ContextVar("segops.scope", default=None)
+
+
+def get_scope() -> Scope:
+    scope = active.get()
+    if scope is None:
+        raise TypeError("a traced array was used outside the call that made it")
+    return scope

@@ -1,0 +1,170 @@
+"""What stands for an array or a number in a trace, and how other values become one."""
+
+import operator
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+
+from segops._core import tensors
+from segops._core.arrays import refuse_gradient, refuse_other_structures
+from segops._core.builder import Value
+from segops._core.call import to_index
+from segops._core.sizes import Formula, Size
+from segops._core.types import INTEGERS, DType, Type, find_type
+from segops._tracing.scope import active, get_scope, refuse
+
+# What a traced function computes with: a `Tracer`, whose operators are defined above this module,
+# or a constant.
+Traced = Any
+# An integer, which may be traced; or, where that makes sense, several of them or None.
+Integers = Any
+# What stands between the brackets of `x[key]`.
+Key = Any
+
+# Whose memory an array would be. A scatter can update an argument, and nothing what is outside.
+Owner = Literal["trace", "caller", "outside"]
+
+
+class Symbol:
+    """`Tracer` adds the operators and the methods."""
+
+    def __init__(self, value: Value | None) -> None:
+        self.scope, self._value = get_scope(), value
+        # The class, if it is one of Python's numbers. Those take the type of the array they meet.
+        self.weak: type | None = None
+        # For an integer that is known before any array is read.
+        self.formula: Size | None = None
+        # For a comparison of two such integers, what decides it if Python branches on it.
+        self.decide: Callable[[], bool | None] | None = None
+        self.owner: Owner = "trace"
+        # For a view: what it shows, how it is made, and the value that it was last made of.
+        self._base: Symbol | None = None
+        self._make: Callable[[Value], Value] = lambda value: value
+        self._seen: Value | None = None
+        self._is_stale = False
+
+    @property
+    def value(self) -> Value:
+        """A view sees the later updates of its base, as NumPy's views do."""
+        if self.scope is not active.get():
+            raise TypeError("a traced array was used outside the call that made it")
+        if self._is_stale:
+            refuse("an array after a view of it was changed in place")
+        if self._base is not None and self._base.value is not self._seen:
+            self._seen = self._base.value
+            self._value = self._make(self._seen)
+        if self._value is None:
+            assert self.formula is not None
+            self._value = self.scope.builder.from_sizes([self.formula], ())
+        return self._value
+
+    def make_view(self, make: Callable[[Value], Value]) -> Traced:
+        view = wrap(make(self.value))
+        view._base, view._make, view._seen = self, make, self.value
+        view.owner = self.owner
+        return view
+
+    def assign(self, value: Value) -> None:
+        """An update in place. What a view was taken from cannot be used afterwards."""
+        base = self._base
+        if base is not None and self.owner != "trace":
+            refuse("an update in place of a view of an argument")
+        while base is not None:
+            base._is_stale, base = True, base._base
+        self._value, self._base = value, None
+
+
+def wrap(value: Value, weak: type | None = None) -> Traced:
+    symbol = get_scope().symbol_class(value)
+    symbol.weak = weak
+    return symbol
+
+
+def wrap_size(size: Size) -> Traced:
+    """As one of Python's integers."""
+    if isinstance(size, int):
+        return size
+    symbol = get_scope().symbol_class(None)
+    symbol.weak, symbol.formula = int, size
+    return symbol
+
+
+def holds_symbol(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(holds_symbol, value))
+    return isinstance(value, Symbol)
+
+
+def lift(operand: Traced) -> Symbol:
+    """A symbol as it is, a tensor that the trace follows, or else a constant."""
+    if isinstance(operand, Symbol):
+        return operand
+    scope, name = get_scope(), "a value that a traced function reads from outside"
+    symbol: Symbol | None = scope.follow(operand)
+    if symbol is not None:
+        return symbol
+    if holds_symbol(operand):
+        refuse("a list of traced values as an array; use stack")
+    refuse_gradient(operand, name)
+    refuse_other_structures(operand, name)
+    array = np.asarray(operand)
+    element = find_type(array.dtype)
+    if element is None:
+        refuse(f"{operand!r:.40} as a constant; pass it as an argument")
+    symbol = wrap(scope.builder.constant(array, element))
+    symbol.weak = type(operand) if type(operand) in (int, float) else None
+    symbol.owner = "outside"
+    return symbol
+
+
+def get_value(operand: Traced) -> Value:
+    return lift(operand).value
+
+
+def to_size(operand: Traced, name: str) -> Size:
+    """An integer whose value may change from call to call."""
+    symbol = operand if isinstance(operand, Symbol) else get_scope().follow(operand)
+    if symbol is None:
+        return to_index(operand, name)
+    if symbol.formula is not None:
+        return symbol.formula
+    value = symbol.value
+    if value.element not in INTEGERS or any(size != 1 for size in value.sizes):
+        raise TypeError(f"{name} must be an integer, but is a {value.type}")
+    return Formula("data", tensors.reshape(get_scope().builder, value, ()))
+
+
+def to_sizes(shape: Integers) -> list[Size]:
+    """A shape, or its only size."""
+    return [to_size(each, "a size") for each in as_tuple(shape)]
+
+
+def as_tuple(given: Integers) -> tuple[Any, ...]:
+    """For what may be spelt `f(1)`, `f(1, 2)` or `f((1, 2))`."""
+    if isinstance(given, tuple) and len(given) == 1:
+        given = given[0]
+    return tuple(given) if isinstance(given, list | tuple | range) else (given,)
+
+
+def to_axis(axis: Integers, rank: int) -> int:
+    number = operator.index(axis)
+    if not -rank <= number < rank:
+        raise np.exceptions.AxisError(number, rank)
+    return number % rank
+
+
+def to_axes(axes: Integers, rank: int) -> list[int]:
+    """None stands for all of them."""
+    found = list(range(rank)) if axes is None else [to_axis(each, rank) for each in as_tuple(axes)]
+    if len(set(found)) < len(found):
+        raise ValueError(f"an axis is repeated in {found}")
+    return found
+
+
+def to_type(dtype: DType) -> Type:
+    is_torch = type(dtype).__module__ == "torch"
+    element = find_type(dtype if is_torch else np.dtype(dtype))
+    if element is None:
+        refuse(f"the type {dtype}")
+    return element

@@ -1,0 +1,180 @@
+"""What a traced function gets in place of an array or a number."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NoReturn
+
+import numpy as np
+
+from segops._core.types import DType, Type
+from segops._tracing import indexing, pointwise, reductions, shapes
+from segops._tracing.scope import refuse
+from segops._tracing.spellings.calls import call, find_function, update
+from segops._tracing.spellings.common import get_sizes
+from segops._tracing.spellings.numpy import NUMPY
+from segops._tracing.spellings.torch import TORCH, TORCH_METHODS
+from segops._tracing.symbols import Key, Symbol, Traced, lift, to_size
+
+
+def get_property_name(function: object) -> str | None:
+    """PyTorch hands over the reading of a property as the `__get__` of its descriptor."""
+    if getattr(function, "__name__", "") != "__get__":
+        return None
+    descriptor = getattr(function, "__self__", None)
+    return str(getattr(getattr(descriptor, "fget", descriptor), "__name__", ""))
+
+
+class Tracer(Symbol):
+    __hash__ = object.__hash__
+
+    @property
+    def ndim(self) -> int:
+        return self.value.rank
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        return get_sizes(self)  # type: ignore[no-any-return]
+
+    @property
+    def dtype(self) -> DType:
+        element = self.value.element
+        if element is Type.string:
+            return np.dtype(object)
+        return (
+            getattr(sys.modules["torch"], element.name) if self.scope.uses_torch else element.dtype
+        )
+
+    @property
+    def device(self) -> None:
+        """Every function that takes a device also takes this."""
+
+    @property
+    def T(self) -> Traced:
+        return shapes.permute(self, None)
+
+    @property
+    def mT(self) -> Traced:
+        return shapes.swap_axes(self, -1, -2)
+
+    def __getattr__(self, name: str) -> Traced:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name == "size" and not self.scope.uses_torch:
+            return TORCH["numel"](self)
+        tables = (
+            [TORCH_METHODS, TORCH, NUMPY]
+            if self.scope.uses_torch
+            else [NUMPY, TORCH_METHODS, TORCH]
+        )
+        function = next(filter(None, (find_function(table, name) for table in tables)), None)
+        if function is None or name == "equal":
+            refuse(f".{name}")
+        return partial(call, function, f".{name}", self)
+
+    def __repr__(self) -> str:
+        return f"<traced {'int' if self._value is None else self._value.type}>"
+
+    def __getitem__(self, key: Key) -> Traced:
+        return indexing.get_item(self, key)
+
+    def __setitem__(self, key: Key, value: Traced) -> NoReturn:
+        refuse("assignment to elements; use where or a scatter")
+
+    def __len__(self) -> int:
+        return indexing.get_length(self)
+
+    def __iter__(self) -> Iterator[Any]:
+        if not self.ndim:
+            raise TypeError("a number, or an array of rank 0, cannot be iterated")
+        return iter(indexing.unbind(self))
+
+    def __index__(self) -> int:
+        if self.formula is None:
+            refuse(
+                "the conversion of an array to a number (to index a constant, use segops.gather)"
+            )
+        return self.scope.pin(to_size(self, "a number"))
+
+    def __bool__(self) -> bool:
+        if self.formula is not None:
+            return bool(pointwise.apply_operator("not_equal", self, 0))
+        outcome = self.decide() if self.decide else None
+        if outcome is None:
+            refuse("a branch on an array; use where")
+        return outcome
+
+    def __array__(self, *_: object, **__: object) -> Traced:
+        if self.formula is None:
+            advice = "to index a constant, use segops.gather"
+            refuse(f"conversion to a NumPy array of a {self.value.type}; {advice}")
+        return np.array(self.__index__())
+
+    def __array_ufunc__(
+        self, ufunc: np.ufunc, method: str, *operands: Traced, **options: Traced
+    ) -> Traced:
+        label = f"numpy.{ufunc.__name__}"
+        if method != "__call__":
+            refuse(f"{label}.{method}")
+        return call(NUMPY.get(ufunc.__name__), label, *operands, **options)
+
+    def __array_function__(
+        self,
+        function: Callable[..., Any],
+        _: object,
+        operands: Sequence[Traced],
+        options: Mapping[str, Traced],
+    ) -> Traced:
+        label = f"{function.__module__}.{function.__name__}"
+        return call(NUMPY.get(function.__name__), label, *operands, **options)
+
+    @classmethod
+    def __torch_function__(
+        cls,
+        function: Callable[..., Any],
+        _: object,
+        operands: Sequence[Traced] = (),
+        options: Mapping[str, Traced] | None = None,
+    ) -> Traced:
+        name = function.__name__
+        if (attribute := get_property_name(function)) is not None:
+            return getattr(lift(operands[0]), attribute)
+        if name.startswith("__") and hasattr(cls, name):
+            return getattr(cls, name)(lift(operands[0]), *operands[1:], **(options or {}))
+        is_method = getattr(sys.modules["torch"].Tensor, name, None) is function
+        found = TORCH_METHODS.get(name) if is_method else None
+        return call(
+            found or find_function(TORCH, name), f"torch.{name}", *operands, **(options or {})
+        )
+
+
+def _define_operators() -> None:
+    def define(name: str, function: Callable[..., Any], is_binary: bool = True) -> None:
+        def in_place(x: Tracer, y: Traced) -> Traced:
+            is_number = x.weak or x.formula is not None
+            return function(x, y) if is_number else update(x, function(x, y))
+
+        setattr(Tracer, f"__{name}__", lambda *operands: function(*operands))
+        if is_binary:
+            setattr(Tracer, f"__r{name}__", lambda x, y: function(y, x))
+            setattr(Tracer, f"__i{name}__", in_place)
+
+    arithmetic = {"add": "add", "sub": "subtract", "mul": "multiply", "pow": "power"}
+    arithmetic |= {
+        "truediv": "divide",
+        "div": "divide",
+        "floordiv": "floor_divide",
+        "mod": "remainder",
+    }
+    arithmetic |= {each: f"bitwise_{each}" for each in ("and", "or", "xor")}
+    others = {"neg": "negative", "pos": "positive", "abs": "absolute", "invert": "invert"}
+    others |= {"lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal"}
+    others |= {"eq": "equal", "ne": "not_equal"}
+    for name, ufunc in (arithmetic | others).items():
+        define(name, partial(pointwise.apply_operator, ufunc), name in arithmetic)
+    define("matmul", reductions.matmul)
+    for name, symbol in {"lshift": "<<", "rshift": ">>", "divmod": "divmod"}.items():
+        define(name, lambda *_, symbol=symbol: refuse(symbol))
+
+
+_define_operators()

@@ -1,0 +1,3 @@
+"""Importing this registers the ops that a program saved by `torch.export` holds."""
+
+import segops._frameworks.torch.calls  # noqa: F401
