@@ -62,6 +62,7 @@ def assert_as_numpy(function, *arguments):
         (lambda x: [np.where((x > 1) & ~(x == 4) | (x != x), x, -1), np.where(x, 1, 2.5)], (X,)),
         (lambda x: [np.isnan(x), np.isinf(x), np.nan_to_num(x)], (np.array([1, np.nan, -np.inf]),)),
         (lambda x: [(x - 3.5).astype(t) for t in (int, "i1", bool, "f2", "f8")], (X,)),
+        (lambda x, y: [x < y, y <= x, x == y, y > -1, x < 2**63], (INTEGERS, INTEGERS.astype("u8"))),
         (lambda x: [x.astype(t) for t in ("u1", "u8", "i4", "f2", bool)], (INTEGERS,)),
     ],
 )
@@ -89,6 +90,7 @@ def test_arithmetic_is_numpy_s(function, arguments):
             x.reshape(x.shape[0], 3, -1),
             x.reshape(3, 8),
         ],
+        lambda x, ids: [x[-1:-1, 1:], x[:, :-5][1:], x[None][5:].reshape(1, -1), x[:, :-1:-1, 0]],
         lambda x, ids: [x.T, x.transpose(1, 2, 0), np.moveaxis(x, 0, -1), x.mT, x[:1].squeeze()],
         lambda x, ids: [np.concatenate([x, x * 2], -1), np.concatenate([ids, x[:, 0, 0]])],
         lambda x, ids: [np.stack([ids, -ids], 1), *np.split(x, 2), *np.split(x, [1], axis=2), *ids],

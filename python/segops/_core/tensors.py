@@ -134,6 +134,8 @@ def reshape(builder: Builder, value: Value, sizes: Sequence[Size]) -> Value:
     if sizes == value.sizes:
         return value
     builder.require(product(value.sizes), "eq", product(sizes), "a reshape changes the size")
+    if 0 in sizes or 0 in value.sizes:
+        return builder.empty(value.element, sizes)
     old: Sequence[range] = ()
     new: Sequence[range] = ()
     if value.sizes and sizes:
@@ -162,7 +164,7 @@ def take_slice(
     """The slice must lie within `value`."""
     starts, sizes, steps = ["0"] * value.rank, list(value.sizes), ["1"] * value.rank
     sizes[dim], steps[dim] = length, str(step)
-    if length == 0:
+    if 0 in sizes:
         return builder.empty(value.element, sizes)
     if get_shape([length]) == (None,):
         # Even an empty slice must start at an element, if there is one.
@@ -175,15 +177,19 @@ def take_slice(
 
 
 def concatenate(builder: Builder, values: Sequence[Value], dim: int) -> Value:
-    sizes = list(values[0].sizes)
+    element, sizes = values[0].element, list(values[0].sizes)
     for value in values[1:]:
         for each, (size, own) in enumerate(zip(sizes, value.sizes, strict=True)):
             if each != dim:
                 builder.require(size, "eq", own, "the sizes of concatenated arrays differ")
             sizes[each] = combine("add", size, own) if each == dim else unify(size, own)
+    # Upstream would put an empty last part out of bounds.
+    values = [each for each in values if each.sizes[dim] != 0]
+    if 0 in sizes or not values:
+        return builder.empty(element, sizes)
     names, types = (", ".join(getattr(x, part) for x in values) for part in ("name", "type"))
     text = f"tensor.concat dim({dim}) {names} : ({types}) ->"
-    return builder.write_tensor(text, values[0].element, sizes)
+    return builder.write_tensor(text, element, sizes)
 
 
 def unify(size: Size, other: Size) -> Size:

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -272,17 +272,31 @@ def _find_power_rule(exponent: Operand) -> Rule | None:
     return special.get(exponent)
 
 
+def _get_wide_type(operand: Operand) -> Type:
+    is_large = not isinstance(operand, Symbol) and operand >= 2**63
+    return Type.uint64 if is_large or _get_type(operand) is Type.uint64 else Type.int64
+
+
+def _compare_mixed(compare: Rule, *operands: Scalar) -> Scalar:
+    """Of an int64 and a uint64. A negative number compares as 0 does with 1."""
+    is_negative = next(each for each in operands if each.element is Type.int64) < 0
+    stand_ins = (
+        each.cast(Type.uint64).where(~is_negative, each.element is Type.uint64) for each in operands
+    )
+    return compare(*stand_ins)
+
+
 def apply_ufunc(name: str, *operands: Traced) -> Traced:
     prepared = _prepare(operands)
     *types, result = _resolve(getattr(np, name), prepared)
     if name in _COMPARISONS and int in map(_get_type, prepared) and types[0] in INTEGERS:
         # NumPy compares with a Python integer exactly, even if that does not fit.
-        types = [Type.uint64 if Type.uint64 in types else Type.int64] * 2
-    if len(set(types)) > 1:
-        refuse(f"{name} of {' and '.join(each.name for each in types)}")
+        types = [_get_wide_type(each) for each in prepared]
     for each, element in zip(prepared, types, strict=True):
         check_fit(each, element)
     rule = (name == "power" and _find_power_rule(prepared[1])) or RULES[name]
+    if len(set(types)) > 1:
+        rule = partial(_compare_mixed, rule)
     if name == "logaddexp" and result in HALVES:
         types = [Type.float32] * 2
     return emit(rule, prepared, types, result)

@@ -152,7 +152,11 @@ def count_steps(distance: Size, step: int) -> Size:
     if abs(step) > 1:
         distance = combine("floor_divide", combine("add", distance, abs(step) - 1), abs(step))
     is_count = not isinstance(distance, int) and distance.op == "size"
-    return distance if is_count else combine("maximum", distance, 0)
+    if is_count:
+        return distance
+    # The compiler may find that it is always 0, and upstream refuses slices of such a tensor.
+    scope, length = get_scope(), combine("maximum", distance, 0)
+    return scope.pin(length) if scope.find_example(length) == 0 else length
 
 
 def arange(start: Integers, stop: Integers, step: Integers) -> Traced:
