@@ -71,6 +71,25 @@ static LogicalResult keepLength(linalg::GenericOp op,
   return success();
 }
 
+/// Bufferization mistypes a reshape that joins a static 0 with a dynamic size.
+/// There are no elements to keep, so the result is made anew.
+template <typename OpTy>
+static LogicalResult replaceEmptyReshape(OpTy op, PatternRewriter &rewriter) {
+  RankedTensorType type = op.getResultType();
+  if (type.getEncoding() ||
+      (!llvm::is_contained(type.getShape(), 0) &&
+       !llvm::is_contained(op.getSrcType().getShape(), 0)))
+    return rewriter.notifyMatchFailure(op, "it may have elements");
+  ReifiedRankedShapedTypeDims sizes;
+  if (failed(reifyResultShapes(rewriter, op, sizes)))
+    return rewriter.notifyMatchFailure(op, "its sizes are unknown");
+  Emitter e(op, rewriter);
+  Value empty =
+      tensor::EmptyOp::create(e, sizes.front(), type.getElementType());
+  rewriter.replaceOp(op, emitCast(e, empty, type.getShape()));
+  return success();
+}
+
 namespace {
 class SimplifyPass final : public segops::impl::SimplifyPassBase<SimplifyPass> {
   LogicalResult initialize(MLIRContext *context) override {
@@ -82,7 +101,9 @@ class SimplifyPass final : public segops::impl::SimplifyPassBase<SimplifyPass> {
     all.add(keepOnlyChecks<KeyedReduceOp>)
         .add(keepOnlyChecks<GroupByOp>)
         .add(keepOnlyChecks<GroupSpansOp>)
-        .add(keepLength);
+        .add(keepLength)
+        .add(replaceEmptyReshape<tensor::CollapseShapeOp>)
+        .add(replaceEmptyReshape<tensor::ExpandShapeOp>);
     patterns = std::move(all);
     return success();
   }
