@@ -29,5 +29,6 @@ KeyOrder segops::emitSampledOrder(Emitter &e, Index numItems, Index numKeys,
                          .greatest = before.greatest.max(key),
                          .ascends = before.ascends & ascends};
            });
-  return {.ascends = seen.ascends, .differs = seen.least != seen.greatest};
+  return {.ascends = seen.ascends,
+          .spreads = seen.greatest - seen.least > slack};
 }

@@ -10,8 +10,8 @@ namespace mlir::segops {
 struct KeyOrder {
   /// Whether the sampled keys roughly ascend.
   Bool ascends;
-  /// Whether they are not all the same.
-  Bool differs;
+  /// Whether they lie further apart than an ascending key may fall back.
+  Bool spreads;
 };
 
 /// Samples a few of `numItems` keys, evenly spaced. A negative key is ignored.

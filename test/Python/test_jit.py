@@ -62,7 +62,10 @@ def assert_as_numpy(function, *arguments):
         (lambda x: [np.where((x > 1) & ~(x == 4) | (x != x), x, -1), np.where(x, 1, 2.5)], (X,)),
         (lambda x: [np.isnan(x), np.isinf(x), np.nan_to_num(x)], (np.array([1, np.nan, -np.inf]),)),
         (lambda x: [(x - 3.5).astype(t) for t in (int, "i1", bool, "f2", "f8")], (X,)),
-        (lambda x, y: [x < y, y <= x, x == y, y > -1, x < 2**63], (INTEGERS, INTEGERS.astype("u8"))),
+        (
+            lambda x, y: [x < y, y <= x, x == y, y > -1, x < 2**63],
+            (INTEGERS, INTEGERS.astype("u8")),
+        ),
         (lambda x: [x.astype(t) for t in ("u1", "u8", "i4", "f2", bool)], (INTEGERS,)),
     ],
 )

@@ -27,7 +27,9 @@ def test_a_long_mean_does_not_drift(run, flag):
     assert mean[0] == pytest.approx(290.1, rel=1e-4)
 
 
-@pytest.mark.parametrize("strategy", ["small", "few-keys", "sorted", "many-keys", "wide-rows"])
+@pytest.mark.parametrize(
+    "strategy", ["small", "few-keys", "crowded-keys", "sorted", "many-keys", "wide-rows"]
+)
 @pytest.mark.parametrize(("op", "width"), [("sum", 1), ("sum", 3), ("sum", 17), ("mean", 1)])
 def test_no_strategy_drifts(run, op, width, strategy):
     """One f32 accumulator would be off by 0.3%."""

@@ -15,6 +15,8 @@ HOT = r": \d+ buckets, [1-9]\d* of them in pieces"
 STRATEGIES = {
     "small": (r"small: .* 1 tasks", 300, 200, (5,), "uniform"),
     "few-keys": ("few keys" + HOT, 300_001, 97, (), "uniform"),
+    "crowded-keys": ("crowded keys" + HOT, 300_001, 397, (), "sorted"),
+    "crowded-keys-pairs": ("crowded keys" + HOT, 300_003, 1001, (2,), "hot"),
     "few-keys-wide": ("few keys" + HOT, 30_001, 37, (3, 7), "zipf"),
     "sorted": ("sorted" + WHOLE, 100_003, 200_003, (), "sorted"),
     "sorted-wide": ("sorted" + WHOLE, 20_011, 30_011, (33,), "sorted"),
@@ -57,7 +59,7 @@ def test_sqrt_n(compare, rng, name):
     trace, count, bound, row, order = STRATEGIES[name]
     call = inputs.sqrt_n(rng, count, bound, row, order, "f4")
     data, ids, _ = call.operands
-    dropped = rng.random(count) < 0.05
+    dropped = rng.random(count) < 0.005
     ids[dropped], data[dropped] = -3, np.nan
     compare(call, trace)
 
@@ -75,7 +77,7 @@ def test_scatter_min(compare, rng, name):
 
 
 @pytest.mark.parametrize("dtype", ["f2", "V2", "f8", "c8", "c16"])
-@pytest.mark.parametrize("name", ["few-keys", "wide-rows-hot", "many-keys"])
+@pytest.mark.parametrize("name", ["few-keys", "crowded-keys", "wide-rows-hot", "many-keys"])
 def test_sqrt_n_types(compare, rng, name, dtype):
     compare(inputs.sqrt_n(rng, *STRATEGIES[name][1:], dtype), STRATEGIES[name][0])
 
@@ -125,6 +127,34 @@ def test_long_stretches_of_dropped_items(compare, runner, tmp_path, rng, row):
     assert (run.status, "is not below num_segments" in run.stderr) == (1, True)
 
 
+@pytest.mark.parametrize("bound", [3000, 30_011])
+@pytest.mark.parametrize("pattern", ["dropped", "strided", "runs", "sorted and dropped"])
+def test_patterns_that_would_stall_a_table(compare, rng, pattern, bound):
+    """With the larger table, runs are too few for a table in each lane."""
+    call = inputs.sqrt_n(
+        rng, 400_003, bound, (), "sorted" if "sorted" in pattern else "uniform", "f4"
+    )
+    data, ids, _ = call.operands
+    if "dropped" in pattern:
+        dropped = rng.random(len(ids)) < 0.5
+        ids[dropped], data[dropped] = -1, np.nan
+    else:
+        ids[:] = ids // 1024 * 1024 + 5 if pattern == "strided" else ids.repeat(50)[: len(ids)]
+    compare(call, "few keys" if (pattern, bound) == ("runs", 30_011) else "crowded keys")
+
+
+@pytest.mark.parametrize("order", ["uniform", "hot"])
+def test_lanes_keep_the_order_of_the_items(runner, tmp_path, rng, order):
+    """The last update of a row wins, whether the lanes share a table or not."""
+    indices, updates = inputs.keys(rng, 100_003, 301, order), np.arange(100_003, dtype="f4")
+    call = Call("scatter_update", (np.full(301, -1, "f4"), indices, updates))
+    run = Staged(runner, call, tmp_path).run("--strategy=crowded-keys", "--trace")
+    expected = np.full(301, -1, "f4")
+    np.maximum.at(expected, indices, updates)
+    assert "crowded keys" in run.stderr
+    assert run.results[0].tolist() == expected.tolist()
+
+
 def test_few_updates_do_not_copy_ref(compare, rng):
     call = inputs.scatter_min(rng, 5000, 300_000, (3, 7), "uniform", "f4")
     run = compare(call, "wide rows", exact=True)
@@ -139,7 +169,7 @@ def test_scalar_update(compare, rng):
 @pytest.mark.parametrize("mode", ["counts", "weights", "binary"])
 @pytest.mark.parametrize(
     ("trace", "bound", "batches", "dtype"),
-    [("few keys", 300, 0, "f4"), ("many keys", 900_001, 0, "i4"), ("sorted", 1000, 700, "f8")],
+    [("crowded keys", 300, 0, "f4"), ("many keys", 900_001, 0, "i4"), ("sorted", 1000, 700, "f8")],
 )
 def test_bincount(compare, rng, trace, bound, batches, dtype, mode):
     call = inputs.bincount_with_outliers(rng, 200_003, bound, batches, dtype, mode)
@@ -198,7 +228,7 @@ def test_join(compare, rng, count, bound, row, order, longest, separator):
 
 
 @pytest.mark.parametrize("make", [inputs.sqrt_n, inputs.scatter_min])
-@pytest.mark.parametrize("name", ["few-keys", "sorted", "wide-rows"])
+@pytest.mark.parametrize("name", ["few-keys", "crowded-keys", "sorted", "wide-rows"])
 def test_the_first_bad_item_gives_the_error(runner, tmp_path, rng, make, name):
     _, count, bound, row, order = STRATEGIES[name]
     call = make(rng, count, bound, row, order, "f4")

@@ -6,6 +6,7 @@ add_segops_library(SegopsToCPU
   Hints.cpp
   KeyedReduce/Buckets.cpp
   KeyedReduce/CopyGatheredMatrices.cpp
+  KeyedReduce/Crowding.cpp
   KeyedReduce/Items.cpp
   KeyedReduce/KeyRanges.cpp
   KeyedReduce/Partials.cpp
@@ -14,6 +15,7 @@ add_segops_library(SegopsToCPU
   KeyedReduce/Prefetch.cpp
   KeyedReduce/Schedule.cpp
   KeyedReduce/SelectStrategies.cpp
+  KeyedReduce/Strategies/CrowdedKeys.cpp
   KeyedReduce/Strategies/Empty.cpp
   KeyedReduce/Strategies/FewKeys.cpp
   KeyedReduce/Strategies/ManyKeys.cpp

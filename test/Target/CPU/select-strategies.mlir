@@ -5,9 +5,9 @@
 // CHECK-LABEL: func.func @any_size
 // CHECK: call @segops.empty(
 // CHECK: call @segops.small(
-// CHECK: call @"segops.few-keys"(
 // CHECK: call @segops.sorted(
 // CHECK: call @"segops.wide-rows"(
+// CHECK: call @"segops.few-keys"(
 // CHECK-NOT: call
 // CHECK: return
 func.func @any_size(%data: tensor<?x64xf32>, %ids: tensor<?xi32>, %n: index) -> tensor<?x64xf32> {

@@ -177,7 +177,7 @@ void MatrixCopier::emit() {
     if (rowBytes / tiles >= kLeastUnsortedTileBytes)
       return e.boolean(true);
     KeyOrder order = emitSampledOrder(reduction);
-    return reduction.emitIsGrouped() | (order.ascends & order.differs);
+    return reduction.emitIsGrouped() | (order.ascends & order.spreads);
   };
   Bool pays = choose(isWorthCopying(kLeastTiledBytes, rowBytes / tiles),
                      suitsOrder, [&] { return e.boolean(false); });

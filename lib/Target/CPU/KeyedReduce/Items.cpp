@@ -108,8 +108,7 @@ void Items::addTo(const Table &table) const {
     e.when(
         emitLikely(item.isOwn), [&] { add(item); }, [&] { passOver(number); });
   };
-  if (!plan.isCheapToMove || !canDeferChecks(plan.op.getItem()) ||
-      (plan.valueBytes * kBatchLength <= kCacheLine).getConstant() != true) {
+  if (!plan.takesBatches()) {
     return e.forRange(task.begin, task.end, [&](Index number) {
       prefetch(table, number, 1);
       addOne(number);

@@ -1,6 +1,8 @@
 //===- Partials.cpp - The results of pieces, and their merging ------------===//
 
 #include "Partials.h"
+#include "Buckets.h"
+#include "Strategy.h"
 #include "Thresholds.h"
 
 #include "Target/CPU/Hints.h"
@@ -54,4 +56,24 @@ void Partials::emitMerges(function_ref<Merge(Index)> getMerge) const {
 void Partials::release() const {
   totals.release();
   tables.release();
+}
+
+void cpu::reduceInPieces(
+    const Plan &plan, StringRef strategy,
+    function_ref<void(Index, Index, const Table &)> reduce) {
+  Emitter &e = plan.e;
+  Index zero = e.index(0), one = e.index(1);
+  Index numPieces =
+      plan.numItems.ceilDiv(getPieceLength(plan, plan.numKeys, one)).max(1);
+  Index length = plan.numItems.ceilDiv(numPieces);
+  Partials partials(plan, plan.numKeys, numPieces, /*numMerges=*/one);
+  emitTrace(e, strategy, 1, 1, numPieces);
+  forEachTask(e, numPieces, [&](Index piece) {
+    Index begin = (piece * length).min(plan.numItems);
+    reduce(begin, (begin + length).min(plan.numItems), partials[piece]);
+  });
+  partials.emitMerges([&](Index) {
+    return Partials::Merge{zero, plan.numKeys, zero, numPieces};
+  });
+  partials.release();
 }

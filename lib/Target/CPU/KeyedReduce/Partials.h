@@ -36,6 +36,12 @@ private:
   Table tables, totals;
 };
 
+/// Cuts the items into pieces, lets a task write the state of every key into a
+/// table for each, and commits the merge of those. `strategy` is for the trace.
+void reduceInPieces(
+    const Plan &plan, StringRef strategy,
+    function_ref<void(Index begin, Index end, const Table &result)> reduce);
+
 } // namespace mlir::segops::cpu
 
 #endif // SEGOPS_LIB_TARGET_CPU_KEYEDREDUCE_PARTIALS_H

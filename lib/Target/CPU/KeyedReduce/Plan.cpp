@@ -115,6 +115,11 @@ Layout Plan::getLayoutOfTotals() const {
   return {.isWide = true, .counterType = hasCount ? e.getI64Type() : Type()};
 }
 
+bool Plan::takesBatches() const {
+  return isCheapToMove && !op.getKeyless() && canDeferChecks(op.getItem()) &&
+         (valueBytes * kBatchLength <= kCacheLine).getConstant() == true;
+}
+
 int64_t Plan::getLeastItemsPerRow() const {
   return isNarrow ? kLeastItemsPerNarrowRow : kLeastItemsPerRow;
 }
@@ -123,7 +128,7 @@ KeyOrder cpu::emitSampledOrder(const Reduction &reduction) {
   Emitter &e = reduction.e;
   Region &region = reduction.op.getItem();
   if (reduction.op.getKeyless() || !canDeferChecks(region))
-    return {.ascends = e.boolean(true), .differs = e.boolean(false)};
+    return {.ascends = e.boolean(true), .spreads = e.boolean(false)};
   return segops::emitSampledOrder(
       e, reduction.numItems, reduction.numKeys, [&](Index number) {
         auto [item, isValid] = inlineWithDeferredChecks(e, region, number);

@@ -52,6 +52,8 @@ public:
   Layout getLayoutOfTotals() const;
   /// The fewest items for each row that make a table worth its cost.
   int64_t getLeastItemsPerRow() const;
+  /// Whether rows are so tiny that items are checked and added in batches.
+  bool takesBatches() const;
 
   bool hasCount, mayDrift;
   /// Whether it is an update whose items cannot go straight into `dest`.

@@ -1,5 +1,6 @@
 //===- SelectStrategies.cpp - The choice of strategy, at run time ---------===//
 
+#include "Crowding.h"
 #include "Strategy.h"
 #include "Thresholds.h"
 
@@ -30,10 +31,11 @@ private:
   /// Calls `strategy` if `condition` holds, and otherwise emits `otherwise`.
   void callIf(Bool condition, Strategy strategy,
               function_ref<void()> otherwise);
+  void callFewKeys(const Crowding &found);
   void callPartitioned();
   bool canForce(Strategy strategy) const;
-  Bool hasFewKeys(KeyOrder order) const;
-  void selectByKeys();
+  Bool canAffordTables() const;
+  Bool selectByKeys(const Crowding &found);
 
   Emitter e;
   Plan plan;
@@ -62,41 +64,57 @@ void Selector::callIf(Bool condition, Strategy strategy,
   e.when(condition, [&] { call(strategy); }, otherwise);
 }
 
+void Selector::callFewKeys(const Crowding &found) {
+  if (!plan.takesBatches()) {
+    call(Strategy::FewKeys);
+    return;
+  }
+  Bool isCrowded =
+      (found.repeats & emitCanAffordLanes(plan)) | found.drops | found.strides;
+  callIf(isCrowded, Strategy::CrowdedKeys, [&] { call(Strategy::FewKeys); });
+}
+
 void Selector::callPartitioned() {
   call(plan.isCheapToMove ? Strategy::ManyKeys : Strategy::WideRows);
 }
 
-/// Whether each task can afford a table of every key, and gains from one.
-Bool Selector::hasFewKeys(KeyOrder order) const {
+/// Whether each task can afford a table of every key.
+Bool Selector::canAffordTables() const {
   Index affordable =
       plan.numItems / (plan.numKeys * plan.getLeastItemsPerRow());
   Bool isLong = plan.valueBytes >= kLongRowBytes;
   isLong = isLong | plan.e.boolean(plan.op.getFused() && !plan.isCheapToMove);
   Index mostBytes = plan.e.select(isLong, kLargeTableBytes, kCachedTableBytes);
-  Bool isSorted = order.ascends & order.differs;
   Bool isAffordable = affordable >= plan.numThreads.min(plan.maxTasks);
-  return (plan.tableBytes <= mostBytes) & isAffordable & !isSorted;
+  return (plan.tableBytes <= mostBytes) & isAffordable;
 }
 
-/// For an op whose table would not fit in one bucket.
-void Selector::selectByKeys() {
-  if (plan.isStaged) {
-    KeyOrder unknown = {e.boolean(false), e.boolean(false)};
-    return callIf(hasFewKeys(unknown), Strategy::FewKeys,
-                  [&] { call(Strategy::SparseUpdates); });
-  }
-  KeyOrder order = emitSampledOrder(plan);
-  callIf(hasFewKeys(order), Strategy::FewKeys, [&] {
+/// For an op whose table would not fit in one bucket. Calls a strategy unless
+/// the op has few keys, and returns whether it has.
+Bool Selector::selectByKeys(const Crowding &found) {
+  KeyOrder unknown = {e.boolean(false), e.boolean(false)};
+  KeyOrder order = plan.isStaged ? unknown : emitSampledOrder(plan);
+  // Of the strategies with tables, only one has no branch on dropped items.
+  Bool isFew =
+      canAffordTables() & !(order.ascends & order.spreads & !found.drops);
+  e.when(!isFew, [&] {
+    if (plan.isStaged) {
+      call(Strategy::SparseUpdates);
+      return;
+    }
     Bool isDone = choose(
         order.ascends, [&] { return call(Strategy::Sorted); },
         [&] { return e.boolean(false); });
     e.when(!isDone, [&] { callPartitioned(); });
   });
+  return isFew;
 }
 
 bool Selector::canForce(Strategy strategy) const {
   if (strategy == Strategy::Small || strategy == Strategy::FewKeys)
     return true;
+  if (strategy == Strategy::CrowdedKeys)
+    return plan.takesBatches();
   if (strategy == Strategy::SparseUpdates)
     return !plan.op.getFresh();
   return strategy != Strategy::Empty && strategy != Strategy::Offsets &&
@@ -108,8 +126,11 @@ void Selector::emit(std::optional<Strategy> forced) {
     if (forced && canForce(*forced))
       return e.when(!call(*forced), [&] { callPartitioned(); });
     callIf(plan.isSmall, Strategy::Small, [&] {
-      callIf(plan.tableBytes <= kBucketBytes, Strategy::FewKeys,
-             [&] { selectByKeys(); });
+      Crowding found = emitSampledCrowding(plan);
+      Bool isFew = choose(
+          plan.tableBytes <= kBucketBytes, [&] { return e.boolean(true); },
+          [&] { return selectByKeys(found); });
+      e.when(isFew, [&] { callFewKeys(found); });
     });
   };
   Bool isEmpty = (plan.numKeys == 0) | (plan.width == 0);

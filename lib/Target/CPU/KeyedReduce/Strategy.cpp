@@ -8,7 +8,7 @@ using namespace mlir::segops::cpu;
 
 /// In the order of the enum.
 static constexpr StringLiteral kNames[] = {
-    "empty",          "offsets", "small",     "few-keys",
+    "empty",          "offsets", "small",     "few-keys", "crowded-keys",
     "sparse-updates", "sorted",  "many-keys", "wide-rows"};
 
 StringRef cpu::getName(Strategy strategy) {
@@ -35,6 +35,9 @@ Bool cpu::emitStrategy(Strategy strategy, const Plan &plan) {
     break;
   case Strategy::FewKeys:
     emitFewKeys(plan);
+    break;
+  case Strategy::CrowdedKeys:
+    emitCrowdedKeys(plan);
     break;
   case Strategy::SparseUpdates:
     emitSparseUpdates(plan);

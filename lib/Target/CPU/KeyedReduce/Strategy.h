@@ -5,6 +5,7 @@
 //                   the items come from          and go into
 //   small           all of them, in place        a table
 //   few-keys        a range of them, in place    a table of every key
+//   crowded-keys    likewise, in several lanes   a table for each lane
 //   sorted          its bucket's range of them   a table, or runs
 //   many-keys       a partition of their values  a table
 //   wide-rows       a partition of their numbers runs, or a table
@@ -28,6 +29,7 @@ enum class Strategy : uint8_t {
   Offsets,
   Small,
   FewKeys,
+  CrowdedKeys,
   SparseUpdates,
   Sorted,
   ManyKeys,
@@ -48,6 +50,7 @@ void emitEmpty(const Plan &plan);
 void emitOffsets(const Plan &plan);
 void emitSmall(const Plan &plan);
 void emitFewKeys(const Plan &plan);
+void emitCrowdedKeys(const Plan &plan);
 void emitSparseUpdates(const Plan &plan);
 Bool emitSorted(const Plan &plan);
 void emitManyKeys(const Plan &plan);

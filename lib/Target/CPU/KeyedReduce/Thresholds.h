@@ -110,6 +110,27 @@ inline constexpr int64_t kMostBlock = 4096;
 inline constexpr int64_t kSampleLength = 8;
 
 //===----------------------------------------------------------------------===//
+// Crowded keys
+//===----------------------------------------------------------------------===//
+
+/// An update that waits for the last one takes about as long as four that do
+/// not.
+inline constexpr int64_t kNumLanes = 4;
+
+/// A table skips a row after every 128 keys, so that keys which are a larger
+/// power of two apart fall into different sets of the cache.
+inline constexpr int64_t kSkewShift = 7;
+
+/// This many items are looked at, `kSampleLength` neighbours at a time.
+inline constexpr int64_t kCrowdingSamples = 256;
+
+/// Keys count as crowded if more than one item in this many repeats the key
+/// before it, or is dropped; or if all keys are a multiple of this apart.
+inline constexpr int64_t kItemsPerRepeat = 5;
+inline constexpr int64_t kItemsPerDrop = 32;
+inline constexpr int64_t kLeastStride = 64;
+
+//===----------------------------------------------------------------------===//
 // Copying a matrix that is gathered from
 //===----------------------------------------------------------------------===//
 

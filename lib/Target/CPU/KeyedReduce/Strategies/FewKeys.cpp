@@ -19,22 +19,10 @@ using namespace mlir::segops;
 using namespace mlir::segops::cpu;
 
 void cpu::emitFewKeys(const Plan &plan) {
-  Emitter &e = plan.e;
-  Index zero = e.index(0), one = e.index(1);
-  Index numPieces =
-      plan.numItems.ceilDiv(getPieceLength(plan, plan.numKeys, one)).max(1);
-  Index length = plan.numItems.ceilDiv(numPieces);
-  Partials partials(plan, plan.numKeys, numPieces, /*numMerges=*/one);
-  emitTrace(e, "few keys", 1, 1, numPieces);
-  forEachTask(e, numPieces, [&](Index piece) {
-    Index begin = (piece * length).min(plan.numItems);
-    Index end = (begin + length).min(plan.numItems);
-    partials[piece].fill(plan.numKeys, [&](const Table &table) {
-      Items(plan, {begin, end, zero, plan.numKeys}).addTo(table);
-    });
-  });
-  partials.emitMerges([&](Index) {
-    return Partials::Merge{zero, plan.numKeys, zero, numPieces};
-  });
-  partials.release();
+  reduceInPieces(
+      plan, "few keys", [&](Index begin, Index end, const Table &result) {
+        result.fill(plan.numKeys, [&](const Table &table) {
+          Items(plan, {begin, end, plan.e.index(0), plan.numKeys}).addTo(table);
+        });
+      });
 }
