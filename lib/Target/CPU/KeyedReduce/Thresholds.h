@@ -117,6 +117,10 @@ inline constexpr int64_t kSampleLength = 8;
 /// not.
 inline constexpr int64_t kNumLanes = 4;
 
+/// Lanes read ahead once for this many items of each, which is a cache line of
+/// 32-bit keys.
+inline constexpr int64_t kBatchesPerBlock = 16;
+
 /// A table skips a row after every 128 keys, so that keys which are a larger
 /// power of two apart fall into different sets of the cache.
 inline constexpr int64_t kSkewShift = 7;

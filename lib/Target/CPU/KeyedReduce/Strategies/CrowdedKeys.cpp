@@ -72,7 +72,7 @@ void Lanes::addItems(Index begin, Index end, const Table &table) const {
   Index length = (end - begin) / kNumLanes;
   Index gap = e.select(areSeparate, length, 1);
   Index step = e.select(areSeparate, 1, kNumLanes);
-  e.forRange(begin, begin + length * step, step, [&](Index first) {
+  auto addBatch = [&](Index first) {
     SmallVector<Item> items;
     Bool areValid = e.boolean(true);
     for (int64_t lane : llvm::seq(kNumLanes)) {
@@ -91,6 +91,17 @@ void Lanes::addItems(Index begin, Index end, const Table &table) const {
       keepRolled(e);
     };
     e.when(emitLikely(areValid), addAll, report);
+  };
+  Index last = begin + length * step, blockStep = step * kBatchesPerBlock;
+  Index distance = e.select(areSeparate, length, kBatchesPerBlock);
+  e.forRange(begin, last, blockStep, [&](Index block) {
+    for (int64_t lane : llvm::seq(kNumLanes)) {
+      Index number = block + distance * lane;
+      emitItemReadAhead(e, plan.op.getItem(), number);
+      emitValueReadAhead(e, plan.op.getItem(), plan.op.getValue(), number);
+    }
+    e.forRange(block, (block + blockStep).min(last), step, addBatch);
+    keepRolled(e);
   });
   keepRolled(e);
   e.forRange(begin + length * kNumLanes, end, [&](Index number) {
