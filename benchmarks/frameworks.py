@@ -71,6 +71,55 @@ class Torch(Peer):
         return self.xp.argsort(slices.to(self.xp.int16), stable=True)
 
 
+class Inductor(Torch):
+    """PyTorch's compiler. It gains nothing on ops whose sizes depend on data."""
+
+    def adders(self, is_sorted: bool) -> list[Form]:
+        return super().adders(is_sorted)[:1]
+
+    def bags(self, is_sorted: bool) -> list[Form]:
+        return []
+
+    def scatter_min(self) -> list[Form]:
+        return super().scatter_min()[1:]
+
+    def forms(self, call: Call) -> list[Form]:
+        return [] if call.op == "sparse_split" else super().forms(call)[-1:]
+
+    def compile(self, form: Form, call: Call) -> Form:
+        self.xp.compiler.reset()
+        compiled: Form = self.xp.compile(form, dynamic=False)
+        return compiled
+
+
+class GroupedTorch(Torch):
+    """The rows are sorted by key beforehand, and their scales known, which is not timed."""
+
+    def upload_operands(self, call: Call) -> list[Tensor]:
+        table, *rows, ids, count = super().upload_operands(call)
+        sizes, order = ids.bincount(minlength=count), ids.argsort(stable=True)
+        offsets = self.xp.nn.functional.pad(sizes.cumsum(0), (1, 0)).int()
+        scales = sizes.clip(1).rsqrt().to(table.dtype).repeat_interleave(sizes)
+        columns, shape = (rows[0][order] if rows else order).int(), (count, len(table))
+        matrix = self.xp.sparse_csr_tensor(offsets, columns, scales, shape, check_invariants=False)
+        return [table.reshape(len(table), -1), columns, offsets, scales, matrix]
+
+    def forms(self, call: Call) -> list[Form]:
+        def by_bags(
+            table: Tensor, rows: Tensor, offsets: Tensor, scales: Tensor, _: Tensor
+        ) -> Tensor:
+            bag = self.xp.nn.functional.embedding_bag
+            return bag(rows, table, offsets[:-1], mode="sum", per_sample_weights=scales)
+
+        def by_matrix(table: Tensor, *others: Tensor) -> Tensor:
+            result = table.new_empty(len(others[-1]), table.shape[1])
+            return self.xp.addmm(result, others[-1], table, beta=0, out=result)
+
+        if call.op != "unsorted_segment_sqrt_n":
+            return []
+        return [by_bags] if np.asarray(call.operands[0]).itemsize == 2 else [by_bags, by_matrix]
+
+
 class Jax(Peer):
     def __init__(self, on_gpu: bool) -> None:
         self.jax = importlib.import_module("jax")

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from worker import PEERS
+from worker import GROUPED_PEERS, PEERS
 
 
 @dataclass
 class Row:
-    # Median milliseconds: of segops, of "1 thread" of it, of a "read", and of each peer.
+    # Median milliseconds: of segops, of "1 thread" of it, with "Segments", of the "floor", and of
+    # each peer.
     times: dict[str, float]
     compile_ms: float
     input_bytes: int
@@ -23,6 +24,11 @@ class Row:
     @property
     def lead(self) -> float:
         return self.times[self.fastest_peer] / self.times["segops"]
+
+    @property
+    def grouped_lead(self) -> float:
+        peers = self.times.keys() & GROUPED_PEERS.keys()
+        return min(self.times[each] for each in peers) / self.times["Segments"]
 
 
 @dataclass
@@ -41,21 +47,26 @@ def _format_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return head + "|---|" + "--:|" * (len(columns) - 1) + "\n" + "".join(lines)
 
 
-def _summarise(rows: dict[str, Row]) -> str:
-    leads = [row.lead for row in rows.values()]
+def _summarise(leads: Iterable[float]) -> str:
+    leads = list(leads)
     return f"{statistics.geometric_mean(leads):.2f}x in geometric mean, {min(leads):.2f}x at least"
 
 
-def format_tables(rows: dict[str, Row], costs: dict[str, Costs], peers: Sequence[str]) -> str:
-    timed = ["segops", *peers, "read"]
-    text = f"The lead over the fastest peer is {_summarise(rows)}. Times are in milliseconds.\n\n"
-    text += _format_table(
-        ["workload", *timed, "lead"],
-        (
-            [name, *(_show(row.times.get(each)) for each in timed), f"{row.lead:.1f}x"]
-            for name, row in rows.items()
-        ),
+def _format_leads(rows: dict[str, Row], timed: Sequence[str], leads: dict[str, float]) -> str:
+    lines = (
+        [name, *(_show(rows[name].times.get(each)) for each in timed), f"{lead:.1f}x"]
+        for name, lead in leads.items()
     )
+    return f"{_summarise(leads.values())}.\n\n{_format_table(['workload', *timed, 'lead'], lines)}"
+
+
+def format_tables(rows: dict[str, Row], costs: dict[str, Costs], peers: Sequence[str]) -> str:
+    text = "Times are in milliseconds. The lead over the fastest peer is "
+    leads = {name: row.lead for name, row in rows.items()}
+    text += _format_leads(rows, ["segops", *peers, "floor"], leads)
+    if leads := {name: row.grouped_lead for name, row in rows.items() if "Segments" in row.times}:
+        text += "\nWith the rows grouped beforehand, it is "
+        text += _format_leads(rows, ["Segments", *GROUPED_PEERS], leads)
 
     def describe(name: str) -> list[str]:
         row, cost = rows[name], costs[name]
@@ -81,7 +92,8 @@ def draw_chart(rows: dict[str, Row], path: Path) -> None:
     axes.set_xscale("log", base=2)
     axes.set_xlim(0.5, 2.5 * max(row.lead for row in rows.values()))
     axes.xaxis.set_major_formatter("{x:g}x")
-    axes.set_title(f"segops over the fastest peer: {_summarise(rows)}", fontsize=10)
+    summary = _summarise(row.lead for row in rows.values())
+    axes.set_title(f"segops over the fastest peer: {summary}", fontsize=10)
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, metadata={"Date": None, "Creator": None})

@@ -1,4 +1,4 @@
-"""Times segops beside TensorFlow, XLA, PyTorch and NumPy, and writes a table and a chart."""
+"""Times segops beside whatever else a user could pick, and writes a table and a chart."""
 
 import argparse
 import multiprocessing
@@ -28,6 +28,7 @@ PAUSE_SECONDS = 0.02
 HOPELESS = 4
 # A scaled workload is held as a file, as read, and as the arrays that are timed.
 COPIES = 5
+GROUPED = ["Segments", *worker.GROUPED_PEERS]
 
 
 def spawn(name: str) -> ProcessPoolExecutor:
@@ -98,7 +99,7 @@ def main() -> None:
     workloads = SWEEP if options.sweep else WORKLOADS
     chosen = choose(parser, options.names, workloads)
 
-    others = {name: spawn(name) for name in [*options.peers, "read"]}
+    others = {name: spawn(name) for name in [*options.peers, *GROUPED, "floor"]}
     rows, costs = dict[str, Row](), dict[str, Costs]()
     for number, name in enumerate(chosen, 1):
         with tempfile.TemporaryDirectory() as folder:

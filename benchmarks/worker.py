@@ -7,7 +7,7 @@ import re
 import statistics
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,9 +15,13 @@ from typing import Any
 
 import numpy as np
 
-from frameworks import Jax, TensorFlow, Torch
+from frames import Frames
+from frameworks import GroupedTorch, Inductor, Jax, TensorFlow, Torch
 from harness import Array, Call
-from peers import Form, Peer, Tensor, is_right, join_slices
+from peers import Form, Peer, Tensor, has_sorted_ids, is_right, join_slices
+
+# Below this, handing work to threads would take longer than the work.
+LEAST_SHARED_BYTES = 4 << 20
 
 
 class Segops(Peer):
@@ -40,7 +44,7 @@ class Segops(Peer):
         op = getattr(self.segops, call.op)
         if call.gathers:
             gather = self.segops.gather
-            return [self.segops.jit(lambda x, rows, ids, count: op(gather(x, rows), ids, count))]
+            return [self.segops.jit(lambda x, rows, *segments: op(gather(x, rows), *segments))]
         if call.op == "sparse_split":
             return [lambda *operands: op(*operands, int(call.attributes["num_split"]))]
         if call.op == "unsorted_segment_join":
@@ -53,31 +57,65 @@ class Segops(Peer):
         return [np.asarray(found)]
 
 
-class Read(Peer):
-    """No op: every core reads its share of the inputs once. A scatter's `ref` is left out."""
+class GroupedSegops(Segops):
+    """A `Segments` is made beforehand, which is not timed."""
+
+    def upload_operands(self, call: Call) -> list[Tensor]:
+        *data, ids, count = super().upload_operands(call)
+        groups = self.segops.Segments(ids, count)
+        is_sorted = has_sorted_ids(call)
+        return [*data, self.segops.Segments.from_offsets(groups.offsets) if is_sorted else groups]
+
+    def forms(self, call: Call) -> list[Form]:
+        return super().forms(call) if call.op == "unsorted_segment_sqrt_n" else []
+
+
+class Floor(Peer):
+    """No op: every core reads its share of the inputs, and writes its share of the result, once.
+
+    A scatter's `ref` is not read, and no more of it is written than its updates have.
+    """
 
     def __init__(self, on_gpu: bool) -> None:
         super().__init__(False)
         self.cores = len(os.sched_getaffinity(0))
         self.pool = ThreadPoolExecutor(self.cores)
+        self.result_bytes = 0
 
-    def upload_keys(self, keys: Array) -> Tensor:
-        return self.upload(keys)
+    def upload_operands(self, call: Call) -> list[Tensor]:
+        arrays = [np.array(x).ravel().view("u1") for x in call.operands if np.size(x) > 8]
+        if call.op == "scatter_min":
+            self.result_bytes = min(len(arrays.pop(0)), len(arrays[-1]))
+        arrays.append(np.ones(self.result_bytes, "u1"))
+        count = self.cores if sum(map(len, arrays)) > LEAST_SHARED_BYTES else 1
+        return [list(zip(*(np.array_split(each, count) for each in arrays), strict=True))]
 
     def forms(self, call: Call) -> list[Form]:
-        def read(*operands: Tensor) -> None:
-            arrays = [each for each in operands[call.op == "scatter_min" :] if np.size(each) > 8]
-            shares = [np.array_split(each.ravel().view("u1"), self.cores) for each in arrays]
-            list(self.pool.map(lambda own: [each.max() for each in own], zip(*shares, strict=True)))
+        def move(share: Sequence[Array]) -> None:
+            for each in share[:-1]:
+                each.max()
+            share[-1].fill(0)
 
-        return [read]
+        return [lambda shares: list((self.pool.map if len(shares) > 1 else map)(move, shares))]
 
 
-PEERS: dict[str, type[Peer]] = {
+def _load_numba(name: str) -> Callable[[bool], Peer]:
+    return lambda on_gpu: getattr(importlib.import_module("loops"), name)(on_gpu)
+
+
+PEERS: dict[str, Callable[[bool], Peer]] = {
     "TensorFlow": TensorFlow,
     "XLA": Jax,
     "PyTorch": Torch,
+    "Inductor": Inductor,
     "NumPy": Peer,
+    "Numba": _load_numba("Numba"),
+    "data frames": Frames,
+}
+# These are compared with "Segments", and not with segops by ids.
+GROUPED_PEERS: dict[str, Callable[[bool], Peer]] = {
+    "PyTorch, grouped": GroupedTorch,
+    "Numba, grouped": _load_numba("GroupedNumba"),
 }
 
 
@@ -100,7 +138,8 @@ def start(name: str) -> None:
     warnings.simplefilter("ignore")
     # TensorFlow announces itself whatever its log level. Errors travel back as exceptions.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-    _peer = (PEERS | {"segops": Segops, "read": Read})[name](False)
+    own = {"segops": Segops, "Segments": GroupedSegops, "floor": Floor}
+    _peer = (PEERS | GROUPED_PEERS | own)[name](False)
 
 
 def _get_resident_bytes(measure: str) -> int:
@@ -122,6 +161,11 @@ def _bind(form: Form, call: Call, operands: list[Tensor]) -> Callable[[], Tensor
     return update
 
 
+def _count_bytes(array: Array) -> int:
+    """Strings count their bytes and an offset each."""
+    return sum(len(each) + 8 for each in array.flat) if array.dtype == object else array.nbytes
+
+
 def _read(path: Path) -> Tensor:
     with path.open("rb") as file:
         return pickle.load(file)
@@ -138,7 +182,9 @@ def load(job: Path) -> Loaded:
     """Chooses the fastest form that is right. segops goes first, and leaves its result."""
     global _run
     call, answer = _read(job), job.with_suffix(".answer")
-    expected = None if isinstance(_peer, Segops | Read) else _read(answer)
+    expected = None if type(_peer) is Segops else _read(answer)
+    if isinstance(_peer, Floor):
+        _peer.result_bytes, expected = sum(map(_count_bytes, expected or ())), None
     _run, loaded, best = None, Loaded(), np.inf
     forms = _peer.forms(call)
     operands = _peer.upload_operands(call) if forms else []
@@ -150,7 +196,7 @@ def load(job: Path) -> Loaded:
         if expected and not is_right(_peer.flatten(call, found), expected):
             loaded.complaints.append(f"form {number} gives another answer")
             continue
-        if isinstance(_peer, Segops):
+        if type(_peer) is Segops:
             write(answer, _peer.flatten(call, found))
         del found
         took = statistics.median(_repeat(run, 0.2)) if len(forms) > 1 else 0

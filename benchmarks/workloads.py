@@ -76,6 +76,8 @@ SWEEP = {
     "join/10-keys": workload(join, 2 * M, 10, "uniform"),
     "join/3M-keys": workload(join, 2 * M, 3 * M, "uniform"),
     "fused/width-16": workload(gathered_sqrt_n, 4 * M, 200_000, (M, 16), "sorted"),
+    "fused/200MB-table": workload(gathered_sqrt_n, 2 * M, 50_000, (800_000, 64), "sorted"),
+    "fused/200MB-graph": workload(gathered_sqrt_n, 2 * M, 400_000, (400_000, 128), "uniform"),
     "fused/width-256": workload(gathered_sqrt_n, 400_000, 20_000, (20_000, 256), "zipf"),
 }
 
