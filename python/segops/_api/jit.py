@@ -6,14 +6,13 @@ import sys
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType, SimpleNamespace
-from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
 from segops._api.arguments import Request, add_to_key, can_record, take_apart
 from segops._api.dispatch import get_cached_torch_calls, get_torch_calls
-from segops._api.traces import Traces, fetch_followed, fits
-from segops._core.program import Program
+from segops._api.traces import Choice, Traces, fetch_followed, have_shapes
 from segops._core.types import Tensor
 from segops._tracing import trees
 from segops._tracing.scope import active
@@ -21,16 +20,6 @@ from segops._tracing.trace import Trace
 
 P = ParamSpec("P")
 R = TypeVar("R")
-
-_MOST_RECENT = 256
-
-
-class _Choice(NamedTuple):
-    """What a call comes to, as long as the tensors from outside have the same key."""
-
-    trace: Trace
-    program: Program
-    followed_key: list[Any]
 
 
 def _takes_self(function: Callable[..., object]) -> bool:
@@ -82,7 +71,8 @@ class Jitted(Generic[P, R]):
         if torch is not None and torch.compiler.is_dynamo_compiling():
             recorded = self._record(arguments, keywords)
             if recorded is None:
-                return torch.compiler.disable(Jitted.__call__)(self, *arguments, **keywords)  # type: ignore[no-any-return]
+                call_plainly: Callable[..., R] = torch.compiler.disable(Jitted.__call__)
+                return call_plainly(self, *arguments, **keywords)
             trace, results = recorded
         elif active.get() is not None:
             return self._function(*arguments, **keywords)
@@ -97,38 +87,23 @@ class Jitted(Generic[P, R]):
 
     def _choose(
         self, arguments: Sequence[Any], keywords: Mapping[str, Any], torch: ModuleType | None
-    ) -> tuple[_Choice, list[Any]]:
+    ) -> tuple[Choice, list[Any]]:
         """The trace for a call, and the operands of its function."""
-        objects = arguments[: self._is_method]
-        key, leaves = [len(keywords), *keywords], list[Any]()
-        is_common = add_to_key([*arguments[len(objects) :], *keywords.values()], key, leaves, torch)
-        choice: _Choice | None = (
-            self._get_traces(objects).recent.get(tuple(key)) if is_common else None
-        )
-        if choice and not (choice.trace.followed or choice.trace.assumed):
-            return choice, leaves
-        if choice:
-            tensors, found = (
-                fetch_followed(choice.trace, (self._held, self._function, *objects)),
-                list[Any](),
-            )
-            is_known = tensors is not None and add_to_key(tensors, found, leaves, torch)
-            if is_known and found == choice.followed_key:
+        selves = arguments[: self._is_method]
+        key: list[Any] = [len(keywords), *keywords]
+        leaves: list[Any] = []
+        is_common = add_to_key([*arguments[len(selves) :], *keywords.values()], key, leaves, torch)
+        if is_common:
+            roots = self._held, self._function, *selves
+            if choice := self._get_traces(selves).recall(tuple(key), roots, leaves):
                 return choice, leaves
 
-        request, all_objects, leaves = take_apart(arguments, keywords, self._is_method)
-        trace = self._find(request, *all_objects)
-        tensors = fetch_followed(trace, (self._held, self._function, *all_objects)) or []
-        choice = _Choice(trace, trace.plan.get_in_place_program(), [])
-        if (
-            is_common
-            and len(all_objects) == len(objects)
-            and add_to_key(tensors, choice.followed_key, [], torch)
-        ):
-            recent = self._get_traces(objects).recent
-            if len(recent) >= _MOST_RECENT:
-                recent.clear()
-            recent[tuple(key)] = choice
+        request, objects, leaves = take_apart(arguments, keywords, self._is_method)
+        trace = self._find(request, *objects)
+        tensors = fetch_followed(trace, (self._held, self._function, *objects)) or []
+        choice = Choice(trace, trace.plan.get_in_place_program())
+        if is_common and len(objects) == len(selves):
+            self._get_traces(selves).remember(tuple(key), choice, tensors)
         return choice, [*leaves, *tensors]
 
     def _record(
@@ -144,9 +119,7 @@ class Jitted(Generic[P, R]):
         if calls.is_error(trace):
             return None
         tensors = fetch_followed(trace, (self._held, self._function, *objects))
-        if tensors is None or not all(
-            fits(x, y[2]) for x, y in zip(tensors, trace.followed, strict=True)
-        ):
+        if tensors is None or not have_shapes(tensors, trace):
             # The compiled code has changed them, which the trace could not see.
             return None
         return trace, calls.record_trace(trace, [*leaves, *tensors])
@@ -206,14 +179,15 @@ def _try_find(
 _try_find._dynamo_marked_constant = True  # type: ignore[attr-defined]
 
 
-def _run(choice: _Choice, operands: list[Any], torch: ModuleType | None) -> Sequence[Any]:
+def _run(choice: Choice, operands: list[Any], torch: ModuleType | None) -> Sequence[Any]:
+    """NumPy's arrays and numbers are first offered to the extension as they are."""
     program = choice.program
     is_plain = program.is_plain
     for each in operands:
         if type(each) is np.ndarray or type(each) is int or type(each) is float:
             continue
         if torch is not None and isinstance(each, torch.Tensor):
-            return get_cached_torch_calls().run_trace(choice.trace, program, operands)  # type: ignore[no-any-return]
+            return list(get_cached_torch_calls().run_trace(choice.trace, program, operands))
         is_plain = False
     natives = [np.array(each) if type(each) is float else each for each in operands]
     return (is_plain and program.compiled.try_call(0, *natives)) or program.run(operands)

@@ -1,13 +1,14 @@
 """The traces of one function, and which of them serves a call."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, NamedTuple
 
-from segops._api.arguments import Request
+from segops._api.arguments import Request, add_to_key
+from segops._core.program import Program
 from segops._core.specializer import Specializer, logger
-from segops._core.types import Shape, Tensor, find_type
+from segops._core.types import Tensor, find_type
 from segops._tracing import trees
 from segops._tracing.outside import fetch
 from segops._tracing.scope import Scope, active, all_hold
@@ -16,6 +17,8 @@ from segops._tracing.tracer import Tracer
 
 # How many values of one size get a trace of their own, and how many traces of one kind are kept.
 _PATIENCE, _MOST_TRACES = 4, 64
+# How many calls are remembered by their exact sizes.
+_MOST_RECENT = 256
 
 
 def fetch_followed(trace: Trace, roots: Sequence[Any]) -> list[Any] | None:
@@ -28,10 +31,28 @@ def fetch_followed(trace: Trace, roots: Sequence[Any]) -> list[Any] | None:
         return None
 
 
-def fits(tensor: Tensor, shape: Shape) -> bool:
-    return len(tensor.shape) == len(shape) and all(
-        size is None or size == own for size, own in zip(shape, tensor.shape, strict=True)
-    )
+def have_shapes(tensors: Sequence[Tensor], trace: Trace) -> bool:
+    """Whether the tensors from outside fit the trace. `torch.compile` traces this."""
+    for tensor, (_, _, shape) in zip(tensors, trace.followed, strict=True):
+        if len(tensor.shape) != len(shape):
+            return False
+        if any(
+            size is not None and size != own for size, own in zip(shape, tensor.shape, strict=True)
+        ):
+            return False
+    return True
+
+
+def _make_key(tensors: Sequence[Tensor]) -> list[Any] | None:
+    key: list[Any] = []
+    return key if add_to_key(tensors, key, [], sys.modules.get("torch")) else None
+
+
+class Choice(NamedTuple):
+    """What a call comes to."""
+
+    trace: Trace
+    program: Program
 
 
 class Traces:
@@ -44,7 +65,24 @@ class Traces:
         # Those of the objects that must be kept alive, since their end cannot be noticed.
         self.objects: list[Any] = []
         # What the latest calls came to, by the exact types and sizes of their arguments.
-        self.recent: dict[Any, Any] = {}
+        self._recent: dict[Hashable, tuple[Choice, list[Any]]] = {}
+
+    def remember(self, key: Hashable, choice: Choice, followed: Sequence[Tensor]) -> None:
+        """`key` is what `add_to_key` has made of the arguments."""
+        if len(self._recent) >= _MOST_RECENT:
+            self._recent.clear()
+        if (followed_key := _make_key(followed)) is not None:
+            self._recent[key] = choice, followed_key
+
+    def recall(self, key: Hashable, roots: Sequence[Any], leaves: list[Any]) -> Choice | None:
+        """If it has a choice that still holds, it adds the tensors from outside to `leaves`."""
+        choice, followed_key = self._recent.get(key, (None, None))
+        if choice and (choice.trace.followed or choice.trace.assumed):
+            tensors = fetch_followed(choice.trace, roots)
+            if tensors is None or _make_key(tensors) != followed_key:
+                return None
+            leaves += tensors
+        return choice
 
     def find(self, request: Request, roots: Sequence[Any]) -> Trace:
         """`roots` are a namespace for `Follower`, the function, and the objects."""
@@ -87,9 +125,9 @@ def _serves(trace: Trace, request: Request, roots: Sequence[Any]) -> bool:
     tensors = fetch_followed(trace, roots)
     if tensors is None:
         return False
-    for tensor, (_, element, shape) in zip(tensors, trace.followed, strict=True):
-        if find_type(getattr(tensor, "dtype", None)) != element or not fits(tensor, shape):
-            return False
+    elements = [find_type(getattr(each, "dtype", None)) for each in tensors]
+    if elements != [element for _, element, _ in trace.followed] or not have_shapes(tensors, trace):
+        return False
     extents = [*request.extents, *(each.shape for each in tensors)]
     try:
         return all_hold(trace.guards, extents) and all_hold(trace.limits, extents)

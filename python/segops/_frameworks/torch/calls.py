@@ -18,6 +18,8 @@ from segops._tracing.scope import all_hold
 from segops._tracing.trace import Trace
 
 _INDEX = int(Type.index)
+# A list that gets this far is empty.
+_NUMERIC = torch.Tensor, torch.SymInt, torch.SymFloat, int, float, complex, list, tuple, range
 
 
 def catch(function: Callable[..., Any], *arguments: object) -> object:
@@ -102,10 +104,7 @@ def _is_numeric(value: Tensor) -> bool:
     if isinstance(value, (np.ndarray, np.generic)):
         # Dynamo makes tensors of the arrays that it can follow, and shows no dtype.
         return torch.compiler.is_dynamo_compiling() or value.dtype.kind not in "SUTO"
-    return isinstance(
-        value,
-        torch.Tensor | torch.SymInt | torch.SymFloat | int | float | complex | list | tuple | range,
-    )
+    return isinstance(value, _NUMERIC)
 
 
 def can_record(given: Sequence[Tensor]) -> bool:
@@ -129,11 +128,9 @@ def _prepare(
         return None
     known = [(operands.ELEMENTS[x[0]], tuple(x[1])) if x else (_INDEX, ()) for x in types]
     program = variant.make_plan(known).get_pure_program()
-    return (
-        (gradients.prepare(program, wanted), len(program.results))
-        if program.differentiable
-        else None
-    )
+    if not program.differentiable:
+        return None
+    return gradients.prepare(program, wanted), len(program.results)
 
 
 def try_apply(op: OpDef, options: Options, given: Sequence[Any]) -> Sequence[Any] | None:
@@ -148,10 +145,9 @@ def try_apply(op: OpDef, options: Options, given: Sequence[Any]) -> Sequence[Any
     prepared = _prepare(variant, wanted, *[None if type(x) is int else x for x in types])
     if prepared is None:
         return None
-    results: Sequence[Any] = gradients.Differentiable.apply(
-        (prepared[0], None, types, natives), *given
-    )
-    return results[: prepared[1]]
+    reverse, count = prepared
+    results: Sequence[Any] = gradients.Differentiable.apply((reverse, None, types, natives), *given)
+    return results[:count]
 
 
 def apply(op: OpDef, options: Options, given: Sequence[Any]) -> Sequence[Any]:
@@ -173,7 +169,7 @@ def apply(op: OpDef, options: Options, given: Sequence[Any]) -> Sequence[Any]:
     if is_compiling:
         plan = _try_make_plan(op.name, options, types)
         if is_error(plan):
-            return torch.compiler.disable(apply)(op, options, given)  # type: ignore[no-any-return]
+            return list(torch.compiler.disable(apply)(op, options, given))
     else:
         plan = _make_plan(op.name, options, types)
     return _run_plan(plan, given, op.parameters, is_plain)
@@ -189,20 +185,18 @@ def record_trace(trace: Trace, given: Sequence[Any]) -> Sequence[Any]:
     given = operands.convert(given, parameters)
     if not all_hold(trace.guards, _get_extents(given), operands.SYMBOLIC):
         raise RuntimeError("the sizes of a jitted function's arguments changed while it was traced")
-    return _run_plan(plan, given, parameters, False)
+    return _run_plan(plan, given, parameters, is_plain=False)
 
 
 def run_trace(trace: Trace, program: Program, given: Sequence[Any]) -> Sequence[Any]:
     """`program` is that of the trace, and updates in place what the function does."""
     exported = eager.export(given)
     if exported and not program.updated:
-        return (
-            gradients.run(program, given) if exported[1] else eager.run(program, given, exported[0])
-        )
+        natives, wanted = exported
+        return gradients.run(program, given) if wanted else eager.run(program, given, natives)
     if not eager.is_plain(given):
         return record_trace(trace, given)
     if not eager.find_needing_gradients(given):
         return program.run(given)
-    return _run_plan(
-        trace.plan, operands.convert(given, program.parameters), program.parameters, True
-    )
+    given = operands.convert(given, program.parameters)
+    return _run_plan(trace.plan, given, program.parameters, is_plain=True)

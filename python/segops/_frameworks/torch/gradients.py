@@ -110,12 +110,8 @@ class _Transformed(torch.autograd.Function):
             # After `torch.func.vjp` has returned, its tensors are still in its wrappers.
             values[at] = torch._C._functorch.unwrap_if_dead(tensor)
         function, inputs = reverse.get_function(given, types)
-        operands = [
-            values[at]
-            if dim is None
-            else (types[at][1] if at < len(types) else values[at].shape)[dim]
-            for at, dim in inputs
-        ]
+        described = [*types, *describe(values[len(types) :])]
+        operands = [values[at] if dim is None else described[at][1][dim] for at, dim in inputs]
         if eager.is_plain(operands):
             computed = run(function, operands)
         else:
@@ -169,9 +165,9 @@ def run(program: Program, operands: Sequence[Any], sizes: Sizes = None) -> Seque
     exported = eager.export(operands)
     natives, wanted = exported or (None, eager.find_needing_gradients(operands))
     if not wanted or not program.differentiable:
-        return (
-            eager.run(program, operands, natives) if natives else _execute(program, operands, sizes)
-        )
+        if natives:
+            return eager.run(program, operands, natives)
+        return _execute(program, operands, sizes)
     if sizes is not None:
         extents = [each.shape if isinstance(each, torch.Tensor) else [each] for each in operands]
         saved = program.get_forward(wanted)[1]
@@ -182,6 +178,7 @@ def run(program: Program, operands: Sequence[Any], sizes: Sizes = None) -> Seque
 
 
 def _call_under_autograd(*given: Option) -> list[Any]:
+    """`given` are the arguments of `segops::call`."""
     program, operands = ops.unpack(*given[:-1])
     if any(isinstance(each, torch.Tensor) and has_tangent(each) for each in operands):
         _Transformed.jvp()
