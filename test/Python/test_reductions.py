@@ -131,6 +131,21 @@ X = np.ones(3)
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
+        (
+            lambda: segops.unsorted_segment_max(X.astype("f2"), [0] * 3, 2, fill_value=65520),
+            ValueError,
+            "fit in float16",
+        ),
+        (
+            lambda: segops.unsorted_segment_max(X, [0] * 3, 2, fill_value=10**400),
+            ValueError,
+            "fit in float64",
+        ),
+        (
+            lambda: segops.unsorted_segment_max([1], [0], 2, fill_value=np.inf),
+            TypeError,
+            "fit in int64",
+        ),
         (lambda: Segments([0, 2], 2), ValueError, "segment id 2 is not below"),
         (lambda: Segments([0.5], 2), TypeError, "segment_ids must hold"),
         (lambda: Segments.from_offsets([]), ValueError, "offsets must start at 0"),
@@ -184,7 +199,15 @@ def test_what_is_refused(call, error, message):
 
 @pytest.mark.parametrize(
     ("dtype", "fill_value"),
-    [("u8", 2**64 - 1), ("i1", -128), ("f2", np.float32(np.nan)), ("f4", -0.0), ("c8", 1 - 2j)],
+    [
+        ("u8", 2**64 - 1),
+        ("i1", -128),
+        ("f2", np.float32(np.nan)),
+        ("f4", -0.0),
+        ("f2", 65519),
+        ("f4", -np.inf),
+        ("c8", 1 - 2j),
+    ],
 )
 def test_a_fill_value_keeps_its_bits(dtype, fill_value):
     found = segops.unsorted_segment_sum(

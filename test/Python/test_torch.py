@@ -263,6 +263,12 @@ def test_pytorch_s_spellings_and_their_gradients(draw, function):
     )
 
 
+def test_the_first_parameter_decides_the_kind_of_the_result():
+    add = segops.jit(lambda x, y: x + y)
+    assert type(add(y=np.ones(2), x=torch.ones(2))) is torch.Tensor
+    assert type(add(y=torch.ones(2), x=np.ones(2))) is np.ndarray
+
+
 def test_what_pytorch_has_besides_is_named():
     for function, name in [(lambda x: torch.cumsum(x, 0), "torch.cumsum"), (F.mish, "torch.mish")]:
         with pytest.raises(TypeError, match=f"cannot trace {name}"):

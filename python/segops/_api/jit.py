@@ -22,19 +22,20 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
-def _takes_self(function: Callable[..., object]) -> bool:
+def _list_parameters(function: Callable[..., object]) -> tuple[str, ...]:
     try:
-        return next(iter(inspect.signature(function).parameters), "") in ("self", "cls")
+        return tuple(inspect.signature(function).parameters)
     except ValueError:
         # A built-in function need not have a signature.
-        return False
+        return ()
 
 
 class Jitted(Generic[P, R]):
     """A function under `segops.jit`."""
 
     def __init__(self, function: Callable[P, R]) -> None:
-        self._function, self._is_method = function, _takes_self(function)
+        self._function, self._parameters = function, _list_parameters(function)
+        self._is_method = self._parameters[:1] in (("self",), ("cls",))
         functools.update_wrapper(self, function, updated=())
         self._name: str = getattr(function, "__qualname__", type(function).__name__)
         # The tensors that the function reads from outside, where no path leads to them.
@@ -61,15 +62,19 @@ class Jitted(Generic[P, R]):
         roots = self._held, self._function, *objects
         return self._get_traces(objects).find(Request(*request), roots)
 
+    def _sort(self, keywords: dict[str, Any]) -> dict[str, Any]:
+        """The order of the parameters, not that of the call, says which array is the first."""
+        return {name: keywords[name] for name in self._parameters if name in keywords} | keywords
+
     def mlir(self, *arguments: P.args, **keywords: P.kwargs) -> str:
         """The MLIR that a call with these arguments compiles."""
-        request, objects, _ = take_apart(arguments, keywords, self._is_method)
+        request, objects, _ = take_apart(arguments, self._sort(keywords), self._is_method)
         return self._find(request, *objects).plan.in_place_source
 
     def __call__(self, *arguments: P.args, **keywords: P.kwargs) -> R:
-        torch = sys.modules.get("torch")
+        torch, named = sys.modules.get("torch"), self._sort(keywords) if keywords else keywords
         if torch is not None and torch.compiler.is_dynamo_compiling():
-            recorded = self._record(arguments, keywords)
+            recorded = self._record(arguments, named)
             if recorded is None:
                 call_plainly: Callable[..., R] = torch.compiler.disable(Jitted.__call__)
                 return call_plainly(self, *arguments, **keywords)
@@ -77,7 +82,7 @@ class Jitted(Generic[P, R]):
         elif active.get() is not None:
             return self._function(*arguments, **keywords)
         else:
-            choice, operands = self._choose(arguments, keywords, torch)
+            choice, operands = self._choose(arguments, named, torch)
             trace, results = choice.trace, _run(choice, operands, torch)
         if trace.form[0] == "leaf":
             returned: R = results[trace.positions[0]]

@@ -1,5 +1,6 @@
 """The records of the segment ops, by ids and by groupings."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -42,15 +43,24 @@ def normalize_axis(axis: int, rank: int, span: int = 1) -> int:
     return first
 
 
+_OVERFLOWS = {Type.float16: 2**16 - 2**4, Type.bfloat16: 2**128 - 2**119}
+_OVERFLOWS |= dict.fromkeys([Type.float32, Type.complex64], 2**128 - 2**103)
+
+
 def _format_fill(text: str, element: Type) -> Attribute:
     number = int(text) if text.lstrip("-").isdigit() else complex(text)
+    if element not in INTEGERS:
+        # From half a step above the largest number on, a float rounds to infinity.
+        too_large = _OVERFLOWS.get(element, 2**1024 - 2**970)
+        if any(too_large <= abs(part) != math.inf for part in (number.real, number.imag)):
+            raise ValueError(f"fill_value {text} does not fit in {element.name}")
     if element in COMPLEX:
         part = "f32" if element is Type.complex64 else "f64"
         parts = (
             format_number(each, Type.float64).split()[0] for each in (number.real, number.imag)
         )
         return Attribute(f"#complex.number<:{part} {', '.join(parts)}> : {element.mlir}")
-    if number.imag or (element in INTEGERS and not float(number.real).is_integer()):
+    if number.imag or (element in INTEGERS and number.real % 1 != 0):
         raise TypeError(f"fill_value must fit in {element.name}, but is {text}")
     if element in INTEGERS:
         limits = np.iinfo(element.dtype)

@@ -48,7 +48,7 @@ def _arange(
 
 def _total(reduce: Callable[..., Any]) -> Callable[..., Any]:
     return lambda x, axis=None, keepdims=False, *, dtype=None: reduce(
-        x, axis if axis != () else None, keepdims=keepdims, dtype=dtype
+        x, axis if as_tuple(axis) else None, keepdims=keepdims, dtype=dtype
     )
 
 
