@@ -149,7 +149,7 @@ def _get_resident_bytes(measure: str) -> int:
 
 def _bind(form: Form, call: Call, operands: list[Tensor]) -> Callable[[], Tensor]:
     """A scatter updates its own copy of `ref`, again and again."""
-    if call.op != "scatter_min":
+    if call.op != "scatter_min" or isinstance(_peer, Floor):
         return lambda: form(*operands)
     ref = _peer.copy(operands[0])
 

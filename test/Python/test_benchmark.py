@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 
+import inputs
 import peers
 import worker
 from workloads import WORKLOADS
@@ -41,3 +42,14 @@ def test_every_form_of_numba_and_the_data_frames_is_right(rng, name):
     found = [form(*peer.upload_operands(call)) for form in peer.forms(call)]
     assert found
     assert all(peers.is_right(peer.flatten(call, each), expected) for each in found)
+
+
+def test_the_floor_of_a_scatter_writes_only_as_much_as_its_updates(rng, monkeypatch):
+    call, floor = inputs.scatter_min(rng, 10, 1000, (4,), "uniform", "f4"), worker.Floor(False)
+    floor.result_bytes = call.operands[0].nbytes
+    monkeypatch.setattr(worker, "_peer", floor, raising=False)
+    operands = floor.upload_operands(call)
+    run = worker._bind(floor.forms(call)[0], call, operands)
+    run()
+    run()
+    assert operands[0][0][-1].tolist() == [0] * call.operands[2].nbytes
