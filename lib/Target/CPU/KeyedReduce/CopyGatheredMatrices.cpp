@@ -176,6 +176,9 @@ void MatrixCopier::emit() {
     Reduction reduction(e, op);
     if (rowBytes / tiles >= kLeastUnsortedTileBytes)
       return e.boolean(true);
+    // Each tile would miss the cache again, to read the items in that order.
+    if (op.getOrder())
+      return e.boolean(false);
     KeyOrder order = emitSampledOrder(reduction);
     return reduction.emitIsGrouped() | (order.ascends & order.spreads);
   };

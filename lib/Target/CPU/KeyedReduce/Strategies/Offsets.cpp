@@ -80,8 +80,12 @@ void OffsetsStrategy::prefetch(Index position, Index end) const {
   };
   Index distance = getPrefetchDistance(plan);
   // What an item itself reads is needed to find its value.
-  if (op.getOrder())
-    emitItemReadAhead(e, op.getItem(), getLater(distance * 2), /*bytes=*/0);
+  if (op.getOrder()) {
+    emitPrefetchAhead(e, op.getOrder(), position, 2 * kReadAhead);
+    emitItemReadAhead(e, op.getItem(), getLater(distance * 3), /*bytes=*/0);
+  } else {
+    emitItemReadAhead(e, op.getItem(), position);
+  }
   emitValuePrefetch(plan,
                     plan.emitItem(getLater(distance), Checks::Drop).scalars);
 }
