@@ -76,6 +76,17 @@ def test_scatter_min(compare, rng, name):
     compare(call, trace, exact=True)
 
 
+@pytest.mark.parametrize("op", ["unsorted_segment_min", "unsorted_segment_max"])
+@pytest.mark.parametrize("name", ["few-keys", "crowded-keys", "sorted", "many-keys-hot"])
+def test_extremes_of_single_floats_keep_nan_and_the_last_zero(compare, rng, name, op):
+    trace, count, bound, row, order = STRATEGIES[name]
+    data, ids, _ = inputs.sqrt_n(rng, count, bound, row, order, "f4").operands
+    data = np.abs(data) * (1 if op.endswith("min") else -1)
+    for special, share in (np.nan, 0.0003), (0.0, 0.1), (-0.0, 0.1):
+        data[rng.random(count) < share] = special
+    compare(Call(op, (data, ids, bound)), trace, exact=True)
+
+
 @pytest.mark.parametrize("dtype", ["f2", "V2", "f8", "c8", "c16"])
 @pytest.mark.parametrize("name", ["few-keys", "crowded-keys", "wide-rows-hot", "many-keys"])
 def test_sqrt_n_types(compare, rng, name, dtype):

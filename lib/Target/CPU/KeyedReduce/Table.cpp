@@ -4,6 +4,7 @@
 #include "Prefetch.h"
 #include "Thresholds.h"
 
+#include "Support/LoopState.h"
 #include "Support/Numbers.h"
 #include "Support/Types.h"
 #include "Target/CPU/Hints.h"
@@ -256,11 +257,42 @@ void Table::forEachCarriedSum(
   keepRolled(e);
 }
 
+/// x86 has no select of single floats on two conditions, so LLVM would branch
+/// on which of them is greater. This branches on NaN instead, which is
+/// predictable.
+static Value emitScalarExtremum(Emitter &e, const Combiner &combiner,
+                                Value earlier, Value later) {
+  using Predicate = arith::CmpFPredicate;
+  Predicate stays = combiner.isMax() ? Predicate::OGT : Predicate::OLT;
+  return choose(
+      emitLikely(emitCompare(e, Predicate::ORD, earlier, later)),
+      [&]() -> Value {
+        return emitSelect(emitCompare(e, stays, earlier, later), earlier,
+                          later);
+      },
+      [&] { return combiner.emitCombine(e, earlier, later); });
+}
+
+void Table::mergeItem(Index row, const RowState &item) const {
+  ArrayRef<Accumulator> perColumn = plan.get(Part::PerColumn);
+  std::optional<Combiner> combiner =
+      perColumn.size() == 1 ? perColumn.front().combiner : std::nullopt;
+  if (plan.width.getConstant() != 1 || !combiner || !combiner->keepsNaN())
+    return merge(row, item);
+  Index column = e.index(0);
+  Value both =
+      emitScalarExtremum(e, *combiner, load(states.front(), row, column),
+                         item.getColumn(column).front());
+  store(both, states.front(), row, column);
+  Values perRow = load(Part::PerRow, row, 0);
+  store(Part::PerRow, combine(Part::PerRow, perRow, item.perRow), row, 0);
+}
+
 /// The carried sums are first written when a row needs them. So most of their
 /// pages are never touched.
 void Table::add(Index row, const RowState &item) const {
   Index count = layout.carries ? loadCounter(row) + 1 : Index();
-  merge(row, item);
+  mergeItem(row, item);
   if (!layout.carries)
     return;
   if (!plan.hasCount)

@@ -61,6 +61,8 @@ private:
   void store(Part part, ArrayRef<Value> state, Index row,
              IndexOperand column) const;
   Values combine(Part part, Values earlier, Values later) const;
+  /// `merge`, where it is not part of a loop over rows that is vectorised.
+  void mergeItem(Index row, const RowState &item) const;
   void forEachCarriedSum(
       function_ref<void(const Accumulator &, Index column)> body) const;
 
