@@ -38,7 +38,7 @@ def apply(op: OpDef, options: Options, *operands: Tensor) -> Sequence[Tensor]:
     results: Sequence[Tensor] | None = None
     is_tracing = active.get() is not None
     if type(operands[0]) is np.ndarray:
-        variant = op.get_variant(options) if options else op.plain
+        variant = op.get_variant(options)
         results = None if variant.takes_turns else variant.try_call(0, *operands)
     elif torch is not None and not is_tracing:
         results = get_cached_torch_calls().try_apply(op, options, operands)

@@ -4,8 +4,7 @@ from segops._api.annotations import ArrayLike, ArrayT, Literal
 from segops._api.dispatch import apply
 from segops._core.call import to_index
 from segops._ops import indexing
-
-_LOCKING = (("use_locking", True),)
+from segops._ops.record import OpDef
 
 
 def gather(params: ArrayT | Literal, indices: ArrayLike, *, axis: int = 0) -> ArrayT:
@@ -25,6 +24,14 @@ def gather(params: ArrayT | Literal, indices: ArrayLike, *, axis: int = 0) -> Ar
     return rows
 
 
+def _scatter(
+    op: OpDef, ref: ArrayT, indices: ArrayLike, updates: ArrayLike, use_locking: bool
+) -> ArrayT:
+    options = (("use_locking", True),) if use_locking else ()
+    updated: ArrayT = apply(op, options, ref, indices, updates)[0]
+    return updated
+
+
 def scatter_min(
     ref: ArrayT, indices: ArrayLike, updates: ArrayLike, use_locking: bool = False
 ) -> ArrayT:
@@ -39,9 +46,7 @@ def scatter_min(
     >>> segops.scatter_min(np.array([5, 5, 5]), [1, 1], [7, 1])
     array([5, 1, 5])
     """
-    options = _LOCKING if use_locking else ()
-    updated: ArrayT = apply(indexing.SCATTER_MIN, options, ref, indices, updates)[0]
-    return updated
+    return _scatter(indexing.SCATTER_MIN, ref, indices, updates, use_locking)
 
 
 def scatter_max(
@@ -58,9 +63,7 @@ def scatter_max(
     >>> segops.scatter_max(np.array([5, 5, 5]), [1, 1], [7, 1])
     array([5, 7, 5])
     """
-    options = _LOCKING if use_locking else ()
-    updated: ArrayT = apply(indexing.SCATTER_MAX, options, ref, indices, updates)[0]
-    return updated
+    return _scatter(indexing.SCATTER_MAX, ref, indices, updates, use_locking)
 
 
 def scatter_add(
@@ -77,6 +80,4 @@ def scatter_add(
     >>> segops.scatter_add(np.array([5, 5, 5]), [1, 1], [7, 1])
     array([ 5, 13,  5])
     """
-    options = _LOCKING if use_locking else ()
-    updated: ArrayT = apply(indexing.SCATTER_ADD, options, ref, indices, updates)[0]
-    return updated
+    return _scatter(indexing.SCATTER_ADD, ref, indices, updates, use_locking)

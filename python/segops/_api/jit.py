@@ -13,6 +13,7 @@ import numpy as np
 from segops._api.arguments import Request, add_to_key, can_record, take_apart
 from segops._api.dispatch import get_cached_torch_calls, get_torch_calls
 from segops._api.traces import Choice, Traces, fetch_followed, have_shapes
+from segops._core.plan import mark_constant
 from segops._core.types import Tensor
 from segops._tracing import trees
 from segops._tracing.scope import active
@@ -174,14 +175,12 @@ class _Method:
         return self.__func__.mlir(self.__self__, *arguments, **keywords)
 
 
+@mark_constant
 def _try_find(
     function: Jitted[..., Any], request: Sequence[Any], _: object, *objects: object
 ) -> object:
     """The objects' ids are passed so that Dynamo guards on them."""
     return get_torch_calls().catch(function._find, request, *objects)
-
-
-_try_find._dynamo_marked_constant = True  # type: ignore[attr-defined]
 
 
 def _run(choice: Choice, operands: list[Any], torch: ModuleType | None) -> Sequence[Any]:

@@ -1,11 +1,17 @@
 """A finished function, described to a framework that records calls instead of running them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from segops._core.builder import Builder, Value
 from segops._core.program import Program, get_program
 from segops._core.sizes import Size, depends_on_data, to_tuples
+
+
+def mark_constant(function: Callable[..., object]) -> Callable[..., Any]:
+    """`torch.compiler.assume_constant_result`, without importing PyTorch or Dynamo for it."""
+    function._dynamo_marked_constant = True  # type: ignore[attr-defined]
+    return function
 
 
 class Plan(NamedTuple):
@@ -41,9 +47,10 @@ def make_plan(builder: Builder, results: Sequence[Value], updated: Mapping[int, 
         for result in results
         for size in result.sizes
     ]
+    source = builder.finish(results, ())
     return Plan(
-        builder.finish(results, ()),
-        builder.finish(results, list(updated)),
+        source,
+        builder.finish(results, list(updated)) if updated else source,
         tuple(updated),
         tuple(updated.values()),
         tuple(not isinstance(each, Value) for each in builder.arguments),

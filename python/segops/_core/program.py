@@ -66,6 +66,14 @@ class Backward(NamedTuple):
     inputs: list[tuple[int, int | None]]
 
 
+def make_parameters(is_number: Sequence[bool], updated: Sequence[int]) -> list[Parameter]:
+    """`torch.compile` traces this."""
+    return [
+        Parameter(f"argument #{number}", is_scalar=is_scalar, updated=number in updated)
+        for number, is_scalar in enumerate(is_number)
+    ]
+
+
 class Program:
     """A function as text.
 
@@ -82,10 +90,7 @@ class Program:
     ) -> None:
         self.source, self.is_number, self.results = source, is_number, results
         self.updated, self.takes_turns = updated, bool(updated)
-        self.parameters = [
-            Parameter(f"argument #{number}", is_scalar=is_scalar, updated=number in updated)
-            for number, is_scalar in enumerate(is_number)
-        ]
+        self.parameters = make_parameters(is_number, updated)
         self.compiled = Compiled(lambda _: source, [None if each else ALL for each in is_number])
         # Whether NumPy's arrays may go straight to `compiled`, and its results straight back.
         self.is_plain = (

@@ -82,9 +82,7 @@ def combine(op: str, left: Size, right: Size) -> Size:
 
 
 def depends_on_data(size: Size) -> bool:
-    if isinstance(size, int) or size.op not in OPERATORS:
-        return isinstance(size, Formula) and size.op == "data"
-    return depends_on_data(size.left) or depends_on_data(size.right)
+    return any(source.op == "data" for source in find_sources(size))
 
 
 def evaluate(

@@ -12,6 +12,7 @@ from segops._core.builder import Value
 from segops._core.call import to_index
 from segops._core.sizes import Formula, Size
 from segops._core.types import INTEGERS, DType, Type, find_type
+from segops._ops.segments import normalize_axis
 from segops._tracing.scope import active, get_scope, refuse
 
 # What a traced function computes with: a `Tracer`, whose operators are defined above this module,
@@ -148,10 +149,7 @@ def as_tuple(given: Integers) -> tuple[Any, ...]:
 
 
 def to_axis(axis: Integers, rank: int) -> int:
-    number = operator.index(axis)
-    if not -rank <= number < rank:
-        raise np.exceptions.AxisError(number, rank)
-    return number % rank
+    return normalize_axis(operator.index(axis), rank)
 
 
 def to_axes(axes: Integers, rank: int) -> list[int]:

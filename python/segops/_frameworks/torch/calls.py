@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from segops._core.call import Parameter
-from segops._core.plan import Plan
-from segops._core.program import Program
+from segops._core.plan import Plan, mark_constant
+from segops._core.program import Program, make_parameters
 from segops._core.sizes import evaluate
 from segops._core.types import Shape, Tensor, Type
 from segops._frameworks.torch import eager, gradients, operands, ops
@@ -44,7 +44,7 @@ def _make_plan(name: str, options: Options, types: tuple[tuple[int, Shape], ...]
     return find_op(name).get_variant(options).make_plan(types)
 
 
-@operands.constant
+@mark_constant
 def _try_make_plan(name: str, options: Options, types: tuple[tuple[int, Shape], ...]) -> object:
     return catch(_make_plan, name, options, types)
 
@@ -65,9 +65,7 @@ def _run_with_updates(
     plan: Plan, given: Sequence[Any], names: Sequence[Parameter], is_plain: bool
 ) -> Sequence[Any]:
     refs = [given[at] for at in plan.updated]
-    is_differentiated = torch.is_grad_enabled() and any(
-        isinstance(each, torch.Tensor) and each.requires_grad for each in given
-    )
+    is_differentiated = len(eager.find_needing_gradients(given)) > 0
     is_transformed = torch._C._are_functorch_transforms_active()
     has_tangents = torch.autograd.forward_ad._current_level >= 0
     if len(plan.results) == len(refs) and not (is_differentiated or is_transformed or has_tangents):
@@ -138,7 +136,7 @@ def try_apply(op: OpDef, options: Options, given: Sequence[Any]) -> Sequence[Any
     exported = eager.export(given)
     if exported is None:
         return None
-    variant, (natives, wanted) = op.get_variant(options) if options else op.plain, exported
+    variant, (natives, wanted) = op.get_variant(options), exported
     if not wanted:
         return eager.run(variant, given, natives)
     types = gradients.describe(given)
@@ -178,10 +176,7 @@ def apply(op: OpDef, options: Options, given: Sequence[Any]) -> Sequence[Any]:
 def record_trace(trace: Trace, given: Sequence[Any]) -> Sequence[Any]:
     """Evaluating the trace's guards on symbolic sizes is what makes them PyTorch's guards."""
     plan = trace.plan
-    parameters = [
-        Parameter(f"argument #{number}", is_scalar=is_number, updated=number in plan.updated)
-        for number, is_number in enumerate(plan.is_number)
-    ]
+    parameters = make_parameters(plan.is_number, plan.updated)
     given = operands.convert(given, parameters)
     if not all_hold(trace.guards, _get_extents(given), operands.SYMBOLIC):
         raise RuntimeError("the sizes of a jitted function's arguments changed while it was traced")
@@ -192,8 +187,7 @@ def run_trace(trace: Trace, program: Program, given: Sequence[Any]) -> Sequence[
     """`program` is that of the trace, and updates in place what the function does."""
     exported = eager.export(given)
     if exported and not program.updated:
-        natives, wanted = exported
-        return gradients.run(program, given) if wanted else eager.run(program, given, natives)
+        return gradients.run(program, given, exported=exported)
     if not eager.is_plain(given):
         return record_trace(trace, given)
     if not eager.find_needing_gradients(given):

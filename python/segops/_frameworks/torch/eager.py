@@ -11,6 +11,8 @@ from segops._core.arrays import TORCH
 from segops._core.program import Program
 from segops._ops.record import Variant
 
+Exported = tuple[list[Any], tuple[int, ...]]
+
 _Tensor, _Parameter = torch.Tensor, torch.nn.Parameter
 _count_modes = torch._C._len_torch_dispatch_stack
 _is_key_included = torch._C._dispatch_tls_is_dispatch_key_included
@@ -47,7 +49,7 @@ def find_needing_gradients(operands: Sequence[Any]) -> tuple[int, ...]:
     )
 
 
-def export(operands: Sequence[Any]) -> tuple[list[Any], tuple[int, ...]] | None:
+def export(operands: Sequence[Any]) -> Exported | None:
     """In one pass, the operands as the extension takes them, and those that need gradients.
 
     None unless the call is plain, and has only integers and ordinary tensors on the CPU.

@@ -160,9 +160,14 @@ class Differentiable(torch.autograd.Function):
     backward = staticmethod(_Transformed.backward)
 
 
-def run(program: Program, operands: Sequence[Any], sizes: Sizes = None) -> Sequence[Any]:
-    """For tensors and integers, outside `torch.func`."""
-    exported = eager.export(operands)
+def run(
+    program: Program,
+    operands: Sequence[Any],
+    sizes: Sizes = None,
+    exported: eager.Exported | None = None,
+) -> Sequence[Any]:
+    """For tensors and integers, outside `torch.func`. A caller may have `exported` them already."""
+    exported = exported or eager.export(operands)
     natives, wanted = exported or (None, eager.find_needing_gradients(operands))
     if not wanted or not program.differentiable:
         if natives:

@@ -1,6 +1,6 @@
 """Operands as tensors and integers, whose sizes may be symbolic. `torch.compile` traces this."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,12 +19,6 @@ SYMBOLIC = {**OPERATORS, "minimum": torch.sym_min, "maximum": torch.sym_max}
 ELEMENTS = {
     getattr(torch, each.name): int(each) for each in Type if each not in (Type.index, Type.string)
 }
-
-
-def constant(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`torch.compiler.assume_constant_result`, without importing Dynamo for it."""
-    function._dynamo_marked_constant = True  # type: ignore[attr-defined]
-    return function
 
 
 def get_element(tensor: torch.Tensor, name: str) -> int:
