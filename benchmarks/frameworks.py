@@ -61,6 +61,15 @@ class Torch(Peer):
             lambda ref, keys, x: ref.scatter_reduce_(0, self.spread(keys, x), x, "amin"),
         ]
 
+    def reducers(self) -> list[Form]:
+        def reduce(kind: str, x: Tensor, keys: Tensor, count: int) -> Tensor:
+            result = x.new_zeros((count, *x.shape[1:]))
+            if kind == "sum":
+                return result.scatter_add_(0, self.spread(keys, x), x)
+            return result.scatter_reduce_(0, self.spread(keys, x), x, f"a{kind}", include_self=False)
+
+        return [reduce]
+
     def ones(self, keys: Tensor) -> Tensor:
         return self.xp.ones((), dtype=self.xp.int32, device=self.device).expand(keys.shape)
 
@@ -141,6 +150,9 @@ class Jax(Peer):
     def scatter_min(self) -> list[Form]:
         return [lambda ref, keys, updates: ref.at[keys].min(updates)]
 
+    def reducers(self) -> list[Form]:
+        return [lambda kind, *operands: getattr(self.jax.ops, f"segment_{kind}")(*operands)]
+
     def bincount(self, keys: Tensor, weights: Tensor, size: int) -> Tensor:
         return self.xp.bincount(keys, weights, length=size)
 
@@ -211,7 +223,7 @@ class TensorFlow(Peer):
             "sparse_split": split,
             "unsorted_segment_join": join,
         }
-        return [forms[call.op]]
+        return [forms[call.op]] if call.op in forms else []
 
     def compile(self, form: Form, call: Call) -> Form:
         compiled: Callable[..., Tensor] = self.xp.function(form, autograph=False)

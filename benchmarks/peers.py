@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from composed import Composed
 from harness import Array, Call, deviation
 
 # An array of the peer's library.
@@ -23,6 +24,10 @@ TOLERANCE = {2: 3e-2, 4: 2e-3, 8: 1e-6}
 def has_sorted_ids(call: Call) -> bool:
     ids = call.operands[2 if call.gathers else 1]
     return call.op == "unsorted_segment_sqrt_n" and bool(np.all(np.diff(ids) >= 0))
+
+
+def is_composed(call: Call) -> bool:
+    return hasattr(Composed, call.op.removeprefix("unsorted_segment_"))
 
 
 class Peer:
@@ -100,6 +105,10 @@ class Peer:
 
         return [update]
 
+    def reducers(self) -> list[Form]:
+        """What `Composed` builds on."""
+        return []
+
     def ones(self, keys: Tensor) -> Tensor:
         return self.xp.broadcast_to(self.xp.ones((), self.xp.int32), keys.shape)
 
@@ -159,6 +168,9 @@ class Peer:
             return [bincount(self.bincount), *(bincount(by_adding(add)) for add in adders)]
         if call.op == "sparse_split":
             return [self.split(call)]
+        if is_composed(call):
+            kind = call.op.removeprefix("unsorted_segment_")
+            return [getattr(Composed(self.xp, each), kind) for each in self.reducers()]
         return self.scatter_min() if call.op == "scatter_min" else []
 
     def split(self, call: Call) -> Form:

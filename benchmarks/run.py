@@ -17,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "utils"))
 import report
 import worker
 from report import Costs, Row
-from workloads import SWEEP, WORKLOADS, choose
+from workloads import SUITES, WORKLOADS, choose
 
 # The processes take turns, so that a slow spell of the machine falls on all of them.
 ROUNDS = 5
@@ -91,12 +91,16 @@ def measure_costs(name: str, job: Path) -> Costs:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="only workloads whose name has one of these")
-    parser.add_argument("--sweep", action="store_true", help="time the other shapes instead")
+    parser.set_defaults(suite="workloads")
+    for suite, what in ("sweep", "other shapes"), ("reductions", "composed reductions"):
+        parser.add_argument(
+            f"--{suite}", dest="suite", action="store_const", const=suite, help=f"time {what} instead"
+        )
     parser.add_argument("--quick", action="store_true", help="leave out memory and other sizes")
     parser.add_argument("--peers", nargs="+", choices=worker.PEERS, default=list(worker.PEERS))
     parser.add_argument("--out", type=Path, help="a folder for the table and the chart")
     options = parser.parse_args()
-    workloads = SWEEP if options.sweep else WORKLOADS
+    workloads = SUITES[options.suite]
     chosen = choose(parser, options.names, workloads)
 
     others = {name: spawn(name) for name in [*options.peers, *GROUPED, "floor"]}
@@ -105,7 +109,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             job = worker.write(Path(folder, "job"), workloads[name](np.random.default_rng(0), 1))
             row = rows[name] = compare(name, job, others)
-            if not (options.quick or options.sweep):
+            if workloads is WORKLOADS and not options.quick:
                 costs[name] = measure_costs(name, job)
         progress = f"{row.times['segops']:.3g} ms, {row.lead:.2f}x {row.fastest_peer}"
         print(f"[{number}/{len(chosen)}] {name}: {progress}", file=sys.stderr, flush=True)
@@ -116,7 +120,7 @@ def main() -> None:
     print(text)
     if options.out:
         options.out.mkdir(parents=True, exist_ok=True)
-        stem = options.out / ("sweep" if options.sweep else "workloads")
+        stem = options.out / options.suite
         stem.with_suffix(".md").write_text(text)
         report.draw_chart(rows, stem.with_suffix(".svg"))
         print(f"Wrote {stem}.md and {stem}.svg", file=sys.stderr)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from numpy.random import Generator
 
 from harness import Call
-from inputs import bincount, gathered_sqrt_n, join, scatter_min, split, sqrt_n
+from inputs import bincount, gathered_sqrt_n, join, reduction, scatter_min, split, sqrt_n
 
 M = 1_000_000
 MATRIX = [200_003, 1_000_003]
@@ -80,6 +80,15 @@ SWEEP = {
     "fused/200MB-graph": workload(gathered_sqrt_n, 2 * M, 400_000, (400_000, 128), "uniform"),
     "fused/width-256": workload(gathered_sqrt_n, 400_000, 20_000, (20_000, 256), "zipf"),
 }
+
+# What PyTorch and JAX compose from several scatters. No segment is empty.
+REDUCTIONS = {
+    f"{kind}/{name}": workload(reduction, count, 40_000, row, kind)
+    for kind in ["argmax", "var", "logsumexp", "softmax"]
+    for name, count, row in [("scalar", 4 * M, ()), ("width-8", M, (8,)), ("width-64", M, (64,))]
+}
+
+SUITES = {"workloads": WORKLOADS, "sweep": SWEEP, "reductions": REDUCTIONS}
 
 
 def choose(parser: argparse.ArgumentParser, parts: list[str], names: Collection[str]) -> list[str]:

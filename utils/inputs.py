@@ -57,6 +57,10 @@ def sqrt_n(
     return Call("unsorted_segment_sqrt_n", operands)
 
 
+def reduction(rng: Generator, count: int, bound: int, row: tuple[int, ...], kind: str) -> Call:
+    return Call(f"unsorted_segment_{kind}", sqrt_n(rng, count, bound, row, "uniform", "f4").operands)
+
+
 def gathered_sqrt_n(
     rng: Generator, count: int, bound: int, table: tuple[int, ...], order: str
 ) -> Call:

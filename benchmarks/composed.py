@@ -1,0 +1,35 @@
+"""The reductions that other libraries lack, as their users compose them."""
+
+from collections.abc import Callable
+from typing import Any
+
+# An array of the peer's library.
+Tensor = Any
+
+
+class Composed:
+    """`reduce` takes "sum", "max" or "min", and then the operands of a segment op. Every segment
+    must have a row."""
+
+    def __init__(self, xp: Any, reduce: Callable[[str, Tensor, Tensor, int], Tensor]) -> None:
+        self.xp, self.reduce = xp, reduce
+
+    def argmax(self, data: Tensor, ids: Tensor, count: int) -> Tensor:
+        is_greatest = data == self.reduce("max", data, ids, count)[ids]
+        positions = self.xp.arange(len(data)).reshape(-1, *[1] * (data.ndim - 1))
+        return self.reduce("min", self.xp.where(is_greatest, positions, len(data)), ids, count)
+
+    def var(self, data: Tensor, ids: Tensor, count: int) -> Tensor:
+        ones = self.xp.ones_like(ids, dtype=data.dtype)
+        sizes = self.reduce("sum", ones, ids, count).reshape(-1, *[1] * (data.ndim - 1))
+        means = self.reduce("sum", data, ids, count) / sizes
+        return self.reduce("sum", (data - means[ids]) ** 2, ids, count) / sizes
+
+    def logsumexp(self, data: Tensor, ids: Tensor, count: int) -> Tensor:
+        greatest = self.reduce("max", data, ids, count)
+        powers = self.xp.exp(data - greatest[ids])
+        return greatest + self.xp.log(self.reduce("sum", powers, ids, count))
+
+    def softmax(self, data: Tensor, ids: Tensor, count: int) -> Tensor:
+        powers = self.xp.exp(data - self.reduce("max", data, ids, count)[ids])
+        return powers / self.reduce("sum", powers, ids, count)[ids]
