@@ -84,13 +84,20 @@ bool segops::canDeferChecks(Region &region) {
               .wasInterrupted();
 }
 
-std::pair<Item, Bool> segops::inlineWithDeferredChecks(Emitter &e, Region &item,
-                                                       Index number) {
+std::pair<Values, Bool> segops::inlineRegionUnchecked(Emitter &e,
+                                                      Region &region,
+                                                      ValueRange arguments) {
   Bool ok = e.boolean(true);
-  Values yielded = cloneBlock(e, item, number.value, [&](CheckOp check) {
+  Values yielded = cloneBlock(e, region, arguments, [&](CheckOp check) {
     ok = ok & Bool{&e, check.getCondition()};
     return true;
   });
+  return {yielded, ok};
+}
+
+std::pair<Item, Bool> segops::inlineWithDeferredChecks(Emitter &e, Region &item,
+                                                       Index number) {
+  auto [yielded, ok] = inlineRegionUnchecked(e, item, number.value);
   return {{e.index(yielded.front()), Values(llvm::drop_begin(yielded))}, ok};
 }
 

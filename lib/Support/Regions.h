@@ -41,8 +41,11 @@ bool hasChecks(Region &region);
 /// at its top level, and guard nothing that could trap.
 bool canDeferChecks(Region &region);
 
-/// Inlines such an `item` region with no branches, so that a loop over it can
-/// be vectorised. Also returns whether every check holds.
+/// Inlines such a region with no branches, so that a loop over it can be
+/// vectorised. Also returns whether every check holds.
+std::pair<Values, Bool> inlineRegionUnchecked(Emitter &e, Region &region,
+                                              ValueRange arguments);
+/// Likewise for an `item` region.
 std::pair<Item, Bool> inlineWithDeferredChecks(Emitter &e, Region &item,
                                                Index number);
 

@@ -70,8 +70,7 @@ def CopyGatheredMatricesPass
   let summary = "(internal) Gather from an aligned copy, where that pays";
   let description = [{
     Makes a `keyed_reduce` that gathers the rows of a matrix choose at run time
-    between the matrix, a copy whose rows start on cache lines, and a copy of one
-    tile of columns at a time.
+    between the matrix and a copy whose rows start on cache lines.
   }];
   let dependentDialects = CPUDialects;
 }

@@ -149,7 +149,7 @@ def test_any_ranks(shape, row):
 @pytest.mark.parametrize("offset", [0, 4, 16])
 def test_a_table_at_any_alignment(rng, order, offset):
     """One that straddles cache lines, and is read often enough, is copied first."""
-    table, rows, ids, count = inputs.gathered_sqrt_n(rng, 50_000, 900, (5000, 32), order).operands
+    table, rows, ids, count = inputs.gathered_sqrt_n(rng, 80_000, 900, (5000, 32), order).operands
     room = np.empty(table.nbytes + 128, np.uint8)
     moved = room[-room.ctypes.data % 64 + offset :][: table.nbytes].view("f4").reshape(table.shape)
     moved[...] = table
@@ -157,18 +157,3 @@ def test_a_table_at_any_alignment(rng, order, offset):
     expected = np.zeros((count, 32))
     np.add.at(expected, ids, table[rows])
     np.testing.assert_allclose(pool(moved, rows, ids, count), expected, atol=1e-4)
-
-
-@pytest.mark.parametrize(("order", "width"), [("sorted", 64), ("hot-sorted", 96), ("zipf", 256)])
-def test_a_table_in_tiles(rng, order, width):
-    """Past 8 MiB it is reduced some columns at a time. What else varies by column must follow."""
-    height = 2_200_000 // width
-    call = inputs.gathered_sqrt_n(rng, 7 * height, 900, (height, width), order)
-    table, rows, ids, count = call.operands
-    table, scales = table.round(), np.arange(width, dtype="f4")[None]
-
-    def pool(table, rows, ids, count, scales):
-        return segops.unsorted_segment_sum(segops.gather(table, rows) * scales, ids, count) + scales
-
-    operands = table, rows, ids, count, scales
-    np.testing.assert_array_equal(segops.jit(pool)(*operands), pool(*operands))

@@ -52,6 +52,24 @@ def test_group(run, rng, path):
     assert np.array_equal(offsets, np.searchsorted(ids[expected], np.arange(291)))
 
 
+@pytest.mark.parametrize("flaw", ["none", "out of order", "dropped"])
+def test_group_of_ids_that_seem_sorted(run, rng, flaw):
+    """A sample misses one id, so the move in order has to be given up."""
+    ids = inputs.keys(rng, 200_000, 90, "sorted").astype("i2") * 3
+    ids[123_457] = {"none": ids[123_457], "out of order": 1, "dropped": -1}[flaw]
+    offsets, order = run(Program(GROUP, (ids.reshape(-1, 2), 290), 2), "--threads=3").results
+    expected = np.argsort(ids, kind="stable")[np.count_nonzero(ids < 0) :]
+    assert np.array_equal(order, expected)
+    assert np.array_equal(offsets, np.searchsorted(ids[expected], np.arange(291)))
+
+
+def test_the_first_bad_id_after_a_disorder_gives_the_error(attempt, rng):
+    ids = inputs.keys(rng, 200_000, 290, "sorted").astype("i2")
+    ids[[20_003, 20_011, 190_007]] = 0, 500, 600
+    outcome = attempt(Program(GROUP, (ids.reshape(-1, 2), 290), 2), "--threads=3")
+    assert (outcome.status, "segment id 500 " in outcome.stderr) == (1, True), outcome.stderr
+
+
 def test_join(run, attempt, rng, path):
     words, ids = inputs.words(rng, (900,), 0, 20), inputs.keys(rng, 900, 400, "zipf")
     (joined,) = run(Program(JOIN, (words, ids, 400)), *path).results

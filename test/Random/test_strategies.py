@@ -99,6 +99,14 @@ def test_scatter_min_types(compare, rng, name, dtype):
     compare(inputs.scatter_min(rng, *STRATEGIES[name][1:], dtype), exact=True)
 
 
+@pytest.mark.parametrize("dtype", ["V2", "c8", "c16"])
+@pytest.mark.parametrize("is_static", [True, False])
+def test_vectors_of_other_types_cover_the_row(compare, rng, dtype, is_static):
+    call = inputs.sqrt_n(rng, 9001, 101, (31,), "uniform", dtype)
+    call.static_width = is_static
+    compare(call)
+
+
 @pytest.mark.parametrize("make", [inputs.sqrt_n, inputs.scatter_min])
 @pytest.mark.parametrize("width", [1, 9, 1000])
 def test_dynamic_width(compare, rng, make, width):
@@ -141,7 +149,6 @@ def test_long_stretches_of_dropped_items(compare, runner, tmp_path, rng, row):
 @pytest.mark.parametrize("bound", [3000, 30_011])
 @pytest.mark.parametrize("pattern", ["dropped", "strided", "runs", "sorted and dropped"])
 def test_patterns_that_would_stall_a_table(compare, rng, pattern, bound):
-    """With the larger table, runs are too few for a table in each lane."""
     call = inputs.sqrt_n(
         rng, 400_003, bound, (), "sorted" if "sorted" in pattern else "uniform", "f4"
     )
@@ -151,7 +158,7 @@ def test_patterns_that_would_stall_a_table(compare, rng, pattern, bound):
         ids[dropped], data[dropped] = -1, np.nan
     else:
         ids[:] = ids // 1024 * 1024 + 5 if pattern == "strided" else ids.repeat(50)[: len(ids)]
-    compare(call, "few keys" if (pattern, bound) == ("runs", 30_011) else "crowded keys")
+    compare(call, "crowded keys")
 
 
 @pytest.mark.parametrize("order", ["uniform", "hot"])
@@ -166,9 +173,10 @@ def test_lanes_keep_the_order_of_the_items(runner, tmp_path, rng, order):
     assert run.results[0].tolist() == expected.tolist()
 
 
-def test_few_updates_do_not_copy_ref(compare, rng):
-    call = inputs.scatter_min(rng, 5000, 300_000, (3, 7), "uniform", "f4")
-    run = compare(call, "wide rows", exact=True)
+@pytest.mark.parametrize(("count", "trace"), [(5000, "small"), (12_000, "wide rows")])
+def test_few_updates_do_not_copy_ref(compare, rng, count, trace):
+    call = inputs.scatter_min(rng, count, 300_000, (3, 7), "uniform", "f4")
+    run = compare(call, trace, exact=True)
     assert run.figure(r"peak memory (\d+)") < call.operands[0].nbytes / 100
 
 
@@ -236,6 +244,12 @@ def test_join(compare, rng, count, bound, row, order, longest, separator):
         columns = words[ids == segment].reshape(-1, joined[0].size).T
         expected = [separator.encode().join(column) for column in columns]
         assert joined[segment : segment + 1].ravel().tolist() == expected
+
+
+def test_join_of_a_hot_bucket(compare, rng):
+    words, ids = inputs.words(rng, (90_001,), 0, 3), inputs.keys(rng, 90_001, 50_021, "uniform")
+    ids[rng.random(len(ids)) < 0.9] %= 900
+    compare(Call("unsorted_segment_join", (words, ids, 50_021), {"separator": '"+"'}))
 
 
 @pytest.mark.parametrize("make", [inputs.sqrt_n, inputs.scatter_min])

@@ -1,5 +1,7 @@
 add_segops_library(SegopsToCPU
+  Blocks.cpp
   CopySpans.cpp
+  CountingSort.cpp
   DeferKernels.cpp
   GroupBy.cpp
   GroupSpans.cpp
@@ -7,6 +9,7 @@ add_segops_library(SegopsToCPU
   KeyedReduce/Buckets.cpp
   KeyedReduce/CopyGatheredMatrices.cpp
   KeyedReduce/Crowding.cpp
+  KeyedReduce/Entries.cpp
   KeyedReduce/Items.cpp
   KeyedReduce/KeyRanges.cpp
   KeyedReduce/Partials.cpp
@@ -35,4 +38,5 @@ add_segops_library(SegopsToCPU
   Tasks.cpp
   TileDenseOps.cpp
   VectorizeRows.cpp
+  Vectors.cpp
   LINK SegopsCodegen)

@@ -4,6 +4,8 @@
 #include "Kernels.h"
 #include "Tasks.h"
 
+#include "Support/Reduction.h"
+
 using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::cpu;
@@ -30,29 +32,36 @@ struct Span {
   Index key, begin, length;
 };
 
-/// With few keys, a task is a chunk of the items, and has a *copy* of every
-/// key's cursor. With many, the items are first sorted into buckets of keys;
-/// a task is then a bucket, and one copy serves all.
+/// With many keys, the items are first sorted into buckets of keys; with few,
+/// they are all one bucket. A task is a piece of a bucket's items, and has a
+/// cursor of its own for each of the bucket's keys.
 class Tasks {
 public:
   Tasks(Emitter &e, GroupSpansOp op);
 
   struct Task {
-    Index copy, begin, end, firstKey, endKey;
+    Index number, begin, end;
   };
   void forEach(function_ref<void(const Task &)> body);
   Span getSpan(Index entry, Checks checks);
-  void emitRelease() { e.release({entries, starts}); }
+  /// The first task of the bucket `distance` after that of `key`.
+  Index getFirstTask(Index key, int64_t distance = 0) const {
+    return e.loadIndex(firstTasks, {(key >> shift) + distance});
+  }
+  /// Which of a task's cursors is that of `key`.
+  Index getCursor(Index key) const { return key & mask; }
+  void emitRelease() { e.release({entries, starts, firstTasks}); }
 
   Index numItems, numKeys;
   Chunks chunks;
   Bool isSorted;
-  Index numCopies, shift;
+  Index count, numCursors;
 
 private:
   Emitter &e;
   GroupSpansOp op;
-  Value entries, starts;
+  Index shift, mask, numBuckets;
+  Value entries, starts, firstTasks;
 };
 } // namespace
 
@@ -62,14 +71,15 @@ Tasks::Tasks(Emitter &e, GroupSpansOp op)
       chunks(numItems, numItems * kSpanWork, emitNumThreads(e)), e(e), op(op) {
   isSorted = numKeys * chunks.count * kLeastItemsPerCursor > numItems;
   isSorted = isSorted & (numKeys > kCachedKeys);
-  numCopies = e.select(isSorted, 1, chunks.count);
   Index bucketKeys = numKeys.ceilDiv(kMaxBuckets).max(kCachedKeys / 4);
-  shift = (bucketKeys - 1).getBitWidth();
+  shift = e.select(isSorted, bucketKeys - 1, numKeys).getBitWidth();
+  mask = (e.index(1) << shift) - 1;
+  numCursors = (mask + 1).min(numKeys);
+  numBuckets = (numKeys >> shift) + 1;
   entries = e.allocate(e.getIndexType(),
                        {e.select(isSorted, numItems, 0), e.index(3)});
-  starts = e.allocate(e.getIndexType(), (numKeys >> shift) + 2);
+  starts = e.allocate(e.getIndexType(), numBuckets + 1);
   auto item = [&](Index i, Checks checks) {
-    emitItemReadAhead(e, op.getItem(), i);
     Values span = inlineRegion(e, op.getItem(), i.value, checks);
     return Item{e.index(span[0]) >> shift, span};
   };
@@ -78,27 +88,37 @@ Tasks::Tasks(Emitter &e, GroupSpansOp op)
     for (int64_t field : {0, 1, 2})
       e.store(current.scalars[field], entries, {entry, e.index(field)});
   };
-  e.when(isSorted, [&] {
-    emitCountingSort(e, numItems, e.index(2), starts, item, move);
+  e.when(
+      isSorted,
+      [&] {
+        emitCountingSort(
+            e, {numItems, e.index(2), op.getItem(), {}, item, move}, starts);
+      },
+      [&] {
+        e.store(e.index(0), starts, {e.index(0)});
+        e.store(numItems, starts, {e.index(1)});
+      });
+
+  firstTasks = e.allocate(e.getIndexType(), numBuckets + 1);
+  count = e.foldIndex(0, numBuckets, 0, [&](Index bucket, Index first) {
+    e.store(first, firstTasks, {bucket});
+    Index length =
+        e.loadIndex(starts, {bucket + 1}) - e.loadIndex(starts, {bucket});
+    return first + length.ceilDiv(chunks.length);
   });
+  keepRolled(e);
+  e.store(count, firstTasks, {numBuckets});
 }
 
 void Tasks::forEach(function_ref<void(const Task &)> body) {
-  Index count = e.select(isSorted, e.dim(starts, 0) - 1, chunks.count);
-  forEachTask(e, count, [&](Index n) {
-    Values task = e.choose(
-        isSorted,
-        [&] {
-          return Values{e.index(0), e.load(starts, {n}),
-                        e.load(starts, {n + 1}), n << shift,
-                        ((n + 1) << shift).min(numKeys)};
-        },
-        [&] {
-          return Values{n, chunks.getBegin(n), chunks.getEnd(n), e.index(0),
-                        numKeys};
-        });
-    body({e.index(task[0]), e.index(task[1]), e.index(task[2]),
-          e.index(task[3]), e.index(task[4])});
+  forEachTask(e, count, [&](Index task) {
+    Index bucket = emitBinarySearch(e, e.index(0), numBuckets, [&](Index each) {
+      return e.loadIndex(firstTasks, {each + 1}) > task;
+    });
+    Index piece = task - e.loadIndex(firstTasks, {bucket});
+    Index begin = e.loadIndex(starts, {bucket}) + piece * chunks.length;
+    body({task, begin,
+          (begin + chunks.length).min(e.loadIndex(starts, {bucket + 1}))});
   });
 }
 
@@ -119,41 +139,50 @@ void cpu::emitKernel(Emitter &e, GroupSpansOp op) {
   // A part's size, and later its next byte; and beside that, its end.
   Value cursors = e.allocate(
       e.getIndexType(),
-      {tasks.numCopies, tasks.numKeys + kPaddingBytes / 16, e.index(2)});
-  Index next = e.index(0), end = e.index(1);
+      {tasks.count, tasks.numCursors + kPaddingBytes / 16, e.index(2)});
+  auto next = [&](Index task, Index key) {
+    return Values{task, tasks.getCursor(key), e.index(0)};
+  };
+  auto end = [&](Index task, Index key) {
+    return Values{task, tasks.getCursor(key), e.index(1)};
+  };
 
   tasks.forEach([&](const Tasks::Task &task) {
-    e.forRange(task.firstKey, task.endKey, [&](Index key) {
-      e.store(e.index(0), cursors, {task.copy, key, next});
+    e.forRange(0, tasks.numCursors, [&](Index cursor) {
+      e.store(e.index(0), cursors, next(task.number, cursor));
     });
     keepRolled(e);
     e.forRange(task.begin, task.end, [&](Index i) {
       Span span = tasks.getSpan(i, Checks::Keep);
-      Index size = e.loadIndex(cursors, {task.copy, span.key, next});
-      e.store(size + span.length + separator, cursors,
-              {task.copy, span.key, next});
+      Values at = next(task.number, span.key);
+      e.store(e.loadIndex(cursors, at) + span.length + separator, cursors, at);
     });
   });
 
-  auto measureGroup = [&](Index key) {
-    Index size = e.foldIndex(0, tasks.numCopies, 0, [&](Index copy, Index sum) {
-      return sum + e.loadIndex(cursors, {copy, key, next});
-    });
+  auto foldParts = [&](Index key, Index first,
+                       function_ref<Index(Index, Index)> step) {
+    Index last = e.foldIndex(tasks.getFirstTask(key),
+                             tasks.getFirstTask(key, 1), first, step);
     keepRolled(e);
+    return last;
+  };
+  auto measureGroup = [&](Index key) {
+    Index size = foldParts(key, e.index(0), [&](Index task, Index sum) {
+      return sum + e.loadIndex(cursors, next(task, key));
+    });
     return (size - separator).max(0);
   };
   auto placeParts = [&](Index key, Index first) {
     Index last = first + measureGroup(key);
-    e.foldIndex(0, tasks.numCopies, first, [&](Index copy, Index position) {
-      Index after = position + e.loadIndex(cursors, {copy, key, next});
-      e.store(position, cursors, {copy, key, next});
-      e.store(after.min(last), cursors, {copy, key, end});
+    foldParts(key, first, [&](Index task, Index position) {
+      Index after = position + e.loadIndex(cursors, next(task, key));
+      e.store(position, cursors, next(task, key));
+      e.store(after.min(last), cursors, end(task, key));
       return after;
     });
-    keepRolled(e);
   };
-  emitScan(e, tasks.numKeys, tasks.numCopies, op.getOffsets(), measureGroup,
-           placeParts);
+  emitScan(e, tasks.numKeys, e.select(tasks.isSorted, 1, tasks.count),
+           op.getOffsets(), measureGroup, placeParts);
 
   SpanCopier copier = {e, op.getSource(), op.getDest(), op.getSeparator()};
   tasks.forEach([&](const Tasks::Task &task) {
@@ -175,17 +204,17 @@ void cpu::emitKernel(Emitter &e, GroupSpansOp op) {
       });
       e.when(jumps, [&] {
         Index key = getLater(i, 2 * kPrefetchDistance).key;
-        emitPrefetch(e, cursors, {task.copy, key, next});
+        emitPrefetch(e, cursors, next(task.number, key));
         key = getLater(i, kPrefetchDistance).key;
-        Index to = e.loadIndex(cursors, {task.copy, key, next});
+        Index to = e.loadIndex(cursors, next(task.number, key));
         emitPrefetch(e, op.getDest(), {to});
         emitPrefetch(e, op.getDest(), {to + kShortString});
       });
       Span span = tasks.getSpan(i, Checks::Drop);
-      Index to = e.loadIndex(cursors, {task.copy, span.key, next});
-      Index limit = e.loadIndex(cursors, {task.copy, span.key, end});
+      Index to = e.loadIndex(cursors, next(task.number, span.key));
+      Index limit = e.loadIndex(cursors, end(task.number, span.key));
       e.store(to + span.length + separator, cursors,
-              {task.copy, span.key, next});
+              next(task.number, span.key));
       copier.emit(span.begin, span.length, to, limit, [&] { return limit; });
     });
   });

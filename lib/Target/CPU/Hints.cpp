@@ -18,16 +18,20 @@ static Operation *getLast(Emitter &e) {
 
 void cpu::keepRolled(Emitter &e) { segops::keepRolled(getLast(e)); }
 
-void cpu::keepOneVectorWide(Emitter &e) {
+void cpu::keepOneVectorWide(Emitter &e, int32_t lanes) {
   MLIRContext *context = e.getContext();
+  auto vectorize =
+      lanes ? LLVM::LoopVectorizeAttr::get(
+                  context, {}, {}, {}, e.getI32IntegerAttr(lanes), {}, {}, {})
+            : nullptr;
   auto interleave =
       LLVM::LoopInterleaveAttr::get(context, e.getI32IntegerAttr(1));
   auto unroll = LLVM::LoopUnrollAttr::get(
       context, /*disable=*/e.getBoolAttr(true), {}, {}, {}, {}, {}, {});
   getLast(e)->setAttr("loop_annotation",
-                      LLVM::LoopAnnotationAttr::get(context, {}, {}, interleave,
-                                                    unroll, {}, {}, {}, {}, {},
-                                                    {}, {}, {}, {}, {}, {}));
+                      LLVM::LoopAnnotationAttr::get(
+                          context, {}, vectorize, interleave, unroll, {}, {},
+                          {}, {}, {}, {}, {}, {}, {}, {}, {}));
 }
 
 Bool cpu::emitLikely(Bool condition) {
@@ -42,8 +46,8 @@ void cpu::emitPrefetch(Emitter &e, Value memref, ArrayRef<Value> indices) {
                              /*localityHint=*/3, /*isDataCache=*/true);
 }
 
-void cpu::emitPrefetchAhead(Emitter &e, Value memref, Index row,
-                            int64_t bytes) {
+void cpu::emitPrefetchAhead(Emitter &e, Value memref, Index row, int64_t bytes,
+                            int64_t count) {
   auto type = cast<MemRefType>(memref.getType());
   int64_t rowBytes = getElementSize(type.getElementType());
   for (int64_t size : type.getShape().drop_front())
@@ -51,30 +55,38 @@ void cpu::emitPrefetchAhead(Emitter &e, Value memref, Index row,
   if (rowBytes > kCacheLine)
     return;
   Values indices(type.getRank(), e.index(0));
-  indices[0] = row + llvm::divideCeilSigned(bytes, rowBytes);
-  emitPrefetch(e, memref, indices);
+  for (int64_t n = 0; n < count; n += kCacheLine / rowBytes) {
+    indices[0] = row + (n + llvm::divideCeilSigned(bytes, rowBytes));
+    emitPrefetch(e, memref, indices);
+  }
 }
 
-static void emitReadAhead(Emitter &e, BlockArgument number, Index i,
-                          int64_t bytes) {
-  SetVector<Value> arrays;
+/// Adds the arrays whose rows the region of `number` reads by that number.
+static void findArrays(BlockArgument number, SetVector<Value> &arrays) {
   Region &region = *number.getParentRegion();
   for (auto load : region.getOps<memref::LoadOp>())
     if (load.getMemRefType().getRank() <= 2 && !load.getIndices().empty() &&
         load.getIndices().front() == number &&
         !region.isAncestor(load.getMemRef().getParentRegion()))
       arrays.insert(load.getMemRef());
-  for (Value array : arrays)
-    cpu::emitPrefetchAhead(e, array, i, bytes);
 }
 
 void cpu::emitItemReadAhead(Emitter &e, Region &item, Index i, int64_t bytes) {
-  emitReadAhead(e, item.getArgument(0), i, bytes);
+  SetVector<Value> arrays;
+  findArrays(item.getArgument(0), arrays);
+  for (Value array : arrays)
+    emitPrefetchAhead(e, array, i, bytes);
 }
 
-void cpu::emitValueReadAhead(Emitter &e, Region &item, Region &value, Index i) {
-  for (auto [scalar, argument] : llvm::drop_begin(
-           llvm::zip_equal(getYielded(item), value.getArguments())))
-    if (scalar == item.getArgument(0))
-      emitReadAhead(e, argument, i, kReadAhead);
+void cpu::emitReadAhead(Emitter &e, Region &item, ArrayRef<Region *> values,
+                        Index i, int64_t count) {
+  SetVector<Value> arrays;
+  findArrays(item.getArgument(0), arrays);
+  for (Region *value : values)
+    for (auto [scalar, argument] : llvm::drop_begin(
+             llvm::zip_equal(getYielded(item), value->getArguments())))
+      if (scalar == item.getArgument(0))
+        findArrays(argument, arrays);
+  for (Value array : arrays)
+    emitPrefetchAhead(e, array, i, kReadAhead, count);
 }

@@ -10,7 +10,8 @@ namespace mlir::segops::cpu {
 /// These apply to the loop that was emitted last. Left alone, LLVM unrolls
 /// every loop and gives it several remainders, which is most of its time.
 void keepRolled(Emitter &e);
-void keepOneVectorWide(Emitter &e);
+/// Without a number of `lanes`, LLVM chooses it.
+void keepOneVectorWide(Emitter &e, int32_t lanes = 0);
 
 /// `condition`, which the code is laid out to expect.
 Bool emitLikely(Bool condition);
@@ -20,20 +21,23 @@ void emitPrefetch(Emitter &e, Value memref, ArrayRef<Value> indices);
 
 /// How far ahead to fetch an array that is read in order. The hardware does so
 /// too, but stops at each page, and lags behind a loop that also misses.
-inline constexpr int64_t kReadAhead = 1024;
+inline constexpr int64_t kReadAhead = 2048;
 
 /// Likewise for one of many that are written by turns, which it does not see.
 inline constexpr int64_t kWriteAhead = 64;
 
-/// Fetches about `bytes` beyond a row of an array, if its rows are short.
-void emitPrefetchAhead(Emitter &e, Value memref, Index row, int64_t bytes);
+/// Fetches about `bytes` beyond `count` rows of an array, if its rows are
+/// short.
+void emitPrefetchAhead(Emitter &e, Value memref, Index row, int64_t bytes,
+                       int64_t count = 1);
 
 /// Reads ahead in the arrays that an `item` region indexes by its number `i`.
 void emitItemReadAhead(Emitter &e, Region &item, Index i,
                        int64_t bytes = kReadAhead);
 
-/// Likewise for a `value` region of that item.
-void emitValueReadAhead(Emitter &e, Region &item, Region &value, Index i);
+/// Likewise for `count` items, and in the arrays of their `values` too.
+void emitReadAhead(Emitter &e, Region &item, ArrayRef<Region *> values, Index i,
+                   int64_t count = 1);
 
 } // namespace mlir::segops::cpu
 

@@ -35,12 +35,26 @@ void emitScan(Emitter &e, Index numItems, Index itemWork, Value sums,
               function_ref<Index(Index item)> length,
               function_ref<void(Index item, Index sum)> visit = nullptr);
 
-/// A stable counting sort. `item` is told whether it must check its item; its
-/// key is -1 or numbers a group. Fills `offsets` as `group_by` does, and has
-/// `move` store each item, in about `itemWork`, at its new position.
-void emitCountingSort(Emitter &e, Index numItems, Index itemWork, Value offsets,
-                      function_ref<Item(Index item, Checks)> item,
-                      function_ref<void(const Item &, Index position)> move);
+/// What a sort is told of its items.
+struct SortedItems {
+  Index count;
+  /// That of moving one.
+  Index work;
+  /// The regions that `get` and `move` inline, for reading ahead.
+  Region &item;
+  ArrayRef<Region *> values;
+  /// It is told whether it must check the item. The key is -1 or numbers a
+  /// group.
+  function_ref<Item(Index number, Checks)> get;
+  function_ref<void(const Item &, Index position)> move;
+};
+
+/// A stable counting sort, which fills `offsets` as `group_by` does.
+void emitCountingSort(Emitter &e, const SortedItems &items, Value offsets);
+
+/// Does the same in one pass, if the keys ascend and none is dropped, and
+/// returns whether it has. The keys must be those that `items.item` yields.
+Bool emitSortIfInOrder(Emitter &e, const SortedItems &items, Value offsets);
 
 } // namespace mlir::segops::cpu
 

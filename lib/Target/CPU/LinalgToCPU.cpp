@@ -1,8 +1,10 @@
 //===- LinalgToCPU.cpp - linalg ops as loops on the thread pool -----------===//
 
+#include "Blocks.h"
 #include "Tasks.h"
 
 #include "Support/Copies.h"
+#include "Support/Regions.h"
 #include "Support/Types.h"
 #include "Target/Passes.h"
 
@@ -98,6 +100,46 @@ static linalg::LinalgOp mergeLoops(linalg::LinalgOp op) {
   return merged->collapsedOp;
 }
 
+/// Up to here LLVM would leave a row to scalar code: it takes longer to prove
+/// that the operands do not overlap than vectors would save.
+static constexpr int64_t kWidestShortRow = 64;
+
+/// Whether `op` is pointwise, perhaps on gathered rows, and its rows are short.
+static bool hasShortRows(linalg::LinalgOp op) {
+  auto isPlain = [](Operation &inner) {
+    return isa<memref::LoadOp>(inner) || isPure(&inner);
+  };
+  if (op.getNumLoops() < 2 || !op.isAllParallelLoops() ||
+      !llvm::all_of(op.getBlock()->without_terminator(), isPlain))
+    return false;
+  int64_t width = op.getStaticLoopRanges().back();
+  return width > 1 && width <= kWidestShortRow;
+}
+
+/// Whether `op` is a loop over vectors that does nothing but check them.
+static bool onlyChecks(linalg::LinalgOp op) {
+  Region &body = op->getRegion(0);
+  auto isSafe = [](Operation &inner) {
+    return isa<CheckOp>(inner) ||
+           (isPure(&inner) && inner.getNumRegions() == 0);
+  };
+  return op.getNumDpsInits() == 0 && op.getNumLoops() == 1 && hasChecks(body) &&
+         llvm::all_of(body.front().without_terminator(), isSafe);
+}
+
+/// Runs the body of `loop` only in the blocks where one of its checks fails.
+static void checkInBlocks(scf::ForOp loop) {
+  Emitter e(loop);
+  auto passes = [&](Index i) {
+    return inlineRegionUnchecked(e, loop.getRegion(), i.value).second;
+  };
+  cpu::forEachBlock(
+      e, e.index(loop.getLowerBound()), e.index(loop.getUpperBound()), passes,
+      [](Index) {},
+      [&](Index i) { inlineRegion(e, loop.getRegion(), i.value); });
+  loop.erase();
+}
+
 static LogicalResult lower(linalg::LinalgOp op, bool parallel) {
   parallel = parallel && !op->getParentOfType<scf::ForallOp>() &&
              !op->getParentOfType<linalg::LinalgOp>();
@@ -106,6 +148,7 @@ static LogicalResult lower(linalg::LinalgOp op, bool parallel) {
     return success();
   }
   op = mergeLoops(op);
+  bool isCheck = onlyChecks(op), isShort = parallel && hasShortRows(op);
   IRRewriter rewriter(op);
   FailureOr<linalg::LinalgLoops> loops = linalg::linalgOpToLoops(rewriter, op);
   if (failed(loops))
@@ -129,6 +172,8 @@ static LogicalResult lower(linalg::LinalgOp op, bool parallel) {
         outer.isDefinedOutsideOfLoop(row.getUpperBound()))
       work = work * cpu::getRowWork(e.index(row.getUpperBound()));
   });
+  if (isShort)
+    loops->back()->setAttr(kRowAttrName, e.getUnitAttr());
   if (!parallel) {
     outer.setUpperBound(rows);
     return success();
@@ -139,6 +184,8 @@ static LogicalResult lower(linalg::LinalgOp op, bool parallel) {
         outer->moveBefore(e.getInsertionBlock(), e.getInsertionPoint());
         outer.setLowerBound(begin);
         outer.setUpperBound(end);
+        if (isCheck)
+          checkInBlocks(outer);
       },
       /*mayAlias=*/true);
   return success();

@@ -4,6 +4,7 @@
 
 #include "Dialect/Internal/Internal.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -47,4 +48,14 @@ void cpu::forEachChunk(Emitter &e, const Chunks &chunks,
         body(chunk, begin, chunks.getEnd(chunk));
       },
       mayAlias);
+}
+
+Value cpu::allocateOnStack(Emitter &e, Type element, ArrayRef<int64_t> shape) {
+  OpBuilder::InsertionGuard guard(e);
+  Operation *task = e.getInsertionBlock()->getParentOp();
+  while (!isa<scf::ForallOp>(task))
+    task = task->getParentOp();
+  e.setInsertionPointToStart(&task->getRegion(0).front());
+  return memref::AllocaOp::create(e, MemRefType::get(shape, element),
+                                  e.getI64IntegerAttr(kCacheLine));
 }

@@ -22,6 +22,10 @@ inline constexpr int64_t kTasksPerThread = 4;
 /// The work of reaching a row that is in no cache, even with prefetching.
 inline constexpr int64_t kCacheMissWork = 16;
 
+/// An update that waits for the last one takes about as long as four that do
+/// not. So a task may work in this many *lanes*, which take turns.
+inline constexpr int64_t kNumLanes = 4;
+
 inline constexpr int64_t kCacheLine = 64;
 
 /// What keeps two threads' data apart. CPUs fetch cache lines in pairs, and
@@ -55,6 +59,10 @@ void forEachTask(Emitter &e, Index numTasks, function_ref<void(Index)> body,
 void forEachChunk(Emitter &e, const Chunks &chunks,
                   function_ref<void(Index chunk, Index begin, Index end)> body,
                   bool mayAlias = false);
+
+/// Memory on the stack of the current task. It is taken at the task's start, so
+/// that a use in a loop does not grow the stack.
+Value allocateOnStack(Emitter &e, Type element, ArrayRef<int64_t> shape);
 
 } // namespace mlir::segops::cpu
 

@@ -7,11 +7,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "Hints.h"
+#include "Vectors.h"
 
 #include "Support/Combiner.h"
 #include "Support/Numbers.h"
 #include "Target/Passes.h"
 
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
@@ -32,14 +34,21 @@ static constexpr int64_t kWidestUnrolledRow = 256;
 /// Below this, LLVM's loop vectoriser would leave only its remainder loop.
 static constexpr int64_t kNarrowestVectorisedRow = 8;
 
-/// `i1` has another layout in a vector, and `bf16` is expanded only as a
-/// scalar.
+/// Other widths, as that of `i1`, have another layout in a vector.
 static bool isLane(Type type) {
-  return type.isIntOrFloat() && !type.isInteger(1) && !type.isBF16();
+  return type.isIntOrFloat() &&
+         llvm::is_contained({8U, 16U, 32U, 64U}, type.getIntOrFloatBitWidth());
+}
+
+static bool isElement(Type type) {
+  auto complexType = dyn_cast<ComplexType>(type);
+  return isLane(complexType ? complexType.getElementType() : type);
 }
 
 static bool hasVectorForm(Operation &op) {
   auto fits = [](Type type) { return isLane(type) || type.isInteger(1); };
+  if (isa<complex::AddOp, complex::CreateOp, complex::ImOp, complex::ReOp>(op))
+    return isElement(op.getOperand(0).getType());
   return (isa<arith::ArithDialect>(op.getDialect()) ||
           isa<math::AbsFOp, math::ExpOp, math::LogOp, math::SqrtOp>(op)) &&
          OpTrait::hasElementwiseMappableTraits(&op) &&
@@ -86,6 +95,8 @@ private:
 /// Fails unless all that differs between columns comes from rows in memory, by
 /// arithmetic that vectors have.
 LogicalResult RowVectorizer::findVarying() {
+  if (!llvm::all_of(loop.getResultTypes(), isLane))
+    return failure();
   varying.insert_range(loop.getRegionIterArgs());
   // The column, and what is a fixed distance from it.
   DenseSet<Value> columns = {loop.getInductionVar()};
@@ -98,7 +109,7 @@ LogicalResult RowVectorizer::findVarying() {
     MemRefType type = access.getMemRefType();
     return !indices.empty() && isColumn(indices.back()) &&
            llvm::none_of(indices.drop_back(), varies) &&
-           type.isLastDimUnitStride() && isLane(type.getElementType());
+           type.isLastDimUnitStride() && isElement(type.getElementType());
   };
   auto canWiden = [&](Operation &op) {
     if (auto store = dyn_cast<memref::StoreOp>(op))
@@ -131,9 +142,8 @@ Values RowVectorizer::emitStep(Index first, int64_t lanes, ValueRange sums) {
   auto widen = [&](Type type) { return VectorType::get({lanes}, type); };
   auto getVector = [&](Value value) -> Value {
     Value mapped = mapping.lookupOrDefault(value);
-    if (varying.contains(value))
-      return mapped;
-    return vector::BroadcastOp::create(e, widen(value.getType()), mapped);
+    return varying.contains(value) ? mapped
+                                   : cpu::emitBroadcast(e, mapped, lanes);
   };
   auto remap = [&](ValueRange values) {
     return llvm::map_to_vector(
@@ -141,16 +151,21 @@ Values RowVectorizer::emitStep(Index first, int64_t lanes, ValueRange sums) {
   };
   for (Operation &op : loop.getBody()->without_terminator()) {
     if (auto store = dyn_cast<memref::StoreOp>(op)) {
-      vector::StoreOp::create(e, getVector(store.getValue()),
-                              mapping.lookupOrDefault(store.getMemRef()),
-                              remap(store.getIndices()));
+      cpu::emitVectorStore(e, getVector(store.getValue()),
+                           mapping.lookupOrDefault(store.getMemRef()),
+                           remap(store.getIndices()));
     } else if (op.getNumResults() == 0 || !varying.contains(op.getResult(0))) {
       e.clone(op, mapping);
     } else if (auto load = dyn_cast<memref::LoadOp>(op)) {
-      Value row = vector::LoadOp::create(
-          e, widen(load.getType()), mapping.lookupOrDefault(load.getMemRef()),
-          remap(load.getIndices()));
+      Value row =
+          cpu::emitVectorLoad(e, mapping.lookupOrDefault(load.getMemRef()),
+                              remap(load.getIndices()), lanes);
       mapping.map(load.getResult(), isSelected(load) ? emitFence(e, row) : row);
+    } else if (isa<complex::ComplexDialect>(op.getDialect())) {
+      mapping.map(
+          op.getResult(0),
+          cpu::emitComplexOp(e, &op,
+                             llvm::map_to_vector(op.getOperands(), getVector)));
     } else {
       Values operands = llvm::map_to_vector(op.getOperands(), getVector);
       Operation *wide = e.clone(op, mapping);

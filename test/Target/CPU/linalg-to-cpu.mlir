@@ -60,3 +60,13 @@ func.func @strided(%from: memref<?x2x3xf32, strided<[?, ?, 1]>>, %to: memref<?x2
   linalg.exp ins(%from : memref<?x2x3xf32, strided<[?, ?, 1]>>) outs(%to : memref<?x2x3xf32>)
   return
 }
+
+// CHECK-LABEL: @short_rows
+// CHECK: math.exp
+// CHECK: } {segops.row}
+func.func @short_rows(%x: memref<?xf32>, %to: memref<?x8xf32>) {
+  linalg.elementwise kind=#linalg.elementwise_kind<exp>
+      indexing_maps = [affine_map<(a, b) -> (a)>, affine_map<(a, b) -> (a, b)>]
+      ins(%x : memref<?xf32>) outs(%to : memref<?x8xf32>)
+  return
+}

@@ -55,3 +55,33 @@ func.func @sum(%row: memref<?xf32>, %width: index, %initial: f32) -> f32 {
   } {segops.row}
   return %sum : f32
 }
+
+// Complex numbers lie in a vector as they do in memory.
+// CHECK-LABEL: @complex_numbers
+// CHECK-NOT: scf.for
+// CHECK: arith.addf %{{.*}} : vector<8xf32>
+func.func @complex_numbers(%row: memref<4xcomplex<f32>>, %term: complex<f32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  scf.for %j = %c0 to %c4 step %c1 {
+    %x = memref.load %row[%j] : memref<4xcomplex<f32>>
+    %y = complex.add %x, %term : complex<f32>
+    memref.store %y, %row[%j] : memref<4xcomplex<f32>>
+  } {segops.row}
+  return
+}
+
+// CHECK-LABEL: @bfloat16
+// CHECK: arith.extf %{{.*}} : vector<4xbf16> to vector<4xf32>
+func.func @bfloat16(%from: memref<4xbf16>, %to: memref<4xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  scf.for %j = %c0 to %c4 step %c1 {
+    %x = memref.load %from[%j] : memref<4xbf16>
+    %y = arith.extf %x : bf16 to f32
+    memref.store %y, %to[%j] : memref<4xf32>
+  } {segops.row}
+  return
+}

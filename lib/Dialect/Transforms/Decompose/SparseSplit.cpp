@@ -25,9 +25,10 @@ public:
     return narrow + e.select(slice < numWide, 1, 0);
   }
 
-  /// The slice of a coordinate that is in range.
+  /// The slice of a coordinate; for one that is out of range, any number.
   Index locate(Index coordinate) const {
-    Index cell = coordinate >> shift;
+    Index cell =
+        (coordinate >> shift).apply<arith::MinUIOp>(e.dim(cells, 0) - 1);
     Index slice = e.loadIndex(cells, {cell, e.index(0)});
     return slice +
            e.select(coordinate >= e.loadIndex(cells, {cell, e.index(1)}), 1, 0);
@@ -97,7 +98,7 @@ Slices::Slices(Emitter &e, SparseSplitOp op, bool areApart)
 
   auto locate = [&](Index i) {
     Index coordinate = e.loadIndex(sparse.indices, {i, splitDim});
-    return slicing.locate(sparse.checkEntry(i, coordinate));
+    return sparse.checkEntry(i, slicing.locate(coordinate));
   };
   SmallVector<Index> counts = {sparse.numEntries};
   // The slice of each entry, in a byte, so that to count reads little.

@@ -202,6 +202,14 @@ bool segops::absorbProducers(Region &body, function_ref<bool(Value)> isItem,
   return hasFused;
 }
 
+/// A back end may have to store what `item` yields.
+static bool isPlainNumber(Type type) {
+  if (auto complexType = dyn_cast<ComplexType>(type))
+    return isPlainNumber(complexType.getElementType());
+  return type.isIndex() ||
+         (type.isIntOrFloat() && type.getIntOrFloatBitWidth() <= 64);
+}
+
 /// Moves into `item` what does not depend on the column, such as the row of a
 /// gather. It is then done once, and the back ends see which row will be read.
 static void hoistIntoItem(KeyedReduceOp op) {
@@ -218,7 +226,8 @@ static void hoistIntoItem(KeyedReduceOp op) {
     bool isSafe =
         isSpeculatable(&inner) || isa<arith::DivUIOp, arith::RemUIOp>(inner);
     if (!isSafe || inner.getNumRegions() > 0 ||
-        !llvm::all_of(inner.getOperands(), isKnown))
+        !llvm::all_of(inner.getOperands(), isKnown) ||
+        !llvm::all_of(inner.getResultTypes(), isPlainNumber))
       continue;
     b.clone(inner, inItem);
     hoisted.push_back(&inner);

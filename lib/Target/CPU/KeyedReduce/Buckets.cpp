@@ -16,6 +16,9 @@ Buckets::Buckets(const Plan &plan) : numKeys(plan.numKeys) {
   Index leastShift =
       (numKeys.ceilDiv(plan.maxTasks.min(kMaxBuckets)) - 1).getBitWidth();
   shift = cachedShift.max(leastShift).min(kMaxShift);
+  // An entry holds both a row of the bucket and the position in one word.
+  if (plan.position)
+    shift = shift.min(e.index(64) - plan.position->bound.getBitWidth());
   maxRows = (e.index(1) << shift).min(numKeys);
   count = ((numKeys - 1) >> shift) + 1;
 }

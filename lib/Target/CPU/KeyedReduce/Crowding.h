@@ -9,19 +9,18 @@ namespace mlir::segops::cpu {
 
 /// What a sample of the items shows. See Strategies/CrowdedKeys.cpp.
 struct Crowding {
-  /// Whether neighbours often have the same key.
+  /// Whether neighbours often have the same key, and lanes can help.
   Bool repeats;
   /// Whether items are often dropped.
   Bool drops;
   /// Whether all keys are a multiple of a cache line's rows apart.
   Bool strides;
+  /// A key that repeats, most likely the commonest; or -1.
+  Index hotKey;
 };
 
 /// Finds nothing unless the items are taken in batches.
 Crowding emitSampledCrowding(const Plan &plan);
-
-/// Whether there are enough items for a table in each lane of each piece.
-Bool emitCanAffordLanes(const Plan &plan);
 
 } // namespace mlir::segops::cpu
 

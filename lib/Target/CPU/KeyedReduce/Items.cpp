@@ -5,6 +5,7 @@
 #include "Thresholds.h"
 
 #include "Support/LoopState.h"
+#include "Target/CPU/Blocks.h"
 #include "Target/CPU/Hints.h"
 
 using namespace mlir;
@@ -79,58 +80,60 @@ void Items::passOver(Index item) const {
 // Into a table
 //===----------------------------------------------------------------------===//
 
-/// Starts to fetch for the items that lie some way past these `count`.
-void Items::prefetch(const Table &table, Index first, int64_t count) const {
-  Region &item = plan.op.getItem();
-  emitItemReadAhead(e, item, first);
-  emitValueReadAhead(e, item, plan.op.getValue(), first);
+/// Starts to fetch the value and the row of an item some way past this one.
+void Items::prefetch(const Table &table, Index number) const {
   // A later item is not checked yet. A wrong key only wastes its prefetch.
-  if (!canDeferChecks(item))
+  if (!canDeferChecks(plan.op.getItem()))
     return;
-  Index later = (first + getPrefetchDistance(plan)).min(task.end - count);
+  Index later = (number + getPrefetchDistance(plan)).min(task.end - 1);
   if (!plan.isCheapToMove)
     emitValuePrefetch(plan, inspect(later).scalars);
-  e.when(task.numRows * plan.rowBytes > kLargeTableBytes, [&] {
-    for (int64_t n : llvm::seq(count))
-      table.prefetch(inspect(later + n).row);
-  });
+  e.when(hasLargeTable(), [&] { table.prefetch(inspect(later).row); });
 }
 
-///   for each batch of the items:
-///     if all are the task's own: add each to its row of the table
-///     else: add those that are, and pass the others over
+Bool Items::hasLargeTable() const {
+  return task.numRows * plan.rowBytes > kLargeTableBytes;
+}
+
+void Items::addItem(const Table &table, Index number) const {
+  Candidate item = inspect(number);
+  e.when(
+      emitLikely(item.isOwn),
+      [&] { table.add(item.row, plan.getState(item.scalars)); },
+      [&] { passOver(number); });
+}
+
+/// Adds a block of items that are all the task's own.
+void Items::addBlock(const Table &table, Index first) const {
+  Index later = (first + kBlockLength).min(task.end - kBlockLength);
+  e.forRange(0, kBlockLength, kBatchLength, [&](Index batch) {
+    plan.readAhead(first + batch, kBatchLength);
+    e.when(hasLargeTable(), [&] {
+      for (int64_t n : llvm::seq(kBatchLength))
+        table.prefetch(inspect(later + batch + n).row);
+    });
+    for (int64_t n : llvm::seq(kBatchLength)) {
+      Candidate item = inspect(first + batch + n);
+      table.add(item.row, plan.getState(item.scalars));
+    }
+  });
+  keepRolled(e);
+}
+
 void Items::addTo(const Table &table) const {
-  auto add = [&](const Candidate &item) {
-    table.add(item.row, plan.getState(item.scalars));
-  };
-  auto addOne = [&](Index number) {
-    Candidate item = inspect(number);
-    e.when(
-        emitLikely(item.isOwn), [&] { add(item); }, [&] { passOver(number); });
-  };
-  if (!plan.takesBatches()) {
-    return e.forRange(task.begin, task.end, [&](Index number) {
-      prefetch(table, number, 1);
-      addOne(number);
-    });
-  }
-  auto addBatch = [&](Index first) {
-    prefetch(table, first, kBatchLength);
-    SmallVector<Candidate> items;
-    Bool areOwn = e.boolean(true);
-    for (int64_t n : llvm::seq(kBatchLength))
-      areOwn = areOwn & items.emplace_back(inspect(first + n)).isOwn;
-    e.when(emitLikely(areOwn), [&] { llvm::for_each(items, add); });
-    return areOwn;
-  };
-  e.forRange(task.begin, task.end, kBatchLength, [&](Index first) {
-    Bool isDone = choose(
-        emitLikely(first + kBatchLength <= task.end),
-        [&] { return addBatch(first); }, [&] { return e.boolean(false); });
-    e.when(!isDone, [&] {
-      e.forRange(first, (first + kBatchLength).min(task.end), addOne);
-      keepRolled(e);
-    });
+  if (plan.takesBatches())
+    return forEachBlock(
+        e, task.begin, task.end,
+        [&](Index number) { return inspect(number).isOwn; },
+        [&](Index first) { addBlock(table, first); },
+        [&](Index number) {
+          plan.readAhead(number);
+          addItem(table, number);
+        });
+  e.forRange(task.begin, task.end, [&](Index number) {
+    plan.readAhead(number);
+    prefetch(table, number);
+    addItem(table, number);
   });
 }
 

@@ -47,7 +47,10 @@ private:
   };
   Candidate inspect(Index item) const;
   void passOver(Index item) const;
-  void prefetch(const Table &table, Index first, int64_t count) const;
+  Bool hasLargeTable() const;
+  void prefetch(const Table &table, Index number) const;
+  void addItem(const Table &table, Index number) const;
+  void addBlock(const Table &table, Index first) const;
 
   const Plan &plan;
   Emitter &e;

@@ -5,7 +5,10 @@
 
 #include "Support/Numbers.h"
 #include "Support/Types.h"
+#include "Target/CPU/Hints.h"
 #include "Target/CPU/Rows.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -48,11 +51,34 @@ static Index getRowBytes(const Plan &plan) {
   return bytes.max(1);
 }
 
+/// A minimum of floats is not: the order decides between zeros, and NaNs.
+static bool isCommutative(const Accumulator &accumulator) {
+  return accumulator.combiner &&
+         (accumulator.type.isInteger() || !accumulator.combiner->isExtremum());
+}
+
+static std::optional<Plan::Position> findPosition(Emitter &e, Region &value) {
+  for (auto load : value.getOps<memref::LoadOp>()) {
+    if (value.isAncestor(load.getMemRef().getParentRegion()))
+      continue;
+    for (auto [dim, index] : llvm::enumerate(load.getIndices())) {
+      auto scalar = dyn_cast<BlockArgument>(index);
+      if (scalar && scalar.getParentRegion() == &value &&
+          scalar.getArgNumber() > 0)
+        return {{scalar.getArgNumber() - 1,
+                 e.dim(load.getMemRef(), static_cast<int64_t>(dim))}};
+    }
+  }
+  return std::nullopt;
+}
+
 Plan::Plan(Emitter &e, KeyedReduceOp op)
     : Reduction(e, op),
       hasCount(llvm::any_of(accumulators, std::mem_fn(&Accumulator::isCount))),
       mayDrift(llvm::any_of(accumulators, std::mem_fn(&Accumulator::mayDrift))),
-      isStaged(!op.getFresh() && !accumulatesInDest()) {
+      commutes(llvm::all_of(accumulators, isCommutative)),
+      isStaged(!op.getFresh() && !accumulatesInDest()),
+      position(findPosition(e, op.getValue())) {
   ArrayRef<Accumulator> perColumn = get(Part::PerColumn);
   int64_t movedBytes = 0;
   for (const Accumulator &each : perColumn)
@@ -60,9 +86,10 @@ Plan::Plan(Emitter &e, KeyedReduceOp op)
   int64_t elementSize =
       perColumn.empty() ? 0 : getElementSize(perColumn[0].type);
   valueBytes = width * elementSize;
-  isNarrow = (width * std::max(movedBytes, elementSize) <= kNarrowRowBytes)
-                 .getConstant() == true;
-  isCheapToMove = isNarrow && (!op.getFused() || width.getConstant() == 1);
+  Index bytes = width * std::max(movedBytes, elementSize);
+  isNarrow = (bytes <= kCacheLine).getConstant() == true;
+  isCheapToMove = (bytes <= kMostMovedBytes).getConstant() == true &&
+                  (!op.getFused() || width.getConstant() == 1);
   layout = chooseLayout(*this);
   rowBytes = getRowBytes(*this);
   tableBytes = numKeys * rowBytes;
@@ -73,10 +100,16 @@ Plan::Plan(Emitter &e, KeyedReduceOp op)
   Index work = itemWork;
   if (op.getFresh() || isStaged)
     work = work + numKeys * rowWork;
-  isSmall = work / kGrain <= 1;
+  // To share out a plain update, one thread would first have to sort it. That
+  // takes as long as waiting for its rows, which are prefetched.
+  isSmall =
+      (op.getFresh() || isStaged ? work : numItems * rowWork) / kGrain <= 1;
   maxTasks = ((isStaged ? itemWork : work) / kGrain).max(1);
 
-  numThreads = op.getExact() ? emitNumThreads(e) : e.index(kAssumedThreads);
+  numThreads = op.getExact()
+                   ? emitNumThreads(e)
+                   : (work / kWorkPerAssumedThread)
+                         .clamp(kLeastAssumedThreads, kMostAssumedThreads);
   maxPieces =
       op.getExact() ? numThreads * kTasksPerThread : e.index(kAssumedMaxPieces);
 }
@@ -93,6 +126,10 @@ bool Plan::isConstant(const Accumulator &accumulator) const {
   return llvm::none_of(op.getValue().getArguments(), [&](BlockArgument each) {
     return dependsOn(yielded, each);
   });
+}
+
+void Plan::readAhead(Index first, int64_t count) const {
+  emitReadAhead(e, op.getItem(), &op.getValue(), first, count);
 }
 
 void Plan::commit(Index key, const RowState &state) const {
@@ -124,14 +161,12 @@ int64_t Plan::getLeastItemsPerRow() const {
   return isNarrow ? kLeastItemsPerNarrowRow : kLeastItemsPerRow;
 }
 
-KeyOrder cpu::emitSampledOrder(const Reduction &reduction) {
-  Emitter &e = reduction.e;
-  Region &region = reduction.op.getItem();
-  if (reduction.op.getKeyless() || !canDeferChecks(region))
+KeyOrder Plan::emitSampledOrder() const {
+  Region &region = op.getItem();
+  if (op.getKeyless() || !canDeferChecks(region))
     return {.ascends = e.boolean(true), .spreads = e.boolean(false)};
-  return segops::emitSampledOrder(
-      e, reduction.numItems, reduction.numKeys, [&](Index number) {
-        auto [item, isValid] = inlineWithDeferredChecks(e, region, number);
-        return e.select(isValid, item.key, -1);
-      });
+  return segops::emitSampledOrder(e, numItems, numKeys, [&](Index number) {
+    auto [item, isValid] = inlineWithDeferredChecks(e, region, number);
+    return e.select(isValid, item.key, -1);
+  });
 }

@@ -42,11 +42,17 @@ public:
   /// Whether an item's value for `accumulator` depends on nothing.
   bool isConstant(const Accumulator &accumulator) const;
 
+  /// Starts to fetch what the items some way past these `count` read in order.
+  void readAhead(Index first, int64_t count = 1) const;
+
   /// Writes what all the items of `key` combine to, to the destinations.
   void commit(Index key, const RowState &state) const;
 
   /// The loop over the accumulators per column, if there are any.
   void forEachColumn(function_ref<void(Index)> body) const;
+
+  /// Samples the keys. If that is not safe, it supposes that they may ascend.
+  KeyOrder emitSampledOrder() const;
 
   /// The layout for merging partial results, which neither drifts nor carries.
   Layout getLayoutOfTotals() const;
@@ -56,12 +62,20 @@ public:
   bool takesBatches() const;
 
   bool hasCount, mayDrift;
+  /// Whether the order of a key's items changes at most the rounding.
+  bool commutes;
   /// Whether it is an update whose items cannot go straight into `dest`.
   bool isStaged;
   /// Whether a row is of static width and fits a cache line.
   bool isNarrow;
   /// Whether an item's value costs less to move than to look up later.
   bool isCheapToMove;
+  /// The first scalar that is an index into an array, with that array's size.
+  struct Position {
+    size_t scalar;
+    Index bound;
+  };
+  std::optional<Position> position;
   /// That of a table which takes items.
   Layout layout;
 
@@ -77,9 +91,6 @@ public:
   /// The threads to plan for, and the most pieces that they could use.
   Index numThreads, maxPieces;
 };
-
-/// Samples the keys. If that is not safe, it supposes that they may ascend.
-KeyOrder emitSampledOrder(const Reduction &reduction);
 
 } // namespace mlir::segops::cpu
 

@@ -69,8 +69,7 @@ void Selector::callFewKeys(const Crowding &found) {
     call(Strategy::FewKeys);
     return;
   }
-  Bool isCrowded =
-      (found.repeats & emitCanAffordLanes(plan)) | found.drops | found.strides;
+  Bool isCrowded = found.repeats | found.drops | found.strides;
   callIf(isCrowded, Strategy::CrowdedKeys, [&] { call(Strategy::FewKeys); });
 }
 
@@ -93,7 +92,7 @@ Bool Selector::canAffordTables() const {
 /// the op has few keys, and returns whether it has.
 Bool Selector::selectByKeys(const Crowding &found) {
   KeyOrder unknown = {e.boolean(false), e.boolean(false)};
-  KeyOrder order = plan.isStaged ? unknown : emitSampledOrder(plan);
+  KeyOrder order = plan.isStaged ? unknown : plan.emitSampledOrder();
   // Of the strategies with tables, only one has no branch on dropped items.
   Bool isFew =
       canAffordTables() & !(order.ascends & order.spreads & !found.drops);

@@ -11,7 +11,6 @@
 #include "Target/CPU/Rows.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -70,18 +69,6 @@ Table Table::allocate(const Plan &plan, const Layout &layout, Index numRows,
   return tables;
 }
 
-/// At the start of the task, so that a use in a loop does not grow the stack.
-static Value emitStackRow(Emitter &e, Type type, Index width) {
-  OpBuilder::InsertionGuard guard(e);
-  Operation *task = e.getInsertionBlock()->getParentOp();
-  while (!isa<scf::ForallOp>(task))
-    task = task->getParentOp();
-  e.setInsertionPointToStart(&task->getRegion(0).front());
-  return memref::AllocaOp::create(
-      e, MemRefType::get({1, width.getConstant().value_or(0)}, type),
-      e.getI64IntegerAttr(kCacheLine));
-}
-
 Table Table::allocateRow(const Plan &plan) {
   Emitter &e = plan.e;
   Layout layout = plan.layout;
@@ -93,9 +80,10 @@ Table Table::allocateRow(const Plan &plan) {
   // Carried sums are seldom touched, and must not compete for registers.
   table.createArrays([&](Type type, Index width, bool isCarried) {
     bool fits = !isCarried && (table.isOnStack || width.getConstant() == 1);
-    return Array{fits ? emitStackRow(e, type, width)
-                      : e.allocate(type, {e.index(1), width}),
-                 e.index(0), e.index(1)};
+    return Array{
+        fits ? allocateOnStack(e, type, {1, width.getConstant().value_or(0)})
+             : e.allocate(type, {e.index(1), width}),
+        e.index(0), e.index(1)};
   });
   return table;
 }
@@ -299,7 +287,7 @@ void Table::add(Index row, const RowState &item) const {
     storeCounter(count, row);
   e.when(!emitLikely((count & (kCarryInterval - 1)) != 0), [&] {
     if (hasCarried)
-      e.store(e.index(1), hasCarried, {e.index(0), e.index(0)});
+      e.store(e.index(1), hasCarried, {});
     forEachCarriedSum([&](const Accumulator &each, Index column) {
       Type wide = each.getWideType();
       Value sum =
@@ -334,11 +322,10 @@ void Table::fill(Index numRows,
   if (!layout.carries)
     return addItems(*this);
   Table table = *this;
-  Index zero = e.index(0);
-  table.hasCarried = emitStackRow(e, e.getIndexType(), e.index(1));
-  e.store(zero, table.hasCarried, {zero, zero});
+  table.hasCarried = allocateOnStack(e, e.getIndexType(), {});
+  e.store(e.index(0), table.hasCarried, {});
   addItems(table);
-  e.when(e.loadIndex(table.hasCarried, {zero, zero}) != 0, [&] {
+  e.when(e.loadIndex(table.hasCarried, {}) != 0, [&] {
     e.forRange(0, numRows, [&](Index row) { settle(row); });
     keepRolled(e);
   });

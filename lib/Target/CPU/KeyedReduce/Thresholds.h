@@ -16,8 +16,9 @@ namespace mlir::segops::cpu {
 // Rows and tables
 //===----------------------------------------------------------------------===//
 
-/// Moving a cache line in order costs less than fetching it out of order.
-inline constexpr int64_t kNarrowRowBytes = kCacheLine;
+/// Moving a row of up to this size in order costs less than fetching it out of
+/// order.
+inline constexpr int64_t kMostMovedBytes = 48;
 
 /// A row this long is read out of order at nearly full speed, so that it gains
 /// nothing from a large table. Nor does a gathered one, which never is in
@@ -68,10 +69,14 @@ inline constexpr int64_t kLeastItemsPerNarrowRow = 2;
 /// sums with more items than this gets a table, if it can afford one.
 inline constexpr int64_t kMostItemsSummedInPlace = 1 << 16;
 
-/// What an inexact reduction assumes, since it must not ask: that it is worth
-/// some merging to occupy this many threads, and that it may have up to 16.
-inline constexpr int64_t kAssumedThreads = 4;
-inline constexpr int64_t kAssumedMaxPieces = 16 * kTasksPerThread;
+/// An inexact reduction must not ask how many threads there are. It plans for
+/// one to each half a millisecond of work, within these bounds: more would cost
+/// a small machine more in merging than they could save a large one.
+inline constexpr int64_t kWorkPerAssumedThread = 1 << 19;
+inline constexpr int64_t kLeastAssumedThreads = 4;
+inline constexpr int64_t kMostAssumedThreads = 16;
+inline constexpr int64_t kAssumedMaxPieces =
+    kMostAssumedThreads * kTasksPerThread;
 
 /// Partial results are merged in blocks of this size, in the level-1 cache.
 inline constexpr int64_t kMergedBlockBytes = 8 << 10;
@@ -113,14 +118,6 @@ inline constexpr int64_t kSampleLength = 8;
 // Crowded keys
 //===----------------------------------------------------------------------===//
 
-/// An update that waits for the last one takes about as long as four that do
-/// not.
-inline constexpr int64_t kNumLanes = 4;
-
-/// Lanes read ahead once for this many items of each, which is a cache line of
-/// 32-bit keys.
-inline constexpr int64_t kBatchesPerBlock = 16;
-
 /// A table skips a row after every 128 keys, so that keys which are a larger
 /// power of two apart fall into different sets of the cache.
 inline constexpr int64_t kSkewShift = 7;
@@ -141,22 +138,12 @@ inline constexpr int64_t kLeastStride = 64;
 /// Below this a matrix stays in the level-2 cache, where a line costs little.
 inline constexpr int64_t kLeastAlignedBytes = 512 << 10;
 
-/// What a TLB of 2,048 small pages reaches; a virtual machine may have no
-/// better.
-inline constexpr int64_t kLeastTiledBytes = 8 << 20;
-
 /// Fusion is meant to save memory, so a larger matrix is read as it is.
 inline constexpr int64_t kMostCopiedBytes = 64 << 20;
 
-/// Copying a line costs about what one extra line does at each visit. This many
-/// visits more make it a clear gain.
-inline constexpr int64_t kSpareVisits = 2;
-
-/// Each tile reads the items again, and sorts them again unless they are in
-/// order. So there are few, and they are this wide at least.
-inline constexpr int64_t kMaxTiles = 4;
-inline constexpr int64_t kLeastTileBytes = 128;
-inline constexpr int64_t kLeastUnsortedTileBytes = 256;
+/// Copying a line reads one and writes one, and evicts a third, where each
+/// visit to an aligned row saves one. With this many visits the gain is clear.
+inline constexpr int64_t kVisitsPerCopiedLine = 4;
 
 } // namespace mlir::segops::cpu
 

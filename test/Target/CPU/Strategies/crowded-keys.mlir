@@ -6,7 +6,7 @@
 // CHECK-LABEL: func.func private @"segops.crowded-keys"(
 // CHECK: scf.forall
 // CHECK:   %[[LANES:.*]] = memref.alloc(%{{.*}}) : memref<?x1xf64>
-// One branch checks an item of every lane, and none asks whether it is dropped.
+// One branch checks a block of every lane, and none asks whether it is dropped.
 // CHECK:   scf.if
 // CHECK-NOT: scf.if
 // CHECK:     memref.store %{{.*}}, %[[LANES]]
@@ -16,6 +16,7 @@
 // CHECK:     memref.store %{{.*}}, %[[LANES]]
 // CHECK-NOT: scf.if
 // CHECK:     memref.store %{{.*}}, %[[LANES]]
+// CHECK-NEXT: } {loop_annotation
 // CHECK-NEXT: } else {
 // CHECK:     segops_internal.check
 // CHECK:   memref.dealloc %[[LANES]]

@@ -4,7 +4,8 @@
 // RESULT-DAG{LITERAL}: [[1.0, 2.0], [0.0, 0.0], [12.0, 14.0]]
 
 // CHECK-LABEL: func.func private @"segops.many-keys"(
-// CHECK: %[[VALUES:.*]] = memref.alloc(%{{.*}}) : memref<?x2xf32>
+// An entry is one record: two values and a row.
+// CHECK: %[[VALUES:.*]] = memref.view %[[ENTRIES:[a-z_0-9]+]]{{.*}} to memref<?x3xf32>
 // The sort checks and counts, scans, and moves the values.
 // CHECK: scf.forall
 // CHECK:   segops_internal.check
@@ -15,7 +16,7 @@
 // CHECK-NOT: memref.load %arg2
 // CHECK:   memref.load %[[VALUES]]
 // CHECK:   arith.addf
-// CHECK: memref.dealloc %[[VALUES]]
+// CHECK: memref.dealloc %[[ENTRIES]]
 func.func @main(%data: tensor<?x2xf32>, %ids: tensor<?xi32>, %n: index) -> tensor<?x2xf32> {
   %0 = segops.unsorted_segment_sum %data, %ids, %n : tensor<?x2xf32>, tensor<?xi32> -> tensor<?x2xf32>
   return %0 : tensor<?x2xf32>

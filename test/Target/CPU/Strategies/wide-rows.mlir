@@ -10,7 +10,7 @@
 // Each run is summed on the stack, while later rows are fetched.
 // CHECK: scf.forall
 // CHECK:   %[[ROW:.*]] = memref.alloca() {{.*}} : memref<1x2xf32>
-// CHECK:   scf.while
+// CHECK:   scf.for
 // CHECK:     memref.prefetch %arg2
 // CHECK:     %[[SUM:.*]] = arith.addf
 // CHECK:     memref.store %[[SUM]], %[[ROW]]

@@ -6,11 +6,11 @@
 // power of two apart evict each other from one set of the cache.
 //
 //   parallel for each piece of the items:
-//     cut it into lanes, each with a table if keys repeat
-//     for the next item of every lane:
-//       check it, and add it to a skewed row of its lane's table,
-//       or if it is dropped, to a row that nothing reads
-//     tables[piece] = the merge of the lanes' tables, in order
+//     cut it into lanes
+//     for the next block of every lane:
+//       check its items and find their rows, in vectors
+//       add them to those rows, one item of each lane in turn
+//     tables[piece] = the merge of what the lanes have added, in order
 //   parallel for each key: commit the merge of tables[:][key]
 //
 //===----------------------------------------------------------------------===//
@@ -20,6 +20,8 @@
 #include "Target/CPU/KeyedReduce/Strategy.h"
 #include "Target/CPU/KeyedReduce/Thresholds.h"
 
+#include "Support/LoopState.h"
+#include "Target/CPU/Blocks.h"
 #include "Target/CPU/Hints.h"
 #include "Target/CPU/Rows.h"
 
@@ -28,20 +30,29 @@ using namespace mlir::segops;
 using namespace mlir::segops::cpu;
 
 namespace {
-/// The scratch table of one piece. It holds a table for each lane, or one that
-/// they share, and then a row for the dropped items of each lane.
+/// The scratch table of one piece. Lanes that lie far apart seldom meet at a
+/// key, unless it is hot. If the order of the items is free, they share a
+/// table, and have a row each for the hottest key. If not, they have a table
+/// each, or else lie end to end. Dropped items go to a spare row of their lane.
 class Lanes {
 public:
-  Lanes(const Plan &plan, Bool areSeparate)
-      : plan(plan), e(plan.e), areSeparate(areSeparate),
-        numTables(e.select(areSeparate, kNumLanes, 1)),
+  Lanes(const Plan &plan, const Crowding &found)
+      : plan(plan), e(plan.e), hotKey(found.hotKey),
+        areApart(found.repeats | e.boolean(plan.commutes)),
+        numTables(plan.commutes ? e.index(1)
+                                : e.select(areApart, kNumLanes, 1)),
         rowsPerTable(skew(plan.numKeys)), firstSpare(numTables * rowsPerTable),
-        numRows(firstSpare + kNumLanes) {}
+        firstHot(firstSpare + kNumLanes) {}
 
   /// Combines the items from `begin` to `end` into `result`.
   void reduce(Index begin, Index end, const Table &result) const {
+    Index numRows = firstHot + kNumLanes;
     Table table = Table::allocate(plan, plan.layout, numRows);
     table.fill(numRows, [&](const Table &own) { addItems(begin, end, own); });
+    e.when(e.boolean(plan.commutes) & (hotKey >= 0), [&] {
+      for (int64_t lane : llvm::seq(kNumLanes))
+        table.merge(skew(hotKey), table.read(firstHot + lane));
+    });
     mergeInto(result, table);
     table.release();
   }
@@ -49,11 +60,11 @@ public:
 private:
   static Index skew(Index key) { return key + (key >> kSkewShift); }
 
-  void add(const Table &table, int64_t lane, const Item &item) const {
-    Index first = e.select(areSeparate, rowsPerTable * lane, 0);
-    Bool isKept = item.key >= 0;
-    table.add(e.select(isKept, first + skew(item.key), firstSpare + lane),
-              plan.getState(item.scalars));
+  Index getRow(Index lane, Index key) const {
+    Index row = skew(key) + e.select(numTables > 1, rowsPerTable * lane, 0);
+    if (plan.commutes)
+      row = e.select(key == hotKey, firstHot + lane, row);
+    return e.select(key >= 0, row, firstSpare + lane);
   }
 
   void addItems(Index begin, Index end, const Table &table) const;
@@ -61,52 +72,64 @@ private:
 
   const Plan &plan;
   Emitter &e;
-  Bool areSeparate;
-  Index numTables, rowsPerTable, firstSpare, numRows;
+  Index hotKey;
+  Bool areApart;
+  Index numTables, rowsPerTable, firstSpare, firstHot;
 };
 } // namespace
 
-/// Separate lanes are consecutive ranges of the items, and lanes that share a
-/// table take turns. Either way, a key's items are combined in their order.
 void Lanes::addItems(Index begin, Index end, const Table &table) const {
-  Index length = (end - begin) / kNumLanes;
-  Index gap = e.select(areSeparate, length, 1);
-  Index step = e.select(areSeparate, 1, kNumLanes);
-  auto addBatch = [&](Index first) {
-    SmallVector<Item> items;
-    Bool areValid = e.boolean(true);
+  Index numBlocks = (end - begin) / (kNumLanes * kBlockLength);
+  Value rows = allocateOnStack(e, e.getIndexType(), {kNumLanes * kBlockLength});
+  // From the block of one lane to that of the next.
+  Index gap = e.select(areApart, numBlocks * kBlockLength, kBlockLength);
+  auto findRows = [&](Index first) {
+    Bool areValid =
+        fold(e, 0, kNumLanes, e.boolean(true), [&](Index lane, Bool before) {
+          plan.readAhead(first + gap * lane, kBlockLength);
+          return before & emitAllOf(e, kBlockLength, [&](Index n) {
+                   auto [item, isValid] = inlineWithDeferredChecks(
+                       e, plan.op.getItem(), first + gap * lane + n);
+                   e.store(getRow(e.select(areApart, lane, n & (kNumLanes - 1)),
+                                  item.key),
+                           rows, {lane * kBlockLength + n});
+                   return isValid;
+                 });
+        });
+    keepRolled(e);
+    return areValid;
+  };
+  // Lanes that lie end to end are one lane, which is taken in order.
+  auto addBatch = [&](Index first, Index batch) {
+    Index at = e.select(areApart, batch, batch * kNumLanes);
     for (int64_t lane : llvm::seq(kNumLanes)) {
-      auto [item, isValid] =
-          inlineWithDeferredChecks(e, plan.op.getItem(), first + gap * lane);
-      items.push_back(item);
-      areValid = areValid & isValid;
+      Item item = plan.emitItem(first + at + e.select(areApart, gap, 1) * lane,
+                                Checks::Drop);
+      Index slot = at + e.select(areApart, kBlockLength, 1) * lane;
+      table.add(e.loadIndex(rows, {slot}), plan.getState(item.scalars));
     }
+  };
+  // The first bad item may lie ahead, in an earlier lane.
+  auto report = [&] {
+    e.forRange(begin, end, [&](Index number) { plan.emitItem(number); });
+    keepRolled(e);
+  };
+  e.forRange(0, numBlocks, [&](Index block) {
+    Index first = begin + block * e.select(areApart, kBlockLength,
+                                           kNumLanes * kBlockLength);
     auto addAll = [&] {
-      for (int64_t lane : llvm::seq(kNumLanes))
-        add(table, lane, items[lane]);
-    };
-    // The first bad item may lie ahead, in an earlier lane.
-    auto report = [&] {
-      e.forRange(begin, end, [&](Index number) { plan.emitItem(number); });
+      e.forRange(0, kBlockLength, [&](Index batch) { addBatch(first, batch); });
       keepRolled(e);
     };
-    e.when(emitLikely(areValid), addAll, report);
-  };
-  Index last = begin + length * step, blockStep = step * kBatchesPerBlock;
-  Index distance = e.select(areSeparate, length, kBatchesPerBlock);
-  e.forRange(begin, last, blockStep, [&](Index block) {
-    for (int64_t lane : llvm::seq(kNumLanes)) {
-      Index number = block + distance * lane;
-      emitItemReadAhead(e, plan.op.getItem(), number);
-      emitValueReadAhead(e, plan.op.getItem(), plan.op.getValue(), number);
-    }
-    e.forRange(block, (block + blockStep).min(last), step, addBatch);
-    keepRolled(e);
+    e.when(emitLikely(findRows(first)), addAll, report);
   });
   keepRolled(e);
-  e.forRange(begin + length * kNumLanes, end, [&](Index number) {
-    add(table, kNumLanes - 1, plan.emitItem(number));
-  });
+  e.forRange(begin + numBlocks * (kNumLanes * kBlockLength), end,
+             [&](Index number) {
+               Item item = plan.emitItem(number);
+               table.add(getRow(e.index(kNumLanes - 1), item.key),
+                         plan.getState(item.scalars));
+             });
   keepRolled(e);
 }
 
@@ -128,9 +151,7 @@ void Lanes::mergeInto(const Table &result, const Table &table) const {
 }
 
 void cpu::emitCrowdedKeys(const Plan &plan) {
-  Bool areSeparate =
-      emitSampledCrowding(plan).repeats & emitCanAffordLanes(plan);
-  Lanes lanes(plan, areSeparate);
+  Lanes lanes(plan, emitSampledCrowding(plan));
   reduceInPieces(plan, "crowded keys",
                  [&](Index begin, Index end, const Table &result) {
                    lanes.reduce(begin, end, result);

@@ -22,7 +22,7 @@ using namespace mlir::segops::cpu;
 void cpu::emitManyKeys(const Plan &plan) {
   Buckets buckets(plan);
   Ranges ranges(buckets);
-  Entries entries(plan, Entries::Payload::Values, plan.numItems);
+  Entries entries(plan, buckets, Entries::choosePayload(plan), plan.numItems);
   emitPartition(plan, buckets, entries, ranges);
   Schedule schedule(plan, buckets, ranges);
   schedule.run("many keys", [&](const Schedule::Piece &piece) {

@@ -88,10 +88,7 @@ void cpu::emitSparseUpdates(const Plan &plan) {
   Emitter &e = plan.e;
   Buckets buckets(plan);
   Ranges ranges(buckets);
-  Entries entries(plan,
-                  plan.isCheapToMove ? Entries::Payload::Values
-                                     : Entries::Payload::Scalars,
-                  plan.numItems);
+  Entries entries(plan, buckets, Entries::choosePayload(plan), plan.numItems);
   emitPartition(plan, buckets, entries, ranges);
 
   Layout layout = plan.getLayoutOfTotals();

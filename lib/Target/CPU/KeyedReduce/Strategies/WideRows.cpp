@@ -30,9 +30,9 @@ using namespace mlir::segops;
 using namespace mlir::segops::cpu;
 
 /// A stable counting sort of a task's entries by row, to the start of `to`.
+/// It leaves the end of each row's entries in `next`.
 static void emitSortByRow(Emitter &e, const Entries &from, const Task &task,
-                          const Entries &to) {
-  Value next = e.allocate(e.getIndexType(), task.numRows);
+                          const Entries &to, Value next) {
   auto advance = [&](Index row) {
     Index position = e.loadIndex(next, {row});
     e.store(position + 1, next, {row});
@@ -56,49 +56,49 @@ static void emitSortByRow(Emitter &e, const Entries &from, const Task &task,
     to.store(position, row, from.loadScalars(entry));
   });
   keepRolled(e);
-  e.release(next);
 }
 
-static void emitRuns(const Plan &plan, const Entries &entries, const Task &task,
-                     FlushFn flush) {
+static void emitRuns(const Plan &plan, const Buckets &buckets,
+                     const Entries &entries, const Task &task, FlushFn flush) {
   Emitter &e = plan.e;
   Index count = task.end - task.begin, distance = getPrefetchDistance(plan);
-  Entries sorted(plan, Entries::Payload::Scalars, count + 1);
-  emitSortByRow(e, entries, task, sorted);
-  // This ends the last run.
-  sorted.storeRow(count, e.index(-1));
+  Entries sorted(plan, buckets, Entries::Payload::Scalars, count);
+  Value ends = e.allocate(e.getIndexType(), task.numRows);
+  emitSortByRow(e, entries, task, sorted, ends);
 
   Table run = Table::allocateRow(plan);
   Index zero = e.index(0);
   e.foldIndex(0, task.numRows, 0, [&](Index row, Index first) {
-    auto isOfRow = [&](Index entry) { return sorted.loadRow(entry) == row; };
+    Index last = e.loadIndex(ends, {row});
     run.clear(zero);
-    Index last = repeat(e, first, isOfRow, [&](Index entry) {
+    e.forRange(first, last, [&](Index entry) {
       sorted.prefetchValue((entry + distance).min(count - 1));
       run.add(zero, sorted.loadState(entry));
-      return entry + 1;
     });
+    keepRolled(e);
     run.settle(zero);
     flush(row, run.read(zero));
     return last;
   });
   run.release();
+  e.release(ends);
   sorted.release();
 }
 
 void cpu::emitWideRows(const Plan &plan) {
   Buckets buckets(plan);
   Ranges ranges(buckets);
-  Entries entries(plan, Entries::Payload::Scalars, plan.numItems);
+  Entries entries(plan, buckets, Entries::Payload::Scalars, plan.numItems);
   emitPartition(plan, buckets, entries, ranges);
   Schedule schedule(plan, buckets, ranges);
   schedule.run("wide rows", [&](const Schedule::Piece &piece) {
     if (!plan.op.getFresh())
       return schedule.accumulate(
           piece, [&](const Table &table) { entries.addTo(table, piece); });
-    emitRuns(plan, entries, piece, [&](Index row, const RowState &state) {
-      schedule.flush(piece, row, state);
-    });
+    emitRuns(plan, buckets, entries, piece,
+             [&](Index row, const RowState &state) {
+               schedule.flush(piece, row, state);
+             });
   });
   schedule.release();
   entries.release();
