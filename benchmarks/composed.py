@@ -1,6 +1,7 @@
 """The reductions that other libraries lack, as their users compose them."""
 
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 # An array of the peer's library.
@@ -11,7 +12,9 @@ class Composed:
     """`reduce` takes "sum", "max" or "min", and then the operands of a segment op. Every segment
     must have a row."""
 
-    def __init__(self, xp: Any, reduce: Callable[[str, Tensor, Tensor, int], Tensor]) -> None:
+    def __init__(
+        self, xp: ModuleType, reduce: Callable[[str, Tensor, Tensor, int], Tensor]
+    ) -> None:
         self.xp, self.reduce = xp, reduce
 
     def argmax(self, data: Tensor, ids: Tensor, count: int) -> Tensor:

@@ -66,7 +66,9 @@ class Torch(Peer):
             result = x.new_zeros((count, *x.shape[1:]))
             if kind == "sum":
                 return result.scatter_add_(0, self.spread(keys, x), x)
-            return result.scatter_reduce_(0, self.spread(keys, x), x, f"a{kind}", include_self=False)
+            return result.scatter_reduce_(
+                0, self.spread(keys, x), x, f"a{kind}", include_self=False
+            )
 
         return [reduce]
 

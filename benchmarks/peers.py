@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-
 from composed import Composed
+
 from harness import Array, Call, deviation
 
 # An array of the peer's library.

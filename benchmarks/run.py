@@ -94,7 +94,11 @@ def main() -> None:
     parser.set_defaults(suite="workloads")
     for suite, what in ("sweep", "other shapes"), ("reductions", "composed reductions"):
         parser.add_argument(
-            f"--{suite}", dest="suite", action="store_const", const=suite, help=f"time {what} instead"
+            f"--{suite}",
+            dest="suite",
+            action="store_const",
+            const=suite,
+            help=f"time {what} instead",
         )
     parser.add_argument("--quick", action="store_true", help="leave out memory and other sizes")
     parser.add_argument("--peers", nargs="+", choices=worker.PEERS, default=list(worker.PEERS))

@@ -1,10 +1,14 @@
-"""Times sums of bf16, of complex rows and at a dynamic width, each over a twin of the same bytes."""
+"""Times sums of bf16, of complex rows and at a dynamic width, over twins of the same bytes."""
 
+import sys
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "utils"))
 
 import segops
 from harness import Call

@@ -48,7 +48,7 @@ endif()
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 add_custom_command(OUTPUT pool.h DEPENDS segops-compile ${examples}/pool.mlir
   COMMAND segops-compile ${examples}/pool.mlir -o libpool.so --header=pool.h)
-foreach(source ${examples}/host/main.c Host/BadData.c Host/Support.c)
+foreach(source ${examples}/host/main.c Host/BadData.c Host/CountingOpenMP.c Host/Support.c)
   get_filename_component(name ${source} NAME_WE)
   add_library(host-${name} OBJECT ${source})
 endforeach()

@@ -137,9 +137,15 @@ class HostFunction:
     """`@main` of a program, which is compiled with `OPTIONS` or with none."""
 
     def __init__(
-        self, tools: Toolchain, code: str, results: Sequence[str], folder: Path, has_status: bool
+        self,
+        tools: Toolchain,
+        code: str,
+        results: Sequence[str],
+        folder: Path,
+        has_status: bool,
+        flags: Sequence[str | Path] = ("-O3",),
     ) -> None:
-        path = tools.link(code, folder / "host.so", "-O3", "-shared", "-fPIC", "-Wl,-z,defs")
+        path = tools.link(code, folder / "host.so", *flags, "-shared", "-fPIC", "-Wl,-z,defs")
         self.library = ctypes.CDLL(str(path))
         self.library.hostGetError.restype = ctypes.c_char_p
         self.results, self.has_status = [parse_type(each) for each in results], has_status

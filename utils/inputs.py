@@ -58,7 +58,9 @@ def sqrt_n(
 
 
 def reduction(rng: Generator, count: int, bound: int, row: tuple[int, ...], kind: str) -> Call:
-    return Call(f"unsorted_segment_{kind}", sqrt_n(rng, count, bound, row, "uniform", "f4").operands)
+    return Call(
+        f"unsorted_segment_{kind}", sqrt_n(rng, count, bound, row, "uniform", "f4").operands
+    )
 
 
 def gathered_sqrt_n(

@@ -11,12 +11,7 @@ import pytest
 
 import inputs
 from harness import TOLERANCE, Call, Staged, deviation
-from host import DENSE, OPTIONS, HostFunction, Toolchain, pack, wrap
-
-
-@pytest.fixture(scope="session")
-def tools(runner):
-    return Toolchain(runner.parents[1])
+from host import DENSE, OPTIONS, HostFunction, pack, wrap
 
 
 def rows_and_ids(rng, dtype, ids_type="i4", count=60_000, keys=9000):
