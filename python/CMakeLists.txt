@@ -26,7 +26,8 @@ nanobind_add_module(_native STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   native/Function.cpp
   native/Module.cpp
   native/Results.cpp
-  native/Strings.cpp)
+  native/Strings.cpp
+  native/Threads.cpp)
 target_link_libraries(_native PRIVATE SegopsC)
 # Loading the system's C++ library first can keep a framework from its own.
 target_link_options(_native PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)

@@ -28,6 +28,7 @@ public:
   Dispatcher(nb::callable build, Leading leading)
       : build(std::move(build)), leading(std::move(leading)) {}
 
+  template <Threads threads>
   nb::object call(uintptr_t stream, const nb::args &operands) {
     Arguments arguments(operands);
     if (!arguments.isComplete || operands.size() != leading.size())
@@ -41,7 +42,7 @@ public:
     // entries.
     if (known == functions.end())
       known = functions.emplace(key, buildFor(arguments)).first;
-    return known->second.call(arguments, stream);
+    return known->second.call(arguments, stream, threads);
   }
 
   nb::callable build;
@@ -109,5 +110,6 @@ void segops::python::bindDispatcher(nb::module_ &module) {
   module.attr("LARGEST_STATIC_SIZE") = kLargestStaticSize;
   nb::class_<Dispatcher>(module, "Dispatcher", nb::type_slots(slots))
       .def(nb::init<nb::callable, Leading>())
-      .def("call", &Dispatcher::call);
+      .def("call", &Dispatcher::call<Threads::Own>)
+      .def("call_in_torch", &Dispatcher::call<Threads::Torch>);
 }

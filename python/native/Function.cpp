@@ -2,15 +2,10 @@
 
 #include "Native.h"
 
-#include <atomic>
 #include <bit>
 #include <string>
 
 using namespace segops::python;
-
-static std::atomic<int64_t> numThreads = 0;
-
-void segops::python::setNumThreads(int64_t count) { numThreads = count; }
 
 void segops::python::raise(SegopsError *error, bool withLocation) {
   std::string text = error->message;
@@ -30,7 +25,8 @@ void segops::python::raise(SegopsError *error, bool withLocation) {
   throw nb::python_error();
 }
 
-nb::object Function::call(const Arguments &arguments, uintptr_t stream) const {
+nb::object Function::call(const Arguments &arguments, uintptr_t stream,
+                          Threads threads) const {
   int numTied = 0;
   for (int64_t i = 0;
        i < std::min(function->numArguments, std::ssize(arguments.tensors));
@@ -47,7 +43,7 @@ nb::object Function::call(const Arguments &arguments, uintptr_t stream) const {
     return nb::none();
   SegopsEnvironment environment{};
   environment.structSize = sizeof environment;
-  environment.numThreads = numThreads;
+  chooseThreads(environment, threads);
   environment.device = std::max(arguments.device, 0);
   environment.resultsOnDevice = stream != 0;
   environment.stream = std::bit_cast<void *>(stream);

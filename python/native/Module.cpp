@@ -83,7 +83,6 @@ NB_MODULE(_native, module) {
   module.attr("version") = segopsGetVersion();
   module.def("compile", compile);
   module.def("differentiate", differentiate);
-  module.def("set_num_threads", setNumThreads);
   nb::class_<Function>(module, "Function")
       .def_prop_ro("arguments",
                    [](const Function &self) {
@@ -103,4 +102,5 @@ NB_MODULE(_native, module) {
   bindArrow(module);
   bindDispatcher(module);
   bindStrings(module);
+  bindThreads(module);
 }

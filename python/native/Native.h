@@ -66,18 +66,24 @@ nb::object wrapResult(SegopsTensor &tensor, int32_t device);
 /// Takes over `error`.
 [[noreturn]] void raise(SegopsError *error, bool withLocation);
 
+/// Whose threads a call would rather run on.
+enum class Threads : uint8_t { Own, Torch };
+
+/// Gives `environment` its threads: PyTorch's if they are wanted and known, and
+/// no number of threads has been set.
+void chooseThreads(SegopsEnvironment &environment, Threads wanted);
+
 struct Function {
   /// A tuple of the results; or None, if Python must first convert or refuse an
   /// argument.
-  nb::object call(const Arguments &arguments, uintptr_t stream) const;
+  nb::object call(const Arguments &arguments, uintptr_t stream,
+                  Threads threads = Threads::Own) const;
 
   std::shared_ptr<const SegopsModule> module;
   const SegopsFunction *function;
   /// Whether its source is the user's, so that a location means something.
   bool hasSource;
 };
-
-void setNumThreads(int64_t count);
 
 /// Lays strings end to end.
 class Packer {
@@ -103,6 +109,7 @@ private:
 void bindArrow(nb::module_ &module);
 void bindDispatcher(nb::module_ &module);
 void bindStrings(nb::module_ &module);
+void bindThreads(nb::module_ &module);
 
 } // namespace segops::python
 

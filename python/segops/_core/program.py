@@ -41,7 +41,7 @@ class Compiled:
         self._plain = _native.Dispatcher(partial(self._build, False), leading)
         self._repeatable = _native.Dispatcher(partial(self._build, True), leading)
         # Takes the arguments as they come, after a 0; returns None if they need more work.
-        self.try_call = self._plain.call
+        self.try_call, self.try_call_in_torch = self._plain.call, self._plain.call_in_torch
 
     def _build(
         self, repeatable: bool, types: Types, spaced: list[int], device: int

@@ -1,5 +1,6 @@
 """Calls on ordinary tensors, which nothing is recording. Every step here is on the fast path."""
 
+import ctypes
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 import torch
 from torch.autograd import forward_ad
 
+from segops import _native
 from segops._core.arrays import TORCH
 from segops._core.program import Program
 from segops._ops.record import Variant
@@ -20,6 +22,19 @@ _PRE_DISPATCH = torch._C.DispatchKey.PreDispatch
 _to_dlpack, _from_numpy = torch.utils.dlpack.to_dlpack, torch.from_numpy
 _is_transformed = torch._C._are_functorch_transforms_active
 _is_grad_enabled = torch.is_grad_enabled
+
+
+def _share_threads() -> None:
+    """PyTorch's threads spin after each op, so a second pool would wait for their cores."""
+    library = ctypes.CDLL(torch._C.__file__)
+    # These came with PyTorch 2.10.
+    names = "torch_parallel_for", "torch_get_num_threads"
+    if all(hasattr(library, name) for name in names):
+        addresses = (ctypes.cast(getattr(library, name), ctypes.c_void_p) for name in names)
+        _native.set_torch_threads(*(each.value or 0 for each in addresses))
+
+
+_share_threads()
 
 
 def _is_recording() -> bool:
@@ -83,7 +98,9 @@ def run(
     if natives is None and (exported := export(operands)):
         natives = exported[0]
     results = (
-        None if natives is None or callee.takes_turns else callee.compiled.try_call(0, *natives)
+        None
+        if natives is None or callee.takes_turns
+        else callee.compiled.try_call_in_torch(0, *natives)
     )
     if results is None:
         with torch.no_grad():
