@@ -25,6 +25,10 @@ class OutOfMemoryError(MemoryError, ValueError):
     __module__ = "segops"
 
 
+class BadIdError(IndexError, RuntimeError, ValueError):
+    """Where segops stands in for PyTorch, whose ops raise one or another of these."""
+
+
 class Type(IntEnum):
     """`SegopsType`, under NumPy's names."""
 

@@ -1,0 +1,73 @@
+"""Statistics of floats by an index, whose arguments are as those of `scatter`.
+
+`eps` is not needed: a sum of exponentials is at least 1, once its largest is shifted to 0.
+"""
+
+import math
+from functools import partial
+
+import torch
+from torch import Tensor
+
+import segops
+from segops.torch_scatter._groups import Groups, group_into
+
+
+def _group(src: Tensor, index: Tensor, dim: int, out: Tensor | None, count: int | None) -> Groups:
+    if not src.is_floating_point():
+        raise ValueError(f"src must hold floats, but holds {src.dtype}")
+    return group_into(src, index, dim, out, count)
+
+
+def scatter_softmax(
+    src: Tensor, index: Tensor, dim: int = -1, dim_size: int | None = None
+) -> Tensor:
+    """Each item's share of its segment's exponentials."""
+    return _group(src, index, dim, None, dim_size).normalize(src)
+
+
+def scatter_log_softmax(
+    src: Tensor, index: Tensor, dim: int = -1, eps: float = 1e-12, dim_size: int | None = None
+) -> Tensor:
+    """The logarithm of `scatter_softmax`."""
+    groups = _group(src, index, dim, None, dim_size)
+    return src - groups.spread(groups.reduce(segops.unsorted_segment_logsumexp, src))
+
+
+def scatter_logsumexp(
+    src: Tensor,
+    index: Tensor,
+    dim: int = -1,
+    out: Tensor | None = None,
+    dim_size: int | None = None,
+    eps: float = 1e-12,
+) -> Tensor:
+    """The logarithm of the sum of each segment's exponentials, and of `out`'s; or 0 for no sum."""
+    groups = _group(src, index, dim, out, dim_size)
+    totals = groups.reduce(partial(segops.unsorted_segment_logsumexp, fill_value=-math.inf), src)
+    is_empty = totals == -math.inf
+    totals = totals.masked_fill(is_empty, 0)
+    if out is None:
+        return totals
+    return out.copy_(torch.where(is_empty, out, torch.logaddexp(totals, out.clone())))
+
+
+def scatter_std(
+    src: Tensor,
+    index: Tensor,
+    dim: int = -1,
+    out: Tensor | None = None,
+    dim_size: int | None = None,
+    unbiased: bool = True,
+) -> Tensor:
+    """The standard deviation of each segment. `out` is a running sum of squared deviations."""
+    if not src.is_floating_point():
+        src = src.to(torch.get_default_dtype())
+    groups = group_into(src, index, dim, out, dim_size)
+    wide = torch.promote_types(src.dtype, torch.float32)
+    counts = groups.count_items(src).to(wide)
+    find_variance = partial(segops.unsorted_segment_var, correction=0, fill_value=0)
+    squares = groups.reduce(find_variance, src) * counts
+    squares = squares if out is None else out.add_(squares)
+    # The small term is torch_scatter's.
+    return (squares / ((counts - int(unbiased)).clamp(min=1) + 1e-6)).sqrt().to(src.dtype)
