@@ -3,6 +3,7 @@ add_segops_library(SegopsToCPU
   CopySpans.cpp
   CountingSort.cpp
   DeferKernels.cpp
+  GatheredRows.cpp
   GroupBy.cpp
   GroupSpans.cpp
   Hints.cpp

@@ -46,6 +46,25 @@ void cpu::emitPrefetch(Emitter &e, Value memref, ArrayRef<Value> indices) {
                              /*localityHint=*/3, /*isDataCache=*/true);
 }
 
+void cpu::forEachLineOfRow(Emitter &e, Index width, Type element,
+                           function_ref<void(Index)> prefetch) {
+  int64_t size = getElementSize(element);
+  Index columns = width.min(kPrefetchedRowBytes / size);
+  e.forRange(0, columns.ceilDiv(kCacheLine / size),
+             [&](Index line) { prefetch(line * (kCacheLine / size)); });
+  if (!width.getConstant())
+    keepRolled(e);
+  // A row need not start where a line does.
+  if (width.getConstant() != 1)
+    prefetch(columns - 1);
+}
+
+void cpu::emitRowPrefetch(Emitter &e, Value matrix, Index row) {
+  forEachLineOfRow(e, e.dim(matrix, 1),
+                   cast<MemRefType>(matrix.getType()).getElementType(),
+                   [&](Index j) { emitPrefetch(e, matrix, {row, j}); });
+}
+
 void cpu::emitPrefetchAhead(Emitter &e, Value memref, Index row, int64_t bytes,
                             int64_t count) {
   auto type = cast<MemRefType>(memref.getType());

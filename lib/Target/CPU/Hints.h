@@ -19,6 +19,16 @@ Bool emitLikely(Bool condition);
 /// `indices` may be out of bounds.
 void emitPrefetch(Emitter &e, Value memref, ArrayRef<Value> indices);
 
+/// After this much of a row, the hardware's prefetcher has noticed the stream.
+inline constexpr int64_t kPrefetchedRowBytes = 1024;
+
+/// Calls `prefetch` for a column in each line at the start of a row.
+void forEachLineOfRow(Emitter &e, Index width, Type element,
+                      function_ref<void(Index)> prefetch);
+
+/// Starts to fetch a row of a matrix. `row` may be out of bounds.
+void emitRowPrefetch(Emitter &e, Value matrix, Index row);
+
 /// How far ahead to fetch an array that is read in order. The hardware does so
 /// too, but stops at each page, and lags behind a loop that also misses.
 inline constexpr int64_t kReadAhead = 2048;

@@ -1,6 +1,7 @@
 //===- LinalgToCPU.cpp - linalg ops as loops on the thread pool -----------===//
 
 #include "Blocks.h"
+#include "GatheredRows.h"
 #include "Tasks.h"
 
 #include "Support/Copies.h"
@@ -178,6 +179,7 @@ static LogicalResult lower(linalg::LinalgOp op, bool parallel) {
     outer.setUpperBound(rows);
     return success();
   }
+  cpu::prefetchGatheredRows(outer);
   cpu::forEachChunk(
       e, cpu::Chunks(rows, work),
       [&](Index, Index begin, Index end) {

@@ -13,6 +13,8 @@
 #include "Support/Numbers.h"
 #include "Target/Passes.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
@@ -287,8 +289,20 @@ static void splitIntoHeads(scf::ForOp loop, Value divisor) {
   loop.erase();
 }
 
+/// A reshape of heads leaves their columns as affine expressions.
+static void expandAffineIndices(scf::ForOp loop) {
+  for (auto op :
+       llvm::make_early_inc_range(loop.getOps<affine::AffineApplyOp>())) {
+    IRRewriter rewriter(op);
+    if (auto index = affine::expandAffineMap(
+            rewriter, op.getLoc(), op.getAffineMap(), op.getOperands()))
+      rewriter.replaceOp(op, *index);
+  }
+}
+
 static void vectorize(scf::ForOp loop) {
   loop->removeAttr(kRowAttrName);
+  expandAffineIndices(loop);
   moveLoopInvariantCode(loop);
   Value divisor = loop.getNumResults() == 0 ? findHeadWidth(loop) : Value();
   if (divisor)

@@ -3,7 +3,6 @@
 #include "Prefetch.h"
 #include "Thresholds.h"
 
-#include "Support/Types.h"
 #include "Target/CPU/Hints.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -15,26 +14,6 @@ using namespace mlir::segops::cpu;
 Index cpu::getPrefetchDistance(const Plan &plan) {
   Index bytes = plan.valueBytes.clamp(kCacheLine, kPrefetchedRowBytes);
   return bytes.e->index(kBytesInFlight) / bytes;
-}
-
-/// Calls `prefetch` for a column in each line at the start of a row.
-static void forEachLineOfRow(Emitter &e, Index width, Type element,
-                             function_ref<void(Index)> prefetch) {
-  int64_t size = getElementSize(element);
-  Index columns = width.min(kPrefetchedRowBytes / size);
-  e.forRange(0, columns.ceilDiv(kCacheLine / size),
-             [&](Index line) { prefetch(line * (kCacheLine / size)); });
-  if (!width.getConstant())
-    keepRolled(e);
-  // A row need not start where a line does.
-  if (width.getConstant() != 1)
-    prefetch(columns - 1);
-}
-
-void cpu::emitRowPrefetch(Emitter &e, Value matrix, Index row) {
-  forEachLineOfRow(e, e.dim(matrix, 1),
-                   cast<MemRefType>(matrix.getType()).getElementType(),
-                   [&](Index j) { emitPrefetch(e, matrix, {row, j}); });
 }
 
 void cpu::emitValuePrefetch(const Plan &plan, ValueRange scalars) {

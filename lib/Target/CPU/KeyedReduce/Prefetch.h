@@ -10,9 +10,6 @@ namespace mlir::segops::cpu {
 /// How many items ahead to fetch.
 Index getPrefetchDistance(const Plan &plan);
 
-/// Starts to fetch a row of a matrix. `row` may be out of bounds.
-void emitRowPrefetch(Emitter &e, Value matrix, Index row);
-
 /// Starts to fetch what the value of an item with these scalars will read.
 void emitValuePrefetch(const Plan &plan, ValueRange scalars);
 

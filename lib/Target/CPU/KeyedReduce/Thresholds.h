@@ -90,9 +90,6 @@ inline constexpr int64_t kLeastStepsPerOffsetTask = 32;
 // Prefetching
 //===----------------------------------------------------------------------===//
 
-/// After this much of a row, the hardware's prefetcher has noticed the stream.
-inline constexpr int64_t kPrefetchedRowBytes = 1024;
-
 /// What a core can take from memory in the time of two trips to it.
 inline constexpr int64_t kBytesInFlight = 4096;
 
