@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from segops._core import locks, strings
-from segops._core.arrays import JAX, NUMPY, Operand, get_kind
+from segops._core.arrays import JAX, NUMPY, TORCH, Operand, get_kind
 from segops._core.types import Raw, Tensor, Type
 
 
@@ -115,7 +115,8 @@ def call(
             operands = [_export(value, each, arguments, stream, spaced) for value, each in pairs]
         if stream and any(each.restore for each in operands):
             raise ValueError("strings cannot be passed along with arrays on a GPU")
-        results = callee.call(stream, *(each.native for each in operands))
+        run = getattr(callee, "call_in_torch", callee.call) if kind is TORCH else callee.call
+        results = run(stream, *(each.native for each in operands))
         if results is None:
             raise TypeError(
                 "an array is not dense, or is of a type or on a device that segops lacks"

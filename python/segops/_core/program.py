@@ -52,6 +52,9 @@ class Compiled:
             source = re.sub(argument, r"\g<0> {segops.spaced_rows}", source, count=1)
         return _compile(source, "cpu" if device < 0 else gpu_target, max(device, 0), repeatable)
 
+    def call_in_torch(self, stream: int, *operands: object) -> tuple[Any, ...] | None:
+        return self.call(stream, *operands) if stream else self.try_call_in_torch(0, *operands)
+
     def call(self, stream: int, *operands: object) -> tuple[Any, ...] | None:
         dispatcher = self._repeatable if stream and _is_deterministic() else self._plain
         return dispatcher.call(stream, *operands)

@@ -1,0 +1,112 @@
+"""What `torch.compile(model, backend="segops")` calls."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch._inductor import config, list_mode_options
+from torch._inductor.compile_fx import compile_fx
+from torch._inductor.custom_graph_pass import (
+    CustomGraphPass,
+    get_custom_graph_passes,
+    get_hash_for_files,
+)
+from torch._inductor.decomposition import select_decomp_table
+from torch.fx import Graph, GraphModule, Node
+
+from segops._frameworks.torch.backend import gathers, scatters
+from segops._frameworks.torch.backend.decompositions import DECOMPOSITIONS
+from segops._frameworks.torch.backend.guards import guard_ids
+from segops._frameworks.torch.backend.regions import Regions
+from segops._frameworks.torch.backend.rewriting import replace
+from segops._frameworks.torch.backend.steps import Left
+
+aten = torch.ops.aten
+
+# The ops that a user would expect to be taken, and why those are not that have no step.
+_EXPECTED = dict.fromkeys(gathers.READERS, "something other than a reduction needs its rows")
+_EXPECTED |= dict.fromkeys([*scatters.READERS, aten.segment_reduce.default], "")
+_EXPECTED |= dict.fromkeys(DECOMPOSITIONS, "it is a maximum, sparse, scaled, empty or on a GPU")
+_EXPECTED |= dict.fromkeys(
+    [aten.scatter.src, aten.scatter.value, aten.scatter.reduce, aten.scatter.value_reduce],
+    "it is neither scatter_add nor scatter_reduce",
+)
+
+
+def _describe(node: Node) -> str:
+    lines = (node.meta.get("stack_trace") or "").splitlines()
+    places = [line.strip() for line in lines if line.strip().startswith("File ")]
+    return f"{node} ({places[-1]})" if places else str(node)
+
+
+class _Decompositions(dict[Any, Callable[..., Any]]):
+    """Inductor's and ours. The key of its cache is a pickle, which some of them cannot join."""
+
+    def __init__(self) -> None:
+        super().__init__(select_decomp_table() | DECOMPOSITIONS)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Decompositions, ()
+
+
+class _TakeRegions(CustomGraphPass):
+    def __init__(self, explains: bool) -> None:
+        self._explains = explains
+
+    def __call__(self, graph: Graph) -> None:
+        regions, report = Regions(graph), list[str]()
+        reasons = regions.reasons
+        # Backwards, so that no region still names a sink that has been replaced.
+        for region in reversed(regions.found):
+            sink, *steps = region.steps
+            try:
+                read = ", ".join(map(str, replace(region).all_input_nodes))
+            except Left as reason:
+                reasons[sink] = str(reason)
+                continue
+            fused = f" with {', '.join(map(str, reversed(steps)))}" if steps else ""
+            report.insert(0, f"took {_describe(sink)}{fused}; it reads {read}")
+        taken = {node for region in regions.found for node in region.steps}
+        for node in reversed(graph.nodes):
+            if node in taken and not node.users:
+                graph.erase_node(node)
+        for node in graph.nodes:
+            if node.op == "call_function" and node.target in _EXPECTED:
+                report.append(
+                    f"left {_describe(node)}: {reasons.get(node, _EXPECTED[node.target])}"
+                )
+        guard_ids(graph)
+        for line in report if self._explains else []:
+            print(f"segops: {line}", file=sys.stderr)
+
+    def uuid(self) -> bytes | None:
+        """None turns Inductor's cache off, since a graph from there has nothing to explain."""
+        sources = sorted(Path(__file__).parents[3].rglob("*.py"))
+        return None if self._explains else get_hash_for_files(tuple(map(str, sources)))
+
+
+def compile_graph(
+    module: GraphModule,
+    example_inputs: Sequence[Any],
+    *,
+    mode: str | None = None,
+    options: Mapping[str, Any] | None = None,
+    name: str | None = None,
+) -> Callable[..., Any]:
+    """`mode` and `options` are Inductor's, but for the option "explain"."""
+    patches = {**list_mode_options(mode or "default"), **(options or {})}
+    ours = _TakeRegions(bool(patches.pop("explain", False)))
+    theirs = patches.get("joint_custom_pre_pass", config.joint_custom_pre_pass)
+    patches["joint_custom_pre_pass"] = [*get_custom_graph_passes(theirs), ours]
+    with config.patch(patches):
+        decompositions = _Decompositions()
+    compiled: Callable[..., Any] = compile_fx(
+        module,
+        example_inputs,
+        config_patches=patches,
+        decompositions=decompositions,
+        compile_region_name=name,
+    )
+    return compiled

@@ -1,0 +1,80 @@
+"""Checking the ids of what is left. Inductor ends the process on a bad id in a parallel loop."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch.fx import Graph, Node
+
+from segops._frameworks.torch.backend.ids import check_range, has_wrapping_ids
+from segops._frameworks.torch.backend.regions import Region
+from segops._frameworks.torch.backend.rewriting import insert_before, replace
+from segops._frameworks.torch.backend.steps import Left, Step, Writer, get_tensor, require_plain
+from segops._tracing.symbols import Traced
+
+aten = torch.ops.aten
+
+_ID_TYPES = torch.int32, torch.int64
+_ALONG_DIM = aten.gather, aten.scatter, aten.scatter_add, aten.scatter_reduce
+
+
+def _find_ids(node: Node) -> Iterator[tuple[Node, int, bool]]:
+    """Each index, the dimension of the first operand that it is for, and whether it wraps."""
+    op = getattr(node.target, "overloadpacket", None)
+    if op is aten.embedding:
+        yield node.args[1], 0, False
+    elif op in _ALONG_DIM and get_tensor(node.args[0]).ndim:
+        yield node.args[2], node.args[1], False
+    elif op in (aten.index, aten.index_put):
+        given = [(dim, ids) for dim, ids in enumerate(node.args[1]) if ids is not None]
+        if all(get_tensor(ids).dtype in _ID_TYPES for _, ids in given):
+            yield from ((ids, dim, has_wrapping_ids(node)) for dim, ids in given)
+
+
+def _set_index(node: Node, dim: int, index: Node) -> None:
+    if isinstance(indices := node.args[1], list | tuple):
+        node.update_arg(1, [*indices[:dim], index, *indices[dim + 1 :]])
+    else:
+        node.update_arg(2 if node.target.overloadpacket in _ALONG_DIM else 1, index)
+
+
+def _insert_check(user: Node, ids: Node, dim: int, wraps: bool) -> Node:
+    """A copy of `ids`, which exists only if all are in range."""
+    table, old = user.args[0], get_tensor(ids)
+    bound = get_tensor(table).shape[dim]
+
+    def write(writer: Writer) -> Traced:
+        check_range(writer.load(ids), writer.get_size(bound), wraps)
+        return writer.load(ids)
+
+    if isinstance(bound, torch.SymInt):
+        insert_before(user, aten.sym_size.int, (table, dim % get_tensor(table).ndim), bound)
+    copy = insert_before(user, aten.clone.default, (ids,), old.new_empty(old.shape))
+    return replace(Region(copy, {copy: Step("view", [], write)}))
+
+
+def guard_ids(graph: Graph) -> None:
+    """Only those that come from outside: an `argmax` or an `arange` is in range as it is."""
+    from_outside = set[Node]()
+    checked: dict[tuple[Any, ...], Node] = {}
+    for node in list(graph.nodes):
+        is_input = node.op in ("placeholder", "get_attr")
+        if getattr(node.meta.get("val"), "dtype", None) in _ID_TYPES and (
+            is_input or not from_outside.isdisjoint(node.all_input_nodes)
+        ):
+            from_outside.add(node)
+        for index, dim, wraps in list(_find_ids(node)):
+            is_expanded = index.target is aten.expand.default
+            ids = index.args[0] if is_expanded else index
+            if ids not in from_outside:
+                continue
+            key = ids, str(get_tensor(node.args[0]).shape[dim]), wraps
+            try:
+                require_plain(ids)
+                safe = checked[key] = checked.get(key) or _insert_check(node, ids, dim, wraps)
+            except Left:
+                continue
+            if is_expanded:
+                wide = get_tensor(safe).expand(get_tensor(index).shape)
+                safe = insert_before(node, index.target, (safe, *index.args[1:]), wide)
+            _set_index(node, dim, safe)

@@ -1,0 +1,95 @@
+"""The ids that an indexing op has, however it is spelt."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch.fx import Node
+
+from segops._core.sizes import Size
+from segops._core.types import Type
+from segops._frameworks.torch.backend.steps import (
+    Left,
+    Writer,
+    are_equal,
+    estimate,
+    get_original_op,
+    get_tensor,
+)
+from segops._frameworks.torch.backend.views import RESHAPES
+from segops._tracing import indexing, shapes
+from segops._tracing.scope import get_scope
+from segops._tracing.symbols import Traced, wrap
+
+aten = torch.ops.aten
+
+# Inductor has rewritten these as `index` and `index_put`, which unlike them take negative ids.
+_STRICT = {aten.index_select, aten.index_add, aten.index_reduce, aten._embedding_bag}
+_STRICT |= {aten._embedding_bag_forward_only, aten._embedding_bag_backward}
+
+
+class Ids(NamedTuple):
+    node: Node
+    # The dimension that they index.
+    axis: int
+    # Whether a negative id counts from the end, or is an error.
+    wraps: bool = False
+    # Whether they are a vector, whatever the shape of `node`.
+    is_flat: bool = False
+
+    def load(self, writer: Writer) -> Traced:
+        ids = writer.load(self.node)
+        return shapes.flatten(ids) if self.is_flat else ids
+
+    def estimate_count(self) -> int:
+        return estimate(get_tensor(self.node).shape)
+
+
+def has_wrapping_ids(node: Node) -> bool:
+    """For an `index` or an `index_put`."""
+    return get_original_op(node) not in _STRICT
+
+
+def check_range(ids: Traced, bound: Size, wraps: bool) -> None:
+    """By a gather of rows that have no elements."""
+    nothing = wrap(get_scope().builder.empty(Type.int8, [bound, 0]))
+    indexing.take(nothing, ids, 0, "wrap" if wraps else None)
+
+
+def read_subscript(node: Node, indices: Sequence[Node | None]) -> Ids:
+    """For `x[:, ids]`."""
+    given = [(axis, each) for axis, each in enumerate(indices) if each is not None]
+    if len(given) != 1:
+        raise Left("it has ids for several dimensions")
+    ((axis, ids),) = given
+    if get_tensor(ids).dtype not in (torch.int32, torch.int64) or not get_tensor(ids).ndim:
+        raise Left("its index is a mask or a single number")
+    return Ids(ids, axis, has_wrapping_ids(node))
+
+
+def _is_vector_along(node: Node, axis: int) -> bool:
+    tensor = get_tensor(node)
+    return are_equal([tensor.numel()], [tensor.shape[axis]])
+
+
+def read_broadcast(index: Node, dim: int, *others: Node) -> Ids:
+    """For an index with an id for each element, as `gather` has. `others` must have its sizes,
+    but for that of `dim`."""
+    shape = get_tensor(index).shape
+    if not shape or any(get_tensor(each).ndim != len(shape) for each in others):
+        raise Left("it indexes a single number")
+    axis = dim % len(shape)
+    for own in (get_tensor(each).shape for each in others):
+        if not are_equal(own[:axis] + own[axis + 1 :], shape[:axis] + shape[axis + 1 :]):
+            raise Left("its index covers only part of each row")
+    # Counted from the end, an axis keeps its number through a broadcast.
+    last = axis - len(shape)
+    while not _is_vector_along(index, last):
+        is_repeated = index.target in (aten.expand.default, aten.repeat.default, aten.clone.default)
+        source = get_tensor(index.args[0]).shape if is_repeated else ()
+        if len(source) < -last or not are_equal([source[last]], [shape[axis]]):
+            raise Left("its index may vary along a row")
+        index = index.args[0]
+    while index.target in RESHAPES and get_tensor(index).ndim != 1:
+        index = index.args[0]
+    return Ids(index, axis, is_flat=True)

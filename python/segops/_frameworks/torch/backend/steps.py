@@ -1,0 +1,90 @@
+"""What a node of the graph means to a region, and what is known of its tensor."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple, Protocol
+
+import torch
+from torch.fx import Node
+from torch.fx.experimental.symbolic_shapes import optimization_hint, statically_known_true
+
+from segops._core.sizes import Size
+from segops._core.types import COMPLEX, Type
+from segops._frameworks.torch.operands import ELEMENTS
+from segops._tracing.symbols import Traced
+
+# What to assume of a size that depends on data, such as the number of edges that a mask keeps.
+_UNKNOWN_SIZE = 2**20
+
+
+class Left(Exception):
+    """The reason why a node is left to Inductor."""
+
+
+class Writer(Protocol):
+    def compute(self, operand: Node | float) -> Traced:
+        """The operand's value, which is computed if the region has it, and otherwise loaded."""
+
+    def load(self, node: Node) -> Traced:
+        """The node's value, as an argument."""
+
+    def get_size(self, size: int | torch.SymInt) -> Size: ...
+
+    def get_sizes(self, node: Node) -> list[Size]: ...
+
+
+class Step(NamedTuple):
+    kind: Literal["gather", "view", "pointwise", "segments", "sum"]
+    # Those that `write` computes, as opposed to those that it loads.
+    operands: Sequence[Node]
+    write: Callable[[Writer], Traced]
+    # Of a pointwise step, whether Inductor would give the same bits. Of a sink, whether it needs
+    # that of its region: the gradient of a maximum finds its place by comparing for equality.
+    is_exact: bool = False
+    # About how many rows a gather reads, or a sink.
+    num_items: int = 0
+
+
+# Takes a node and its arguments, and may raise `Left`.
+Reader = Callable[..., Step]
+
+
+def get_tensor(node: Node) -> torch.Tensor:
+    return node.meta["val"]
+
+
+def get_type(node: Node) -> Type:
+    return Type(ELEMENTS[get_tensor(node).dtype])
+
+
+def get_original_op(node: Node) -> object:
+    """The op that was decomposed into `node`, among others."""
+    return getattr(node.meta.get("original_aten"), "overloadpacket", None)
+
+
+def estimate(sizes: Sequence[Any]) -> int:
+    """Their product in the call that is being compiled. It adds no guard."""
+    return math.prod(optimization_hint(size, _UNKNOWN_SIZE) for size in sizes)
+
+
+def estimate_size(node: Node) -> int:
+    return estimate(get_tensor(node).shape)
+
+
+def are_equal(sizes: Sequence[Any], others: Sequence[Any]) -> bool:
+    """Whether they are so in every call."""
+    return len(sizes) == len(others) and all(
+        statically_known_true(size == other) for size, other in zip(sizes, others, strict=True)
+    )
+
+
+def require_plain(node: Node) -> None:
+    value = node.meta.get("val")
+    if not isinstance(value, torch.Tensor) or value.layout != torch.strided:
+        raise Left(f"{node} is not a dense tensor")
+    if not value.is_cpu:
+        raise Left(f"{node} is on {value.device}")
+    if value.dtype not in ELEMENTS or ELEMENTS[value.dtype] in COMPLEX:
+        raise Left(f"{node} holds {value.dtype}")
+    if statically_known_true(value.numel() == 0):
+        raise Left(f"{node} is empty")

@@ -1,0 +1,145 @@
+"""The back end together with Inductor's own code, its cache, autocast and several processes."""
+
+import pytest
+import torch
+from backend_support import assert_same_step
+
+LAYER = """
+    import torch
+
+    class Layer(torch.nn.Linear):
+        def forward(self, x, a, b):
+            h = super().forward(x)
+            return h.index_add(0, b, (h[a] - h[b]).relu())
+
+    def draw(seed):
+        torch.manual_seed(seed)
+        return torch.randn(30, 16), *torch.randint(30, (2, 200))
+"""
+
+
+@pytest.fixture(autouse=True)
+def fresh_start(rng):
+    torch.compiler.reset()
+    torch.manual_seed(int(rng.integers(2**31)))
+
+
+def compile_explained(function, **options):
+    return torch.compile(function, backend="segops", options={"explain": True}, **options)
+
+
+def draw_graph(nodes=30, edges=200):
+    x = torch.randn(nodes, 16, requires_grad=True)
+    return x, torch.randint(nodes, (edges,)), torch.randint(nodes, (edges,))
+
+
+def pool(x, a, b):
+    rows = (x[a] * 0.7 + x[b]).exp()
+    index = b[:, None].expand_as(rows)
+    peaks = torch.zeros_like(x).scatter_reduce(0, index, rows, "amax", include_self=False)
+    return peaks.index_add(0, a, x[b] * peaks[a].sum(1, keepdim=True).tanh())
+
+
+def test_sampled_batches_and_inference(capfd):
+    compiled = compile_explained(pool, dynamic=True)
+    for nodes, edges in (30, 200), (900, 7000):
+        assert_same_step(pool, *draw_graph(nodes, edges), compiled=compiled, rtol=1e-3, atol=1e-3)
+        assert ("segops: took" in capfd.readouterr().err) == (nodes == 30)
+    with torch.no_grad():
+        assert_same_step(pool, *draw_graph(), compiled=compiled, rtol=1e-3, atol=1e-3)
+    assert "segops: took" in capfd.readouterr().err
+
+
+def test_ids_that_change_in_place_through_numpy():
+    def add(x, a, b):
+        return torch.zeros_like(x).index_add(0, b, x[a])
+
+    compiled, (x, a, b) = torch.compile(add, backend="segops"), draw_graph()
+    for _ in range(2):
+        torch.testing.assert_close(compiled(x.detach(), a, b), add(x.detach(), a, b))
+        b.numpy()[:100] = 3
+
+
+def test_an_input_that_is_overwritten_after_its_gather(capfd):
+    def update(weights, state, a, b):
+        sums = torch.zeros_like(state).index_add(0, b, state[a] * weights[a])
+        state.index_add_(0, b, sums.detach()[a])
+        return sums
+
+    weights, a, b = draw_graph()
+    compiled = compile_explained(update)
+    assert_same_step(
+        update, weights, torch.randn(30, 16), a, b, compiled=compiled, rtol=1e-4, atol=1e-4
+    )
+    assert "segops: took" in capfd.readouterr().err
+
+
+def test_autocast(capfd):
+    @torch.autocast("cpu")
+    def layer(x, a, b, weight):
+        h = x @ weight
+        rows = h[a] * h[b]
+        peaks = h.scatter_reduce(0, b[:, None].expand_as(rows), rows, "amax")
+        return torch.zeros_like(h).index_add(0, b, peaks[a])
+
+    # Small whole numbers, whose products are exact in bfloat16.
+    x, weight = torch.randint(2, (30, 16)).float(), torch.eye(16, requires_grad=True)
+    given = x.requires_grad_(), *draw_graph()[1:], weight
+    assert_same_step(layer, *given, compiled=compile_explained(layer), rtol=0.05, atol=0.5)
+    assert "segops: took index_add" in capfd.readouterr().err
+
+
+def test_a_bad_id_of_a_large_input_does_not_end_the_process(python):
+    code = """
+        import torch
+
+        def score(x, a):
+            weights = x[a, :1].sigmoid()
+            return torch.zeros_like(x).index_add(0, a, x[a] * weights), weights.tanh()
+
+        x, a = torch.randn(1000, 16), torch.randint(1000, (300_000,))
+        a[-5] = 1000
+        try:
+            torch.compile(score, backend="segops")(x, a)
+        except (IndexError, RuntimeError) as error:
+            print("1000" in str(error))"""
+    assert python(code) == "True\n"
+
+
+def test_a_second_process_uses_the_cache_and_no_threads_of_ours(python, tmp_path):
+    code = """
+    import os
+    layer, given = Layer(16, 16), (torch.randn(3000, 16), *torch.randint(3000, (2, 200_000)))
+    compiled = torch.compile(layer, backend="segops")
+    expected = layer(*given)
+    torch.testing.assert_close(compiled(*given), expected, rtol=1e-3, atol=1e-3)
+    compiled(*given).sum().backward()
+    before = set(os.listdir("/proc/self/task"))
+    import segops
+    segops.unsorted_segment_sum(expected.detach().numpy()[given[1]], given[2].numpy(), 3000)
+    print(
+        segops._core.program.get_program.cache_info().currsize > 0,
+        torch._dynamo.utils.counters["inductor"]["fxgraph_cache_hit"] > 0,
+        bool(set(os.listdir("/proc/self/task")) - before) or len(os.sched_getaffinity(0)) == 1,
+    )"""
+    found = [python(LAYER + code, TORCHINDUCTOR_CACHE_DIR=tmp_path / "cache") for _ in range(2)]
+    assert found == ["True False True\n", "True True True\n"]
+
+
+def test_two_processes_average_their_gradients(python):
+    code = """
+    import os
+    rank = int(os.fork() == 0)
+    torch.distributed.init_process_group(
+        "gloo", init_method=f"file://{os.getcwd()}/store", rank=rank, world_size=2
+    )
+    torch.manual_seed(7)
+    layer = Layer(16, 16)
+    expected = sum(torch.autograd.grad(layer(*draw(n)).mean(), layer.weight)[0] for n in (0, 1))
+    model = torch.compile(torch.nn.parallel.DistributedDataParallel(layer), backend="segops")
+    model(*draw(rank)).mean().backward()
+    torch.testing.assert_close(layer.weight.grad, expected / 2)
+    torch.distributed.destroy_process_group()
+    if rank == 0:
+        print(os.wait()[1])"""
+    assert python(LAYER + code, GLOO_SOCKET_IFNAME="lo") == "0\n"
