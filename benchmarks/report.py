@@ -1,8 +1,8 @@
-"""The tables and the chart of run.py."""
+"""Tables and charts."""
 
 import importlib
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,26 +38,26 @@ class Costs:
     tenfold_ms: float | None
 
 
-def _show(figure: float | None) -> str:
+def show(figure: float | None) -> str:
     return "-" if figure is None else f"{figure:.3g}" if figure < 999 else f"{figure:.0f}"
 
 
-def _format_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def format_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     head, *lines = (f"| {' | '.join(cells)} |\n" for cells in [columns, *rows])
     return head + "|---|" + "--:|" * (len(columns) - 1) + "\n" + "".join(lines)
 
 
-def _summarise(leads: Iterable[float]) -> str:
+def summarise(leads: Iterable[float]) -> str:
     leads = list(leads)
     return f"{statistics.geometric_mean(leads):.2f}x in geometric mean, {min(leads):.2f}x at least"
 
 
 def _format_leads(rows: dict[str, Row], timed: Sequence[str], leads: dict[str, float]) -> str:
     lines = (
-        [name, *(_show(rows[name].times.get(each)) for each in timed), f"{lead:.1f}x"]
+        [name, *(show(rows[name].times.get(each)) for each in timed), f"{lead:.1f}x"]
         for name, lead in leads.items()
     )
-    return f"{_summarise(leads.values())}.\n\n{_format_table(['workload', *timed, 'lead'], lines)}"
+    return f"{summarise(leads.values())}.\n\n{format_table(['workload', *timed, 'lead'], lines)}"
 
 
 def format_tables(rows: dict[str, Row], costs: dict[str, Costs], peers: Sequence[str]) -> str:
@@ -72,28 +72,29 @@ def format_tables(rows: dict[str, Row], costs: dict[str, Costs], peers: Sequence
         row, cost = rows[name], costs[name]
         times = [cost.tenth_ms, row.times["segops"], cost.tenfold_ms, row.times["1 thread"]]
         sizes = [row.input_bytes / 1e6, cost.peak_bytes / 1e6]
-        return [name, *map(_show, [*times, row.compile_ms, *sizes])]
+        return [name, *map(show, [*times, row.compile_ms, *sizes])]
 
     columns = ["workload", "a tenth", "full size", "ten times", "1 thread", "compile"]
     columns += ["inputs, MB", "peak, MB"]
-    return text + "\n" + _format_table(columns, map(describe, costs)) if costs else text
+    return text + "\n" + format_table(columns, map(describe, costs)) if costs else text
 
 
-def draw_chart(rows: dict[str, Row], path: Path) -> None:
+def draw_chart(rows: Mapping[str, tuple[float, str]], title: str, path: Path) -> None:
+    """Each row has a lead, and over whom."""
+    leads = [lead for lead, _ in rows.values()]
     importlib.import_module("matplotlib").rcParams["svg.fonttype"] = "none"
     figure = importlib.import_module("matplotlib.figure").Figure(
         (7.5, 1 + len(rows) / 4), layout="constrained"
     )
     axes = figure.subplots()
-    bars = axes.barh(list(rows), [row.lead for row in rows.values()], color="#2b6cb0")
-    labels = [f"{row.lead:.1f}x {row.fastest_peer}" for row in rows.values()]
+    bars = axes.barh(list(rows), leads, color="#2b6cb0")
+    labels = [f"{lead:.1f}x {peer}" for lead, peer in rows.values()]
     axes.bar_label(bars, labels, padding=3, fontsize=8)
     axes.axvline(1, color="#c53030", linewidth=1)
     axes.set_xscale("log", base=2)
-    axes.set_xlim(0.5, 2.5 * max(row.lead for row in rows.values()))
+    axes.set_xlim(0.5, 2.5 * max(leads))
     axes.xaxis.set_major_formatter("{x:g}x")
-    summary = _summarise(row.lead for row in rows.values())
-    axes.set_title(f"segops over the fastest peer: {summary}", fontsize=10)
+    axes.set_title(f"{title}: {summarise(leads)}", fontsize=10)
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, metadata={"Date": None, "Creator": None})

@@ -126,7 +126,8 @@ def main() -> None:
         options.out.mkdir(parents=True, exist_ok=True)
         stem = options.out / options.suite
         stem.with_suffix(".md").write_text(text)
-        report.draw_chart(rows, stem.with_suffix(".svg"))
+        leads = {name: (row.lead, row.fastest_peer) for name, row in rows.items()}
+        report.draw_chart(leads, "segops over the fastest peer", stem.with_suffix(".svg"))
         print(f"Wrote {stem}.md and {stem}.svg", file=sys.stderr)
 
 

@@ -142,7 +142,7 @@ def start(name: str) -> None:
     _peer = (PEERS | GROUPED_PEERS | own)[name](False)
 
 
-def _get_resident_bytes(measure: str) -> int:
+def get_resident_bytes(measure: str) -> int:
     found = re.search(rf"{measure}:\s*(\d+)", Path("/proc/self/status").read_text())
     return int(found[1]) * 1024 if found else 0
 
@@ -218,9 +218,9 @@ def measure_peak(job: Path) -> int:
     # Its result is held, or the next call would reuse that memory.
     _held = form(*_peer.upload_operands(tiny))
     Path("/proc/self/clear_refs").write_text("5")
-    before = _get_resident_bytes("VmRSS")
+    before = get_resident_bytes("VmRSS")
     run()
-    return _get_resident_bytes("VmHWM") - before
+    return get_resident_bytes("VmHWM") - before
 
 
 def _is_per_item(operand: Tensor, call: Call) -> bool:

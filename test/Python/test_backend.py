@@ -6,6 +6,7 @@ import re
 import pytest
 import torch
 import torch.nn.functional as F
+
 from backend_support import assert_same_step, compile_without_inductor
 
 NODES, EDGES, WIDTH = 7, 40, 12

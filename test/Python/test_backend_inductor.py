@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+
 from backend_support import assert_same_step
 
 LAYER = """
@@ -72,6 +73,15 @@ def test_an_input_that_is_overwritten_after_its_gather(capfd):
         update, weights, torch.randn(30, 16), a, b, compiled=compiled, rtol=1e-4, atol=1e-4
     )
     assert "segops: took" in capfd.readouterr().err
+
+
+def test_ids_that_are_overwritten_after_they_are_copied():
+    def shift(x, a, b):
+        rows = x.gather(0, a[:, None].repeat(1, 16))
+        a.copy_(b)
+        return torch.zeros_like(x).index_add(0, b, rows)
+
+    assert_same_step(shift, *draw_graph(), compiled=compile_explained(shift), rtol=1e-4, atol=1e-4)
 
 
 def test_autocast(capfd):

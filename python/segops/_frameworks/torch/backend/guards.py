@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch.fx import Graph, Node
 
-from segops._frameworks.torch.backend.ids import check_range, has_wrapping_ids
+from segops._frameworks.torch.backend.ids import TYPES, check_range, has_wrapping_ids
 from segops._frameworks.torch.backend.regions import Region
 from segops._frameworks.torch.backend.rewriting import insert_before, replace
 from segops._frameworks.torch.backend.steps import Left, Step, Writer, get_tensor, require_plain
@@ -14,7 +14,6 @@ from segops._tracing.symbols import Traced
 
 aten = torch.ops.aten
 
-_ID_TYPES = torch.int32, torch.int64
 _ALONG_DIM = aten.gather, aten.scatter, aten.scatter_add, aten.scatter_reduce
 
 
@@ -27,7 +26,7 @@ def _find_ids(node: Node) -> Iterator[tuple[Node, int, bool]]:
         yield node.args[2], node.args[1], False
     elif op in (aten.index, aten.index_put):
         given = [(dim, ids) for dim, ids in enumerate(node.args[1]) if ids is not None]
-        if all(get_tensor(ids).dtype in _ID_TYPES for _, ids in given):
+        if all(get_tensor(ids).dtype in TYPES for _, ids in given):
             yield from ((ids, dim, has_wrapping_ids(node)) for dim, ids in given)
 
 
@@ -59,7 +58,7 @@ def guard_ids(graph: Graph) -> None:
     checked: dict[tuple[Any, ...], Node] = {}
     for node in list(graph.nodes):
         is_input = node.op in ("placeholder", "get_attr")
-        if getattr(node.meta.get("val"), "dtype", None) in _ID_TYPES and (
+        if getattr(node.meta.get("val"), "dtype", None) in TYPES and (
             is_input or not from_outside.isdisjoint(node.all_input_nodes)
         ):
             from_outside.add(node)

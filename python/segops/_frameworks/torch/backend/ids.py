@@ -23,6 +23,9 @@ from segops._tracing.symbols import Traced, wrap
 
 aten = torch.ops.aten
 
+TYPES = torch.int32, torch.int64
+REPEATS = {aten.expand.default, aten.repeat.default, aten.clone.default}
+
 # Inductor has rewritten these as `index` and `index_put`, which unlike them take negative ids.
 _STRICT = {aten.index_select, aten.index_add, aten.index_reduce, aten._embedding_bag}
 _STRICT |= {aten._embedding_bag_forward_only, aten._embedding_bag_backward}
@@ -62,7 +65,7 @@ def read_subscript(node: Node, indices: Sequence[Node | None]) -> Ids:
     if len(given) != 1:
         raise Left("it has ids for several dimensions")
     ((axis, ids),) = given
-    if get_tensor(ids).dtype not in (torch.int32, torch.int64) or not get_tensor(ids).ndim:
+    if get_tensor(ids).dtype not in TYPES or not get_tensor(ids).ndim:
         raise Left("its index is a mask or a single number")
     return Ids(ids, axis, has_wrapping_ids(node))
 
@@ -85,8 +88,7 @@ def read_broadcast(index: Node, dim: int, *others: Node) -> Ids:
     # Counted from the end, an axis keeps its number through a broadcast.
     last = axis - len(shape)
     while not _is_vector_along(index, last):
-        is_repeated = index.target in (aten.expand.default, aten.repeat.default, aten.clone.default)
-        source = get_tensor(index.args[0]).shape if is_repeated else ()
+        source = get_tensor(index.args[0]).shape if index.target in REPEATS else ()
         if len(source) < -last or not are_equal([source[last]], [shape[axis]]):
             raise Left("its index may vary along a row")
         index = index.args[0]

@@ -6,7 +6,7 @@ import torch
 from torch.fx import Graph, Node
 from torch.multiprocessing.reductions import StorageWeakRef
 
-from segops._frameworks.torch.backend import arithmetic, gathers, scatters, sums, views
+from segops._frameworks.torch.backend import arithmetic, gathers, ids, scatters, sums, views
 from segops._frameworks.torch.backend.steps import (
     Left,
     Step,
@@ -38,6 +38,10 @@ def _find_storage(node: Node) -> StorageWeakRef | None:
     return StorageWeakRef(value.untyped_storage()) if is_dense else None
 
 
+def _holds_ids(node: Node) -> bool:
+    return getattr(node.meta["val"], "dtype", None) in ids.TYPES
+
+
 class Regions:
     """`found` has the regions in the graph's order, and `reasons` says why a node has no step."""
 
@@ -63,10 +67,14 @@ class Regions:
             if not isinstance(each.meta.get("val"), torch.SymInt | int):
                 require_plain(each)
         step = _READERS[node.target](node, *node.args, **node.kwargs)
-        # A later region, as of the backward graph, would find the new values there.
-        is_stale = any(_find_storage(each) in self._overwritten for each in node.all_input_nodes)
-        if is_stale and step.kind not in _SINKS:
-            raise Left("it reads an input that is overwritten")
+        # A later region, as of the backward graph, would find the new values there. A sink stays
+        # in its place, but takes its ids from before any copy.
+        read = [x for x in node.all_input_nodes if step.kind not in _SINKS or _holds_ids(x)]
+        for each in read:
+            if _find_storage(each) in self._overwritten:
+                raise Left("it reads an input that is overwritten")
+            if _holds_ids(each) and each.target in views.RESHAPES | ids.REPEATS:
+                read.append(each.args[0])
         return step
 
     def _store_what_rounds(self, sink: Node) -> None:

@@ -1,0 +1,152 @@
+"""Times a training step of whole models: compiled with segops, and in PyTorch's own ways."""
+
+import argparse
+import multiprocessing
+import os
+import statistics
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "utils"))
+
+import report
+from harness import Array, deviation
+from models import MODELS, OTHER_MODELS, train
+from worker import get_resident_bytes
+from workloads import choose
+
+PEERS = ["eager", "Inductor", "prebuilt CSR"]
+BACKENDS = {"segops": "segops", "Inductor": "inductor"}
+# The processes take turns, so that a slow spell of the machine falls on all of them.
+ROUNDS = 3
+ROUND_SECONDS = 0.5
+# Lets the last process's threads stop spinning.
+PAUSE_SECONDS = 0.05
+# Of the largest gradient. These are sums of a million float32 terms, in another order.
+TOLERANCE = 2e-3
+
+
+class Cost(NamedTuple):
+    step_ms: float
+    first_step_seconds: float
+    peak_bytes: int
+
+
+# Those of this process, which has one model.
+_step: Callable[[], list[torch.Tensor]]
+_resident_at_start = 0
+
+
+def _start(name: str, way: str, cache: str) -> tuple[float, list[Array]] | None:
+    """Takes a first step with nothing cached. Returns its seconds, the loss and the gradients."""
+    global _step, _resident_at_start
+    os.environ.update(TORCHINDUCTOR_CACHE_DIR=f"{cache}/{way}", SEGOPS_CACHE_DIR="")
+    warnings.filterwarnings("ignore", "Sparse")
+    torch.manual_seed(0)
+    model = (MODELS | OTHER_MODELS)[name](1)
+    if way == "prebuilt CSR" and not model.takes_csr:
+        return None
+    inputs = model.get_csr_inputs() if way == "prebuilt CSR" else model.inputs
+    module = torch.compile(model.module, backend=BACKENDS[way]) if way in BACKENDS else model.module
+    _step, _resident_at_start = partial(train, module, inputs), get_resident_bytes("VmRSS")
+    begin = time.perf_counter()
+    loss, *gradients = _step()
+    seconds = time.perf_counter() - begin
+    # A layer that caches has another graph from its second step on.
+    _step()
+    Path("/proc/self/clear_refs").write_text("5")
+    return seconds, [loss.numpy(), torch.cat([each.flatten() for each in gradients]).numpy()]
+
+
+def _time_round() -> list[float]:
+    times, end = list[float](), time.perf_counter() + ROUND_SECONDS
+    while (begin := time.perf_counter()) < end:
+        _step()
+        times.append((time.perf_counter() - begin) * 1e3)
+    return times
+
+
+def _find_peak() -> int:
+    return get_resident_bytes("VmHWM") - _resident_at_start
+
+
+def compare(name: str) -> dict[str, Cost]:
+    with ExitStack() as stack:
+        cache = stack.enter_context(tempfile.TemporaryDirectory())
+        running, first_steps, answers = {}, {}, {}
+        for way in [*PEERS, "segops"]:
+            process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+            if started := stack.enter_context(process).submit(_start, name, way, cache).result():
+                running[way], (first_steps[way], answers[way]) = process, started
+        if not all(x <= TOLERANCE for x in map(deviation, answers["segops"], answers["eager"])):
+            sys.exit(f"{name}: the loss or the gradients differ from those of eager mode")
+        times = {way: list[float]() for way in running}
+        for _ in range(ROUNDS):
+            for way, process in running.items():
+                time.sleep(PAUSE_SECONDS)
+                times[way] += process.submit(_time_round).result()
+        return {
+            way: Cost(
+                statistics.median(times[way]), first_steps[way], x.submit(_find_peak).result()
+            )
+            for way, x in running.items()
+        }
+
+
+def find_lead(costs: dict[str, Cost]) -> tuple[float, str]:
+    peer = min(costs.keys() & PEERS, key=lambda way: costs[way].step_ms)
+    return costs[peer].step_ms / costs["segops"].step_ms, peer
+
+
+def format_tables(rows: dict[str, dict[str, Cost]]) -> str:
+    ways, leads = ["segops", *PEERS], {name: find_lead(row)[0] for name, row in rows.items()}
+
+    def get_cells(name: str, field: str, unit: float = 1) -> list[str]:
+        costs = rows[name]
+        figures = (getattr(costs[way], field) / unit if way in costs else None for way in ways)
+        return [name, *map(report.show, figures)]
+
+    steps = ([*get_cells(name, "step_ms"), f"{leads[name]:.2f}x"] for name in rows)
+    text = f"A step, in milliseconds. The lead is {report.summarise(leads.values())}.\n\n"
+    text += report.format_table(["model", *ways, "lead"], steps)
+    for title, field, unit in [
+        ("Peak memory, in megabytes", "peak_bytes", 1e6),
+        ("The first step, in seconds", "first_step_seconds", 1),
+    ]:
+        cells = (get_cells(name, field, unit) for name in rows)
+        text += f"\n{title}.\n\n{report.format_table(['model', *ways], cells)}"
+    return text
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="only models whose name has one of these")
+    parser.add_argument("--others", action="store_true", help="time a dozen other layers instead")
+    parser.add_argument("--out", type=Path, help="a folder for the tables and the chart")
+    options = parser.parse_args()
+    rows = {}
+    for name in choose(parser, options.names, OTHER_MODELS if options.others else MODELS):
+        rows[name] = compare(name)
+        print("{}: {:.2f}x {}".format(name, *find_lead(rows[name])), file=sys.stderr, flush=True)
+    text = format_tables(rows)
+    print(text)
+    if options.out:
+        options.out.mkdir(parents=True, exist_ok=True)
+        stem = options.out / ("other-models" if options.others else "models")
+        stem.with_suffix(".md").write_text(text)
+        leads = {name: find_lead(row) for name, row in rows.items()}
+        report.draw_chart(leads, "A step, over PyTorch's fastest", stem.with_suffix(".svg"))
+
+
+if __name__ == "__main__":
+    main()
