@@ -16,6 +16,7 @@ std::optional<Message>
 segops::withOwnContext(function_ref<LogicalResult(MLIRContext &)> body) {
   DialectRegistry registry;
   registerDialects(registry);
+  registerStableHLOStubs(registry);
   registerTensorFlowStubs(registry);
   // A context with threads would hang the child of a fork.
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);

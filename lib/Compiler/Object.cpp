@@ -53,14 +53,6 @@ std::string CodeOptions::describe() const {
   return text;
 }
 
-LogicalResult segops::importIfExported(ModuleOp module) {
-  if (!module->hasAttr("tf.versions"))
-    return success();
-  PassManager pm(module.getContext());
-  buildImportTensorFlowPipeline(pm);
-  return pm.run(module);
-}
-
 /// Bytecode and IR from a builder have no brackets to count. This must not
 /// recurse itself.
 static LogicalResult checkNesting(ModuleOp module) {
@@ -76,6 +68,19 @@ static LogicalResult checkNesting(ModuleOp module) {
           pending.emplace_back(&inner, depth + 1);
   }
   return success();
+}
+
+LogicalResult segops::importIfExported(ModuleOp module) {
+  MLIRContext *context = module.getContext();
+  PassManager pm(context);
+  if (module->hasAttr("tf.versions"))
+    buildImportTensorFlowPipeline(pm);
+  // The parser loads a dialect when it meets one of its ops.
+  if (context->getLoadedDialect("stablehlo") ||
+      context->getLoadedDialect("chlo"))
+    buildImportStableHLOPipeline(pm);
+  return success(pm.empty() || (succeeded(checkNesting(module)) &&
+                                succeeded(pm.run(module))));
 }
 
 LogicalResult segops::selectFunction(ModuleOp module, StringRef name) {

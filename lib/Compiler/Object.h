@@ -49,7 +49,7 @@ struct CodeOptions {
   std::string describe() const;
 };
 
-/// Runs `--segops-import-tf`, if TensorFlow has exported the module.
+/// Imports a module that was just parsed, if it is TensorFlow's or StableHLO.
 LogicalResult importIfExported(ModuleOp module);
 
 /// Leaves `name`, as the only public function, and what it calls.

@@ -298,6 +298,10 @@ void segops::buildImportTensorOpsPipeline(OpPassManager &pm) {
   pm.addPass(createImportTensorOpsPass());
 }
 
+void segops::buildImportStableHLOPipeline(OpPassManager &pm, bool keepOthers) {
+  pm.addPass(createImportStableHLOPass({keepOthers}));
+}
+
 void segops::buildImportTensorFlowPipeline(OpPassManager &pm) {
   pm.addPass(createImportTensorFlowPass());
 }

@@ -47,7 +47,8 @@ add_sanitized(SegopsRaceCheckedRuntime thread
 add_executable(segops-race-tests EXCLUDE_FROM_ALL ${SEGOPS_EMPTY_SOURCE})
 target_link_libraries(segops-race-tests PRIVATE SegopsRaceCheckedRuntime GTest::gtest_main)
 
-add_sanitized(SegopsFuzzedReaders address,undefined,fuzzer ${reader_sources})
+add_sanitized(SegopsFuzzedReaders address,undefined,fuzzer ${reader_sources}
+  ${PROJECT_SOURCE_DIR}/lib/Frontend/StableHLO/Attributes.cpp)
 add_executable(segops-fuzzer EXCLUDE_FROM_ALL ReaderFuzzer.cpp)
 target_link_libraries(segops-fuzzer PRIVATE SegopsFuzzedReaders SegopsCheckedRuntime)
 segops_use_mlir(segops-fuzzer)

@@ -7,6 +7,9 @@
 
 #include "../../tools/segops-run/Elements.h"
 #include "../../tools/segops-run/Formats.h"
+#include "Frontend/StableHLO/Attributes.h"
+
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -38,6 +41,19 @@ static void exercise(Expected<Tensor> tensor, const ElementType &other) {
         "a tensor changed on its way through a file");
 }
 
+/// Fields that are accepted must read the same once they are written plainly.
+static void exerciseAttribute(StringRef text) {
+  stablehlo::parseEnum(text, "kind");
+  auto fields = stablehlo::parseFields(text, "kind", {"a", "b"});
+  if (!fields)
+    return;
+  std::string plain = llvm::formatv("#stablehlo.kind<a = [{0}], b = [{1}]>",
+                                    llvm::iterator_range((*fields)[0]),
+                                    llvm::iterator_range((*fields)[1]));
+  if (stablehlo::parseFields(plain, "kind", {"a", "b"}) != fields)
+    llvm::reportFatalInternalError("an attribute changed when it was written");
+}
+
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name for it.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static const StringRef reader = std::getenv("SEGOPS_READER");
@@ -52,6 +68,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
   if (reader == "npy") {
     exercise(readNpy(input), parameter.element());
+  } else if (reader == "attribute") {
+    exerciseAttribute(input);
   } else if (reader == "literal") {
     exercise(readLiteral(input, parameter), parameter.element());
   } else {

@@ -1,4 +1,4 @@
-"""Random ops of TensorFlow's, most of them ill-typed, must not crash the importer."""
+"""Random ops, most of them ill-typed, must not crash an importer."""
 
 import re
 import subprocess
@@ -37,3 +37,31 @@ def test_random_ops(runner, rng):
     assert done.returncode == 1, done.stderr[-2000:]
     assert done.stdout.count("func.func") > 10
     assert done.stderr.count("cannot be imported") > 100
+
+
+def test_stablehlo_with_one_word_changed(root, runner, rng):
+    programs = (root / "test/Frontend/StableHLO/import.mlir").read_text().split("// -----")
+    programs = [re.sub(r"//.*", "", each) for each in programs]
+    names = sorted(set(re.findall(r'"stablehlo\.\w+"', "".join(programs))))
+    changes = {
+        r"(?<=[ \[])\d+(?=[,\]> ])": ["-1", "0", "1", "2", "5", str(2**62), str(-(2**63))],
+        r"\[[\d, ]*\]": ["[]", "[0, 0]", "[1, 0]"],
+        r'"stablehlo\.\w+"': names,
+        r"tensor<[^>]*>": [f"tensor<{each}>" for each in TYPES.split()],
+    }
+
+    def change(program):
+        pattern = rng.choice(list(changes))
+        found = list(re.finditer(pattern, program)) or [re.search("^", program)]
+        old, new = found[rng.integers(len(found))], rng.choice(changes[pattern])
+        if old[0].startswith("tensor"):
+            return program.replace(old[0], new)
+        return program[: old.start()] + new + program[old.end() :]
+
+    text = "\n// -----\n".join(change(programs[n % len(programs)]) for n in range(1500))
+    flags = ["--split-input-file", "--segops-import-stablehlo", "--segops-to-loops"]
+    command = [runner.with_name("segops-opt"), *flags]
+    done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
+    assert done.returncode == 1, done.stderr[-2000:]
+    assert done.stdout.count("func.func") > 50
+    assert done.stderr.count("cannot be imported") > 500

@@ -40,6 +40,7 @@ LogicalResult tools::withProgram(StringRef path,
 
   DialectRegistry registry;
   registerDialects(registry);
+  registerStableHLOStubs(registry);
   registerTensorFlowStubs(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   context.printOpOnDiagnostic(false);

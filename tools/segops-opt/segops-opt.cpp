@@ -19,14 +19,15 @@ using namespace mlir::segops;
 static constexpr const char *kOverview =
     R"(mlir-opt with the segops dialect. Its pipelines:
 
-  --segops-import-tf     segops, from what TensorFlow exports
-  --segops-prepare       for a host's pipeline: fused primitives, on tensors
-  --segops-expand-cpu    then, on memrefs: tuned kernels in upstream dialects
-  --segops-to-loops      plain loops in upstream dialects
-  --segops-to-cpu-loops  the tuned CPU loops, for reading
-  --segops-to-llvm       the LLVM dialect, by the tuned CPU path
-  --segops-to-gpu-loops  the GPU kernels' loops, for reading
-  --segops-to-nvvm       NVVM kernels, and host code in the LLVM dialect
+  --segops-import-stablehlo  segops, from StableHLO in its generic form
+  --segops-import-tf         segops, from what TensorFlow exports
+  --segops-prepare           for a host's pipeline: fused primitives, on tensors
+  --segops-expand-cpu        then, on memrefs: tuned kernels, in upstream's ops
+  --segops-to-loops          plain loops in upstream dialects
+  --segops-to-cpu-loops      the tuned CPU loops, for reading
+  --segops-to-llvm           the LLVM dialect, by the tuned CPU path
+  --segops-to-gpu-loops      the GPU kernels' loops, for reading
+  --segops-to-nvvm           NVVM kernels, and host code in the LLVM dialect
 )";
 
 /// As upstream's does, but with the other tools' care for input and output.
@@ -54,6 +55,7 @@ int segopsOptMain(int argc, char **argv) {
   registerPassesAndPipelines();
   DialectRegistry registry;
   registerDialects(registry);
+  registerStableHLOStubs(registry);
   registerTensorFlowStubs(registry);
   registerAllExtensions(registry);
 

@@ -109,6 +109,13 @@ void registerTensorFlowStubs(DialectRegistry &registry);
 /// `--segops-import-tf`: from such ops to segops and upstream dialects.
 void buildImportTensorFlowPipeline(OpPassManager &pm);
 
+/// Likewise for StableHLO and CHLO in their generic form.
+void registerStableHLOStubs(DialectRegistry &registry);
+
+/// `--segops-import-stablehlo`, whose option `keepOthers` leaves every op but
+/// the scatters and gathers.
+void buildImportStableHLOPipeline(OpPassManager &pm, bool keepOthers = false);
+
 /// Makes the pipelines and each of their passes known by name.
 void registerPassesAndPipelines();
 

@@ -25,6 +25,21 @@ def ImportTensorFlowPass : Pass<"segops-import-tf", "ModuleOp"> {
   ];
 }
 
+def ImportStableHLOPass : Pass<"segops-import-stablehlo", "ModuleOp"> {
+  let summary = "Turn StableHLO in its generic form into segops and linalg";
+  let description = [{
+    Public too: see [StableHLO](stablehlo.md).
+  }];
+  let options = [
+    Option<"keepOthers", "keep-others", "bool", "false",
+           "Convert only scatters and gathers, and leave the other ops">
+  ];
+  let dependentDialects = EmittedDialects # [
+    "::mlir::cf::ControlFlowDialect",
+    "::mlir::math::MathDialect"
+  ];
+}
+
 def ImportTensorOpsPass : Pass<"segops-import-tensor-ops"> {
   let summary = "Turn tensor.gather and tensor.scatter into segops";
   let description = [{

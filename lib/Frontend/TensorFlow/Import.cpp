@@ -20,9 +20,6 @@ using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::tensorflow;
 
-/// No tensor has more dimensions, so a longer vector is no shape.
-static constexpr int64_t kLongestShape = 64;
-
 static bool isResource(Value value) {
   auto opaque = dyn_cast<OpaqueType>(getElementTypeOrSelf(value));
   return opaque && opaque.getTypeData().starts_with("resource");
@@ -36,42 +33,11 @@ Type tensorflow::convertElementType(Type type) {
                                           : nullptr;
 }
 
-Type Node::getElementType() const {
+Type tensorflow::getResultElement(const Node &node) {
+  Operation *op = node.op;
   return op->getNumResults() > 0
              ? convertElementType(getElementTypeOrSelf(op->getResult(0)))
              : nullptr;
-}
-
-Attribute tensorflow::findAttribute(Operation *op, StringRef key) {
-  auto properties =
-      dyn_cast_if_present<DictionaryAttr>(op->getPropertiesAsAttribute());
-  return properties && properties.contains(key) ? properties.get(key)
-                                                : op->getDiscardableAttr(key);
-}
-
-int64_t Node::getInteger(StringRef attribute) const {
-  auto number = dyn_cast_if_present<IntegerAttr>(getAttribute(attribute));
-  return number ? number.getValue().getSExtValue() : 0;
-}
-
-std::optional<SmallVector<Index>> Node::getIndices(unsigned operand) const {
-  Value vector = operands[operand];
-  RankedTensorType type = getTensorType(vector);
-  if (type.getRank() > 1 || !type.hasStaticShape() ||
-      type.getNumElements() > kLongestShape ||
-      !(type.getElementType().isSignlessInteger(32) ||
-        type.getElementType().isSignlessInteger(64)))
-    return std::nullopt;
-  return llvm::map_to_vector(llvm::seq(type.getNumElements()), [&](int64_t i) {
-    return e.loadIndex(vector, Values(type.getRank(), e.index(i)));
-  });
-}
-
-std::optional<SmallVector<int64_t>> Node::getConstants(unsigned operand) const {
-  std::optional<SmallVector<Index>> elements = getIndices(operand);
-  return elements
-             ? getConstantIntValues(getAsOpFoldResult(getValues(*elements)))
-             : std::nullopt;
 }
 
 static Imported importArithmetic(Node &node) {
@@ -93,7 +59,7 @@ static Imported importArithmetic(Node &node) {
                            .Default("");
   Emitter &e = node.e;
   Values operands = node.operands;
-  Type element = node.getElementType();
+  Type element = getResultElement(node);
   if (function.empty() || operands.empty() ||
       node.getAttribute("data_format") == e.getStringAttr("NCHW"))
     return std::nullopt;
@@ -167,7 +133,7 @@ static LogicalResult importOp(Emitter &e, Operation &op, IRMapping &values) {
       values.map(op.getOperand(0), updated->front());
       results = Values();
     } else if (llvm::none_of(op.getResults(), isResource) &&
-               node.getElementType()) {
+               getResultElement(node)) {
       for (auto *import : {importSegmentOp, importShapeOp, importArithmetic})
         if (!results)
           results = import(node);

@@ -31,7 +31,7 @@ static bool isOnes(Value value) {
     return isOnes(fill->getOperand(1));
   Operation *constant = match(value, "tf.Const", 0);
   auto elements = dyn_cast_if_present<DenseFPElementsAttr>(
-      constant ? tensorflow::findAttribute(constant, "value") : nullptr);
+      constant ? findAttribute(constant, "value") : nullptr);
   return elements && elements.isSplat() &&
          elements.getSplatValue<APFloat>().isExactlyValue(1);
 }

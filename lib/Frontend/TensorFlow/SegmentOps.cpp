@@ -14,7 +14,6 @@
 using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::tensorflow;
-using Results = FailureOr<Values>;
 
 /// Reports operands that do not fit, for which the op has no results.
 template <typename OpTy, typename... Operands>

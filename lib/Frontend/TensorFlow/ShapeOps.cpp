@@ -10,36 +10,21 @@
 using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::tensorflow;
-using Results = FailureOr<Values>;
 
 /// A vector whose elements stay known, so that they never go through memory.
 static Value emitVector(Node &node, ArrayRef<Index> elements,
                         ArrayRef<int64_t> shape) {
-  Type element = node.getElementType();
+  Type element = getResultElement(node);
   Values integers = llvm::map_to_vector(
       elements, [&](Index each) { return node.e.integer(element, each); });
   return tensor::FromElementsOp::create(
       node.e, RankedTensorType::get(shape, element), integers);
 }
 
-static Value emitReshape(Emitter &e, Value tensor, ArrayRef<Index> sizes) {
-  RankedTensorType type = getTensorType(tensor);
-  SmallVector<int64_t> shape = splitSizes(sizes).first;
-  // Adding ones keeps each index as it is, which lets fusion see through it.
-  if (auto groups = getReassociationIndicesForReshape(type, type.clone(shape));
-      groups && type.getRank() > 0 && type.getRank() < std::ssize(sizes) &&
-      tensor::CollapseShapeOp::inferCollapsedType(type.clone(shape), *groups) ==
-          type)
-    return tensor::ExpandShapeOp::create(
-        e, type.clone(shape), tensor, *groups,
-        getMixedValues(shape, splitSizes(sizes).second, e));
-  return emitUnflatten(e, emitFlatten(e, tensor), sizes);
-}
-
 static Results importConst(Node &node) {
   auto elements =
       dyn_cast_if_present<DenseElementsAttr>(node.getAttribute("value"));
-  Type element = node.getElementType();
+  Type element = getResultElement(node);
   if (!elements || !element)
     return node.refuse()
            << "its value is not a dense tensor of numbers or strings";
@@ -204,7 +189,7 @@ Imported tensorflow::importShapeOp(Node &node) {
       node.name == "IdentityN")
     return operands;
   if ((node.is("Shape", 1) || node.is("Size", 1)) &&
-      !node.getElementType().isSignlessInteger())
+      !getResultElement(node).isSignlessInteger())
     return Results(node.refuse() << "its result must hold integers");
   if (node.is("Shape", 1))
     return Values{emitVector(node, e.dims(operands[0]), getRank(operands[0]))};
@@ -215,15 +200,15 @@ Imported tensorflow::importShapeOp(Node &node) {
   if (node.is("Squeeze", 1))
     return importSqueeze(node);
   if (node.is("StridedSlice", 4) &&
-      getTensorType(operands[0]).getElementType() == node.getElementType())
+      getTensorType(operands[0]).getElementType() == getResultElement(node))
     return importStridedSlice(node);
   if (node.is("Fill", 2) && getRank(operands[1]) == 0)
     return importFill(node, node.getIndices(0), e.load(operands[1], {}));
   if ((node.is("ZerosLike", 1) || node.is("OnesLike", 1)) &&
-      node.getElementType().isSignlessIntOrFloat())
+      getResultElement(node).isSignlessIntOrFloat())
     return importFill(
         node, e.dims(operands[0]),
-        e.constant(node.getElementType(), node.name == "OnesLike"));
+        e.constant(getResultElement(node), node.name == "OnesLike"));
 
   bool isPack = node.name == "Pack" && !operands.empty();
   bool isConcat = node.name == "ConcatV2" && operands.size() > 1;
@@ -239,7 +224,7 @@ Imported tensorflow::importShapeOp(Node &node) {
   auto isAlike = [&](Value part) {
     RankedTensorType type = getTensorType(part);
     return type.getRank() == getRank(operands[0]) &&
-           type.getElementType() == node.getElementType();
+           type.getElementType() == getResultElement(node);
   };
   if (!llvm::all_of(ArrayRef(operands).drop_back(!isPack), isAlike))
     return Results(node.refuse() << "its operands differ in rank or in type");

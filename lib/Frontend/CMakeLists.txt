@@ -1,0 +1,19 @@
+add_segops_library(SegopsImport
+  Node.cpp
+  StableHLO/Attributes.cpp
+  StableHLO/Gather.cpp
+  StableHLO/Import.cpp
+  StableHLO/Pointwise.cpp
+  StableHLO/Reductions.cpp
+  StableHLO/Scalars.cpp
+  StableHLO/Scatter.cpp
+  StableHLO/ShapeOps.cpp
+  StableHLO/Slices.cpp
+  StableHLO/Stubs.cpp
+  StableHLO/Windows.cpp
+  TensorFlow/Import.cpp
+  TensorFlow/Raise.cpp
+  TensorFlow/SegmentOps.cpp
+  TensorFlow/ShapeOps.cpp
+  TensorFlow/Stubs.cpp
+  LINK SegopsCodegen)

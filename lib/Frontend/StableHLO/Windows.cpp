@@ -1,0 +1,190 @@
+//===- Windows.cpp - Any gather or scatter, as one of rows ----------------===//
+
+#include "Windows.h"
+
+#include "Support/Tensors.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+using namespace mlir::segops::stablehlo;
+
+static std::optional<SmallVector<Dims>> readFields(Node &node,
+                                                   Windows::Kind kind) {
+  if (kind == Windows::Kind::Gather)
+    return parseFields(getText(node, "dimension_numbers"), "gather",
+                       {"offset_dims", "collapsed_slice_dims",
+                        "operand_batching_dims", "start_indices_batching_dims",
+                        "start_index_map", "index_vector_dim"});
+  return parseFields(getText(node, "scatter_dimension_numbers"), "scatter",
+                     {"update_window_dims", "inserted_window_dims",
+                      "input_batching_dims", "scatter_indices_batching_dims",
+                      "scatter_dims_to_operand_dims", "index_vector_dim"});
+}
+
+/// Where `dim` is in `dims`, or their number.
+static size_t findPlace(ArrayRef<int64_t> dims, int64_t dim) {
+  return llvm::find(dims, dim) - dims.begin();
+}
+
+FailureOr<Windows> Windows::read(Node &node, Kind kind, Value operand,
+                                 Value indices, int64_t rankOfItems) {
+  Emitter &e = node.e;
+  std::optional<SmallVector<Dims>> fields = readFields(node, kind);
+  if (!fields || fields->back().size() > 1)
+    return node.refuse() << "its dimension numbers cannot be read";
+  RankedTensorType type = getTensorType(indices);
+  if (!type.getElementType().isInteger() || type.getElementType().isInteger(1))
+    return node.refuse() << "its indices must be integers";
+  // These are promises, and the results do not depend on them.
+  node.getAttribute("indices_are_sorted");
+  if (kind == Kind::Scatter)
+    node.getAttribute("unique_indices");
+
+  Windows windows(e, kind, indices);
+  int64_t rank = getRank(operand);
+  ArrayRef<int64_t> collapsed = (*fields)[1];
+  windows.rankOfItems = rankOfItems;
+  windows.windowedInItems = (*fields)[0];
+  windows.batch = (*fields)[2];
+  windows.batchInIndices = (*fields)[3];
+  windows.started = (*fields)[4];
+  int64_t vectorDim = windows.vectorDim =
+      fields->back().empty() ? 0 : fields->back()[0];
+  windows.indexDims = getOtherDims({vectorDim}, type.getRank());
+  windows.windowed = getOtherDims({collapsed, windows.batch}, rank);
+  windows.operandSizes = e.dims(operand);
+  if (!areDistinctDims({collapsed, windows.batch}, rank) ||
+      !areDistinctDims({windows.started, windows.batch}, rank) ||
+      !areDistinctDims({windows.batchInIndices}, type.getRank()) ||
+      !areDistinctDims({windows.batchInIndices, vectorDim},
+                       type.getRank() + 1) ||
+      !areDistinctDims({windows.windowedInItems}, rankOfItems) ||
+      !llvm::is_sorted(windows.windowedInItems) ||
+      windows.batch.size() != windows.batchInIndices.size() ||
+      windows.windowed.size() != windows.windowedInItems.size() ||
+      std::ssize(windows.indexDims) + std::ssize(windows.windowed) !=
+          rankOfItems)
+    return node.refuse() << "its dimension numbers do not fit its operands";
+
+  Index length =
+      vectorDim < type.getRank() ? e.dim(indices, vectorDim) : e.index(1);
+  Bool fits = length == std::ssize(windows.started);
+  for (auto [own, other] :
+       llvm::zip_equal(windows.batch, windows.batchInIndices))
+    fits = fits & (windows.operandSizes[own] == e.dim(indices, other));
+  if (fits.getConstant() == false)
+    return node.refuse() << "its indices have the wrong shape";
+  require(fits, "the indices of a gather or a scatter have the wrong shape");
+  return windows;
+}
+
+SmallVector<Index> Windows::getWindowSizes(Value items) const {
+  SmallVector<Index> sizes(operandSizes.size(), e.index(1));
+  for (auto [dim, inItems] : llvm::zip_equal(windowed, windowedInItems))
+    sizes[dim] = e.dim(items, inItems);
+  return sizes;
+}
+
+Bool Windows::fits(ArrayRef<Index> sizes) const {
+  Bool all = e.boolean(true);
+  for (auto [dim, size] : llvm::enumerate(sizes)) {
+    Index most = operandSizes[dim];
+    all =
+        all & size.isBelow(
+                  (llvm::is_contained(windowed, dim) ? most : most.min(1)) + 1);
+  }
+  return all;
+}
+
+void Windows::setWindowSizes(ArrayRef<Index> sizes) {
+  windowSizes.assign(sizes.begin(), sizes.end());
+  // A gather moves a whole window back to 0, wherever it starts.
+  row = llvm::filter_to_vector(windowed, [&](int64_t dim) {
+    return (sizes[dim] == operandSizes[dim]).getConstant() == true &&
+           (kind == Kind::Gather || !llvm::is_contained(started, dim));
+  });
+  keyed = getOtherDims({row}, std::ssize(sizes));
+}
+
+bool Windows::isPartial(int64_t dim) const {
+  return llvm::is_contained(windowed, dim) && !llvm::is_contained(row, dim);
+}
+
+SmallVector<Index> Windows::getSizes(ArrayRef<int64_t> dims) const {
+  return llvm::map_to_vector(dims,
+                             [&](int64_t dim) { return operandSizes[dim]; });
+}
+
+Index Windows::getNumRows() const { return e.product(getSizes(keyed)); }
+
+Value Windows::emitKeys() const {
+  auto sizes = llvm::map_to_vector(
+      indexDims, [&](int64_t dim) { return e.dim(indices, dim); });
+  Dims partial = llvm::filter_to_vector(
+      keyed, [&](int64_t dim) { return isPartial(dim); });
+  for (int64_t dim : partial)
+    sizes.push_back(windowSizes[dim]);
+  auto reads = llvm::map_to_vector(
+      llvm::seq(std::ssize(started)), [&](int64_t coordinate) {
+        auto at =
+            llvm::map_to_vector(llvm::seq(getRank(indices)), [&](int64_t dim) {
+              return dim == vectorDim
+                         ? e.getAffineConstantExpr(coordinate)
+                         : e.getAffineDimExpr(findPlace(indexDims, dim));
+            });
+        return Read{indices,
+                    AffineMap::get(sizes.size(), 0, at, e.getContext())};
+      });
+  bool isNarrow = getNumRows().getConstant().value_or(INT64_MAX) <= INT32_MAX;
+  Type type = e.getIntegerType(isNarrow ? 32 : 64);
+
+  return emitPointwise(
+      e, reads, type, sizes, [&](ValueRange starts, ArrayRef<Index> point) {
+        Index key = e.index(0);
+        Bool isInside = e.boolean(true);
+        for (int64_t dim : keyed) {
+          Index at = e.index(0);
+          if (size_t n = findPlace(started, dim); n < started.size())
+            at = emitStart(e, starts[n], getElementTypeOrSelf(indices));
+          if (kind == Kind::Gather)
+            at = at.clamp(0, operandSizes[dim] - windowSizes[dim]);
+          if (size_t n = findPlace(batch, dim); n < batch.size())
+            at = point[findPlace(indexDims, batchInIndices[n])];
+          if (size_t n = findPlace(partial, dim); n < partial.size())
+            at = at + point[indexDims.size() + n];
+          if (kind == Kind::Scatter)
+            isInside = isInside & at.isBelow(operandSizes[dim]);
+          key = key * operandSizes[dim] + at;
+        }
+        return e.integer(type, e.select(isInside, key, -1));
+      });
+}
+
+Value Windows::toRows(Value tensor) const {
+  Dims order = keyed;
+  order.append(row);
+  tensor = emitTranspose(e, tensor, order);
+  SmallVector<Index> sizes = getSizes(row);
+  sizes.insert(sizes.begin(), getNumRows());
+  return keyed.size() == 1 ? tensor : emitReshape(e, tensor, sizes);
+}
+
+Value Windows::fromRows(Value rows) const {
+  Dims order = keyed;
+  order.append(row);
+  if (keyed.size() != 1)
+    rows = emitReshape(e, rows, getSizes(order));
+  return emitTranspose(e, rows, invertPermutationVector(order));
+}
+
+Dims Windows::getOrderOfItems() const {
+  Dims order = getOtherDims({windowedInItems}, rankOfItems);
+  for (bool isKey : {true, false})
+    for (auto [dim, inItems] : llvm::zip_equal(windowed, windowedInItems))
+      if (isPartial(dim) == isKey)
+        order.push_back(inItems);
+  return order;
+}
