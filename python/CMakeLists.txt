@@ -27,7 +27,8 @@ nanobind_add_module(_native STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   native/Module.cpp
   native/Results.cpp
   native/Strings.cpp
-  native/Threads.cpp)
+  native/Threads.cpp
+  native/XLA.cpp)
 target_link_libraries(_native PRIVATE SegopsC)
 # Loading the system's C++ library first can keep a framework from its own.
 target_link_options(_native PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)

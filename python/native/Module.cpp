@@ -103,4 +103,5 @@ NB_MODULE(_native, module) {
   bindDispatcher(module);
   bindStrings(module);
   bindThreads(module);
+  bindXLA(module);
 }

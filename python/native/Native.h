@@ -110,6 +110,7 @@ void bindArrow(nb::module_ &module);
 void bindDispatcher(nb::module_ &module);
 void bindStrings(nb::module_ &module);
 void bindThreads(nb::module_ &module);
+void bindXLA(nb::module_ &module);
 
 } // namespace segops::python
 

@@ -11,9 +11,10 @@ using namespace segops::python;
 /// The most that the runtime takes.
 static constexpr uint32_t kMostThreads = 1024;
 
-/// These are only used under the interpreter's lock, or set once before use.
-static int64_t numThreads = 0;
-/// As in torch/csrc/stable/c/shim.h. They return 0 if they succeed.
+static std::atomic<int64_t> numThreads = 0;
+
+/// As in torch/csrc/stable/c/shim.h. They return 0 if they succeed, and are set
+/// once, before any call on tensors.
 static int32_t (*torchParallelFor)(int64_t begin, int64_t end, int64_t grain,
                                    void (*body)(int64_t, int64_t, void *),
                                    void *context) = nullptr;

@@ -27,6 +27,7 @@ from segops._api.segments import (
 from segops._api.sparse import sparse_bincount, sparse_split
 from segops._core.compile import Function, Module, compile, set_num_threads
 from segops._core.types import OutOfMemoryError
+from segops._frameworks import recorders as _recorders
 from segops._frameworks.tensorflow import from_tensorflow
 
 if "torch" in sys.modules:
@@ -62,3 +63,5 @@ __all__ = [
     "unsorted_segment_sum",
     "unsorted_segment_var",
 ]
+
+_recorders.hide_from_autograph(*(globals()[name] for name in __all__))

@@ -13,6 +13,7 @@ from segops._core.types import NumPyArray, Shape
 
 version: str
 LARGEST_STATIC_SIZE: int
+XLA_HANDLER: object
 
 class Function:
     @property
@@ -68,6 +69,9 @@ def compile(
 def set_num_threads(count: int) -> None: ...
 def set_torch_threads(parallel_for: int, get_num_threads: int) -> None:
     """Takes the addresses of those two functions of PyTorch's stable C API."""
+
+def register_for_xla(key: str, function: Function, numbers: list[int | None]) -> None:
+    """For custom calls with that `key`. XLA passes the arguments whose number is None."""
 
 def pack_objects(strings: list[Any], is_text: bool) -> tuple[NumPyArray, NumPyArray]: ...
 def pack_padded(rows: NumPyArray, data: NumPyArray, offsets: NumPyArray) -> None: ...

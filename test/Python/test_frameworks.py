@@ -77,7 +77,7 @@ def test_what_cannot_be_updated_or_differentiated(torch, jax):
     with pytest.raises(ValueError, match=r"ref .* elements share memory"):
         scatter_min(torch.ones(1).expand(2), [0], [0])
     with pytest.raises(TypeError, match="JAX transformation"):
-        jax.jit(lambda data: sqrt_n(data, [0], 1))(jax.numpy.ones(1))
+        jax.jit(segops.compile(segops.jit(abs).mlir(np.ones(1, "f4"))).main)(jax.numpy.ones(1))
     with pytest.raises(TypeError, match="on meta"):
         sqrt_n(np.ones(1), torch.zeros(1, dtype=torch.int32, device="meta"), 1)
     weights = torch.nn.Parameter(torch.ones(1))

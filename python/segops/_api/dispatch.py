@@ -11,6 +11,7 @@ from types import ModuleType
 import numpy as np
 
 from segops._core.types import Tensor
+from segops._frameworks.recorders import find_recorder
 from segops._ops.record import OpDef, Options
 from segops._tracing import trace
 from segops._tracing.scope import active
@@ -48,6 +49,8 @@ def apply(op: OpDef, options: Options, *operands: Tensor) -> Sequence[Tensor]:
     has_tensor = torch is not None and any(isinstance(each, torch.Tensor) for each in operands)
     if is_tracing and (has_tensor or holds_symbol(operands)):
         return trace.apply(op, options, operands)
+    if recorder := find_recorder(operands):
+        return list(recorder.apply(op, options, operands))
     dask = sys.modules.get("dask.array")
     if dask is not None and any(isinstance(each, dask.Array) for each in operands):
         from segops._frameworks import dask as chunked

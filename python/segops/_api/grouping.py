@@ -5,6 +5,7 @@ from typing import Self, SupportsIndex
 from segops._api.annotations import ArrayLike
 from segops._api.dispatch import apply
 from segops._core.types import Tensor
+from segops._frameworks.recorders import hide_from_autograph
 from segops._ops import segments
 from segops._tracing.trees import Structure
 
@@ -68,3 +69,6 @@ class Segments(Structure):
 
     def __repr__(self) -> str:
         return f"<{self.num_segments} segments>"
+
+
+hide_from_autograph(vars(Segments)["from_offsets"].__func__)

@@ -15,6 +15,7 @@ from segops._api.dispatch import get_cached_torch_calls, get_torch_calls
 from segops._api.traces import Choice, Traces, fetch_followed, have_shapes
 from segops._core.plan import mark_constant
 from segops._core.types import Tensor
+from segops._frameworks.recorders import find_recorder, hide_from_autograph
 from segops._tracing import trees
 from segops._tracing.scope import active
 from segops._tracing.trace import Trace
@@ -175,6 +176,9 @@ class _Method:
         return self.__func__.mlir(self.__self__, *arguments, **keywords)
 
 
+hide_from_autograph(Jitted, _Method)
+
+
 @mark_constant
 def _try_find(
     function: Jitted[..., Any], request: Sequence[Any], _: object, *objects: object
@@ -193,6 +197,8 @@ def _run(choice: Choice, operands: list[Any], torch: ModuleType | None) -> Seque
         if torch is not None and isinstance(each, torch.Tensor):
             return list(get_cached_torch_calls().run_trace(choice.trace, program, operands))
         is_plain = False
+    if not is_plain and (recorder := find_recorder(operands)):
+        return list(recorder.run_plan(choice.trace.plan, operands))
     natives = [np.array(each) if type(each) is float else each for each in operands]
     return (is_plain and program.compiled.try_call(0, *natives)) or program.run(operands)
 

@@ -160,7 +160,7 @@ class Jax(DLPack):
 
     def get_stream(self, array: Tensor) -> int:
         if isinstance(array, sys.modules["jax"].core.Tracer):
-            raise TypeError("segops cannot be called inside a JAX transformation such as jit")
+            raise TypeError("a compiled module cannot be called in a JAX transformation")
         return super().get_stream(array)
 
     def adopt(self, result: Tensor, like: Tensor) -> Tensor:
@@ -178,8 +178,27 @@ class Jax(DLPack):
         return jax.dlpack.from_dlpack(result)
 
 
+def is_variable(value: object) -> bool:
+    """Of TensorFlow's, or of Keras on it."""
+    held = getattr(value, "_value", None) if get_library(value) == "keras" else value
+    return get_kind(held) is _KINDS["tensorflow"] and hasattr(held, "assign")
+
+
+def is_recorded_by_tensorflow(value: object) -> bool:
+    """Whether it is a tensor or a variable, while a graph or a gradient tape may take note."""
+    tf = sys.modules.get("tensorflow")
+    if tf is None or not (is_variable(value) or isinstance(value, getattr(tf, "Tensor", ()))):
+        return False
+    tapes = sys.modules["tensorflow.python.eager.record"]
+    return bool(not tf.executing_eagerly() or tapes.could_possibly_record())
+
+
 def needs_gradient(value: Tensor) -> bool:
     """Backward, or forward."""
+    if is_recorded_by_tensorflow(value):
+        if is_variable(value):
+            return bool(value.trainable)
+        return bool(sys.modules["tensorflow.python.eager.record"].should_record_backprop([value]))
     torch = sys.modules.get("torch")
     if torch is None or not isinstance(value, torch.Tensor):
         return False
@@ -239,6 +258,17 @@ class Torch(Kind):
         )
 
 
+def is_string(native: object) -> bool:
+    return isinstance(native, Raw) and native.type == Type.string
+
+
+def view_in_numpy(value: Tensor) -> NumPyArray:
+    """For what TensorFlow holds or passes. Its own conversion fails for a single bfloat16."""
+    if hasattr(value, "numpy") and value.shape.rank == 0:
+        value = value.numpy()
+    return np.asarray(value, object if type(value) is bytes else None)
+
+
 class TensorFlow(Kind):
     """Through NumPy, and so on the CPU."""
 
@@ -246,7 +276,10 @@ class TensorFlow(Kind):
         refuse_other_structures(value, name)
         if updated and not hasattr(value, "assign"):
             raise TypeError(f"{name} is updated in place, but a TensorFlow tensor is immutable")
-        array = np.array(value.numpy()) if updated else np.asarray(value)
+        if not hasattr(value, "numpy"):
+            raise TypeError(f"{name} is symbolic, but a compiled module cannot be in a graph")
+        refuse_gradient(value, name)
+        array = np.array(value.numpy()) if updated else view_in_numpy(value)
         if value.dtype.name == "string":
             raw, _ = strings.pack_array(np.array(value.numpy(), object))
             tf = sys.modules["tensorflow"]

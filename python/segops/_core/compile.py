@@ -178,7 +178,7 @@ def set_num_threads(n: int) -> None:
     """Sets how many threads later calls use.
 
     Args:
-        n: Up to 1,024. 0, the default, is one for each CPU.
+        n: Up to 1,024. 0, the default, is one for each CPU; or for tensors, PyTorch's own threads.
 
     >>> segops.set_num_threads(0)
     """
