@@ -1,6 +1,7 @@
 """Times a training step of whole models: compiled with segops, and in PyTorch's own ways."""
 
 import argparse
+import ctypes
 import multiprocessing
 import os
 import statistics
@@ -64,8 +65,13 @@ def _start(name: str, way: str, cache: str) -> tuple[float, list[Array]] | None:
     seconds = time.perf_counter() - begin
     # A layer that caches has another graph from its second step on.
     _step()
-    Path("/proc/self/clear_refs").write_text("5")
     return seconds, [loss.numpy(), torch.cat([each.flatten() for each in gradients]).numpy()]
+
+
+def _forget_peak() -> None:
+    """What compiling and the first answers took is no part of a step."""
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
 
 
 def _time_round() -> list[float]:
@@ -88,6 +94,7 @@ def compare(name: str) -> dict[str, Cost]:
             process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
             if started := stack.enter_context(process).submit(_start, name, way, cache).result():
                 running[way], (first_steps[way], answers[way]) = process, started
+                process.submit(_forget_peak).result()
         if not all(x <= TOLERANCE for x in map(deviation, answers["segops"], answers["eager"])):
             sys.exit(f"{name}: the loss or the gradients differ from those of eager mode")
         times = {way: list[float]() for way in running}

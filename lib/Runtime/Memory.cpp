@@ -20,7 +20,38 @@ using namespace mlir::segops::runtime;
 namespace {
 constexpr int64_t kHugePage = int64_t{2} << 20;
 
+/// A block of huge pages is a mapping of its own. In `malloc`'s heap, one that
+/// is kept would stop the memory that others have freed from being given back.
 struct Block {
+  static Block allocate(int64_t capacity) {
+    if (capacity < kHugePage)
+      return {
+          static_cast<std::byte *>(std::aligned_alloc(kAlignment, capacity)),
+          capacity};
+    size_t room = static_cast<size_t>(capacity) + kHugePage;
+    void *mapping = mmap(nullptr, room, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED)
+      return {};
+    size_t skipped = -reinterpret_cast<uintptr_t>(mapping) % kHugePage;
+    std::byte *data = static_cast<std::byte *>(mapping) + skipped;
+    if (skipped > 0)
+      munmap(mapping, skipped);
+    munmap(data + capacity, kHugePage - skipped);
+#ifdef MADV_HUGEPAGE
+    // Only a hint: the block is just as usable if this fails.
+    madvise(data, capacity, MADV_HUGEPAGE);
+#endif
+    return {data, capacity};
+  }
+
+  void release() const {
+    if (capacity < kHugePage)
+      std::free(data);
+    else
+      munmap(data, capacity);
+  }
+
   std::byte *data = nullptr;
   int64_t capacity = 0;
 };
@@ -54,7 +85,7 @@ public:
 
   void give(Block block) {
     if (block.capacity > kMaxBytes)
-      return std::free(block.data);
+      return block.release();
     std::scoped_lock lock(mutex);
     while (blocks.size() == kMaxBlocks || bytes + block.capacity > kMaxBytes)
       dropOldest();
@@ -80,7 +111,7 @@ private:
   }
 
   void dropOldest() {
-    std::free(blocks.front().data);
+    blocks.front().release();
     bytes -= blocks.front().capacity;
     blocks.erase(blocks.begin());
   }
@@ -102,16 +133,8 @@ static bool hasRoomFor(int64_t capacity) {
              std::min(getAvailableMemory(), getMemoryLimit() - bytesInUse);
 }
 
-static Block allocateFresh(int64_t capacity, int64_t alignment) {
-  if (!hasRoomFor(capacity))
-    return {};
-  void *data = std::aligned_alloc(alignment, capacity);
-#ifdef MADV_HUGEPAGE
-  // Only a hint: the block is just as usable if this fails.
-  if (data && alignment == kHugePage)
-    madvise(data, capacity, MADV_HUGEPAGE);
-#endif
-  return {static_cast<std::byte *>(data), capacity};
+static Block allocateFresh(int64_t capacity) {
+  return hasRoomFor(capacity) ? Block::allocate(capacity) : Block();
 }
 
 /// `aligned_alloc` passes by the allocator's per-thread cache, and would take
@@ -137,10 +160,10 @@ Buffer runtime::allocate(int64_t size) {
   BlockCache &cache = BlockCache::get();
   Block block = cache.take(capacity);
   if (!block.data)
-    block = allocateFresh(capacity, alignment);
+    block = allocateFresh(capacity);
   if (!block.data) {
     cache.clear();
-    block = allocateFresh(capacity, alignment);
+    block = allocateFresh(capacity);
   }
   if (!block.data)
     return {};

@@ -107,6 +107,12 @@ def test_vmap_and_nan(rng):
     compare(program, x, rng.integers(0, 5, (3, 9), "i4"))
 
 
+def test_a_sum_of_halves_rounds_after_each_update():
+    compare(
+        lambda x, ids: jax.ops.segment_sum(x, ids, 1), np.ones(3000, "f2"), np.zeros(3000, "i4")
+    )
+
+
 def test_arithmetic_at_its_limits():
     def program(x, y, real):
         unsigned = x.astype("u4"), y.astype("u4")

@@ -4,6 +4,7 @@
 
 #include "Support/Numbers.h"
 #include "Support/Tensors.h"
+#include "Support/Types.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -95,7 +96,10 @@ Value RowScatter::emitTuned(StringRef combiner, bool startsAtZero) const {
   };
   if (combiner == "update")
     return emitScatter<ScatterUpdateOp>();
-  if (element.isInteger(1))
+  // StableHLO rounds a sum of halves after each term, and segops only once.
+  bool rounds = getArithmeticType(element) != element &&
+                (combiner == "add" || combiner == "multiply");
+  if (element.isInteger(1) || rounds)
     return nullptr;
   if (combiner == "add" && startsAtZero)
     return emitReduction<UnsortedSegmentSumOp>();

@@ -9,7 +9,15 @@ from torch.fx import Graph, Node
 from segops._frameworks.torch.backend.ids import TYPES, check_range, has_wrapping_ids
 from segops._frameworks.torch.backend.regions import Region
 from segops._frameworks.torch.backend.rewriting import insert_before, replace
-from segops._frameworks.torch.backend.steps import Left, Step, Writer, get_tensor, require_plain
+from segops._frameworks.torch.backend.steps import (
+    Left,
+    Step,
+    Writer,
+    get_tensor,
+    get_type,
+    require_plain,
+)
+from segops._tracing import shapes
 from segops._tracing.symbols import Traced
 
 aten = torch.ops.aten
@@ -38,18 +46,19 @@ def _set_index(node: Node, dim: int, index: Node) -> None:
 
 
 def _insert_check(user: Node, ids: Node, dim: int, wraps: bool) -> Node:
-    """A copy of `ids`, which exists only if all are in range."""
+    """`ids` plus a 0 that exists only if all are in range. Unlike a copy, that costs no memory."""
     table, old = user.args[0], get_tensor(ids)
     bound = get_tensor(table).shape[dim]
 
     def write(writer: Writer) -> Traced:
         check_range(writer.load(ids), writer.get_size(bound), wraps)
-        return writer.load(ids)
+        return shapes.full([], 0, get_type(ids))
 
     if isinstance(bound, torch.SymInt):
         insert_before(user, aten.sym_size.int, (table, dim % get_tensor(table).ndim), bound)
-    copy = insert_before(user, aten.clone.default, (ids,), old.new_empty(old.shape))
-    return replace(Region(copy, {copy: Step("view", [], write)}))
+    blank = insert_before(user, aten.new_zeros.default, (ids, []), old.new_zeros([]))
+    zero = replace(Region(blank, {blank: Step("view", [], write)}))
+    return insert_before(user, aten.add.Tensor, (ids, zero), old + get_tensor(zero))
 
 
 def guard_ids(graph: Graph) -> None:

@@ -109,14 +109,20 @@ class Regions:
             pending += [x for x in step.operands if estimate_size(x) == size and x not in pending]
         return False
 
+    def _only_normalizes(self, node: Node) -> bool:
+        """Whether it divides by a gathered total, as a softmax does. To save the quotient for the
+        backward graph, beside the dividend, would double what attention stores."""
+        divisor = self._steps.get(node.args[1]) if node.target is aten.div.Tensor else None
+        return divisor is not None and divisor.kind == "gather"
+
     def _belongs(self, node: Node, sink: Step) -> bool:
         step = self._steps.get(node)
         if step is None or step.kind != "pointwise":
             return step is not None and step.kind not in _SINKS
         size = estimate_size(node)
-        # It is broadcast, so each of its elements would be computed many times.
+        # It is broadcast, so its elements would be computed one by one, and not in vectors.
         if size < estimate_size(sink.operands[0]):
-            return False
+            return self._only_normalizes(node)
         if size <= sink.num_items * _WIDEST_STORED_ROW:
             return len(node.users) == 1
         return not (self._is_stored_anyway(node) and self._reads_stored_rows(node))
