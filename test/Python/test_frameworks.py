@@ -38,7 +38,8 @@ def addresses(monkeypatch):
         found.append(array.ctypes.data)
         return call(kernel, stream, array, *others)
 
-    monkeypatch.setattr(program.Compiled, "call", spy)
+    for method in "call", "call_in_torch":
+        monkeypatch.setattr(program.Compiled, method, spy)
     return found
 
 

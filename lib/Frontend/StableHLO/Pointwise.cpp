@@ -134,7 +134,7 @@ Results stablehlo::importElementwise(Node &node) {
     bool mayBeScalar = (node.name == "select" && number == 0) ||
                        (node.name == "clamp" && number != 1);
     bool isWhole = getRank(operand) == type.getRank();
-    if (!isWhole && !(mayBeScalar && getRank(operand) == 0))
+    if (!isWhole && (!mayBeScalar || getRank(operand) != 0))
       return node.refuse() << "its operands differ from its result in rank";
     reads.push_back({operand, AffineMap::getMinorIdentityMap(type.getRank(),
                                                              getRank(operand),

@@ -50,7 +50,7 @@ static Value emitAddress(Emitter &e, Value memref, ValueRange indices) {
       ValueRange(e.integer(e.getI64Type(), position * 2)));
 }
 
-Value cpu::emitVectorLoad(Emitter &e, Value memref, Values indices,
+Value cpu::emitVectorLoad(Emitter &e, Value memref, ArrayRef<Value> indices,
                           int64_t lanes) {
   Type element = getElementTypeOrSelf(memref);
   auto complexType = dyn_cast<ComplexType>(element);
@@ -64,7 +64,7 @@ Value cpu::emitVectorLoad(Emitter &e, Value memref, Values indices,
 }
 
 void cpu::emitVectorStore(Emitter &e, Value vector, Value memref,
-                          Values indices) {
+                          ArrayRef<Value> indices) {
   if (!isa<ComplexType>(getElementTypeOrSelf(memref)))
     vector::StoreOp::create(e, vector, memref, indices);
   else

@@ -15,8 +15,10 @@ namespace mlir::segops::cpu {
 Value emitBroadcast(Emitter &e, Value number, int64_t lanes);
 
 /// These reach neighbouring elements of the last dimension.
-Value emitVectorLoad(Emitter &e, Value memref, Values indices, int64_t lanes);
-void emitVectorStore(Emitter &e, Value vector, Value memref, Values indices);
+Value emitVectorLoad(Emitter &e, Value memref, ArrayRef<Value> indices,
+                     int64_t lanes);
+void emitVectorStore(Emitter &e, Value vector, Value memref,
+                     ArrayRef<Value> indices);
 
 /// `complex.add`, `create`, `re` or `im`, on vectors.
 Value emitComplexOp(Emitter &e, Operation *op, ValueRange operands);
