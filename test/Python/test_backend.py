@@ -93,6 +93,17 @@ def test_extremes_of_special_values(dtype, include_self):
     assert_same_step(reduce, x.to(dtype), base.to(dtype), ids())
 
 
+def test_exponentials_at_their_limits(capfd):
+    def add(x, a, b):
+        return [zeros(x).index_add(0, b, rows) for rows in (x[a].exp(), x[a].sigmoid())]
+
+    row = torch.tensor(
+        [-math.inf, -1e30, -104, -80, -0.0, 1e-8, 1, 80, 89, 1e30, math.inf, math.nan]
+    )
+    assert_same_step(add, row.expand(NODES, WIDTH), ids(), ids())
+    assert "segops: left" not in capfd.readouterr().err
+
+
 def test_negative_ids_wrap(draw):
     assert_same_step(SPELLINGS["index_put"], draw(NODES, WIDTH), ids(-NODES), ids(-NODES))
 

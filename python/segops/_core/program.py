@@ -26,7 +26,7 @@ def _is_deterministic() -> bool:
 
 
 @lru_cache(256)
-def _compile(source: str, target: str, device: int, repeatable: bool) -> _native.Function:
+def compile_main(source: str, target: str, device: int, repeatable: bool) -> _native.Function:
     return compile_native(source.encode(), target, device, repeatable, False)[b"main"]
 
 
@@ -50,7 +50,7 @@ class Compiled:
         for number in spaced if device < 0 else []:
             argument = rf"%arg{number}: tensor<[^ ]*>"
             source = re.sub(argument, r"\g<0> {segops.spaced_rows}", source, count=1)
-        return _compile(source, "cpu" if device < 0 else gpu_target, max(device, 0), repeatable)
+        return compile_main(source, "cpu" if device < 0 else gpu_target, max(device, 0), repeatable)
 
     def call_in_torch(self, stream: int, *operands: object) -> tuple[Any, ...] | None:
         return self.call(stream, *operands) if stream else self.try_call_in_torch(0, *operands)

@@ -5,7 +5,7 @@ Unless `jax_enable_x64` is on, JAX has no elements of 64 bits. They then cross a
 
 import hashlib
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -15,9 +15,8 @@ import numpy as np
 from segops import _native
 from segops._core.arrays import NUMPY, is_string
 from segops._core.call import Parameter, convert_literal, is_literal, to_index
-from segops._core.compile import compile_native
 from segops._core.plan import Plan
-from segops._core.program import Program, make_parameters
+from segops._core.program import Program, compile_main, make_parameters
 from segops._core.sizes import OPERATORS, evaluate
 from segops._core.types import COMPLEX, FLOATS, Tensor, Type, find_type
 from segops._frameworks.backward import prepare_backward
@@ -43,15 +42,11 @@ def _is_missing(element: int) -> bool:
     return bool(jax.dtypes.canonicalize_dtype(dtype) != dtype)
 
 
-@cache
-def _compile(source: str) -> _native.Function:
-    return compile_native(source.encode(), "cpu", 0, False, False)[b"main"]
-
-
 @partial(jax.custom_vjp, nondiff_argnums=(0,))
 def _call(call: _Call, *arrays: Tensor) -> Sequence[Tensor]:
     key = hashlib.sha256(f"{call.numbers}{call.program.source}".encode()).hexdigest()
-    _native.register_for_xla(key, _compile(call.program.source), list(call.numbers))
+    function = compile_main(call.program.source, "cpu", 0, False)
+    _native.register_for_xla(key, function, list(call.numbers))
     types = [
         jax.ShapeDtypeStruct((*shape, 2), np.int32)
         if _is_missing(element)

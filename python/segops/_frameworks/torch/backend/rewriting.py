@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch.fx import Node
 
+from segops._core.program import compile_main
 from segops._core.sizes import Size
 from segops._frameworks.torch.backend import running
 from segops._frameworks.torch.backend.regions import Region
@@ -97,11 +98,16 @@ def insert_before(sink: Node, op: object, arguments: tuple[Any, ...], value: obj
 
 
 def _write(writer: _Writer) -> str:
+    """It compiles the function too, while the region can still be left. The first call finds it."""
     token = active.set(writer.scope)
     try:
-        return writer.scope.builder.finish([get_value(writer.compute(writer.region.sink))], ())
+        source = writer.scope.builder.finish([get_value(writer.compute(writer.region.sink))], ())
+        compile_main(source, "cpu", 0, False)
+    except (TypeError, ValueError) as error:
+        raise Left(f"segops cannot compile it: {error}") from error
     finally:
         active.reset(token)
+    return source
 
 
 def replace(region: Region) -> Node:
