@@ -84,7 +84,10 @@ Bool Selector::canAffordTables() const {
   Bool isLong = plan.valueBytes >= kLongRowBytes;
   isLong = isLong | plan.e.boolean(plan.op.getFused() && !plan.isCheapToMove);
   Index mostBytes = plan.e.select(isLong, kLargeTableBytes, kCachedTableBytes);
-  Bool isAffordable = affordable >= plan.numThreads.min(plan.maxTasks);
+  // To sort instead takes twice the work, which only a known thread repays.
+  Index numThreads =
+      plan.op.getExact() ? plan.numThreads : plan.e.index(kLeastAssumedThreads);
+  Bool isAffordable = affordable >= numThreads.min(plan.maxTasks);
   return (plan.tableBytes <= mostBytes) & isAffordable;
 }
 
