@@ -87,7 +87,8 @@ public:
   /// This is `runtime::kResolveSymbol`. It takes no lock, which a fork could
   /// leave held. Threads that reach a kernel together each compile it.
   static void *resolveKernel(runtime::Context *context, Code *code,
-                             std::atomic<void *> *word, const char *text);
+                             std::atomic<void *> *word, const char *text,
+                             int64_t width);
 
   const CodeOptions options;
   Linked main;
@@ -97,7 +98,7 @@ private:
     Linked linked;
     Kernel *next;
   };
-  llvm::Expected<Linked> loadKernel(StringRef text);
+  llvm::Expected<Linked> loadKernel(StringRef text, int64_t width);
 
   std::string cacheDirectory;
   std::atomic<Kernel *> kernels = nullptr;
@@ -169,13 +170,14 @@ Code::~Code() {
     delete std::exchange(kernel, kernel->next);
 }
 
-llvm::Expected<Linked> Code::loadKernel(StringRef text) {
-  CacheEntry entry(cacheDirectory, runtime::kDeferredKernelSymbol, text,
+llvm::Expected<Linked> Code::loadKernel(StringRef text, int64_t width) {
+  CacheEntry entry(cacheDirectory,
+                   runtime::kDeferredKernelSymbol + std::to_string(width), text,
                    options);
   std::optional<std::string> object = entry.read();
   if (!object) {
-    if (llvm::Error error =
-            compileKernelToObject(text, options).moveInto(object.emplace()))
+    if (llvm::Error error = compileKernelToObject(text, width, options)
+                                .moveInto(object.emplace()))
       return error;
     entry.write(*object);
   }
@@ -183,11 +185,13 @@ llvm::Expected<Linked> Code::loadKernel(StringRef text) {
 }
 
 void *Code::resolveKernel(runtime::Context *context, Code *code,
-                          std::atomic<void *> *word, const char *text) {
+                          std::atomic<void *> *word, const char *text,
+                          int64_t width) {
   Linked linked;
   std::string error;
-  runOnLargeStack(
-      [&] { error = llvm::toString(code->loadKernel(text).moveInto(linked)); });
+  runOnLargeStack([&] {
+    error = llvm::toString(code->loadKernel(text, width).moveInto(linked));
+  });
   if (!linked.address) {
     runtime::Frame::get(context).fail({context->where,
                                        "cannot compile a kernel: " + error,

@@ -325,7 +325,8 @@ FailureOr<std::string> segops::compileToObject(
 }
 
 llvm::Expected<std::string>
-segops::compileKernelToObject(StringRef source, const CodeOptions &options) {
+segops::compileKernelToObject(StringRef source, int64_t width,
+                              const CodeOptions &options) {
   auto machine = createMachine(options.cpu);
   if (!machine)
     return machine.takeError();
@@ -338,7 +339,7 @@ segops::compileKernelToObject(StringRef source, const CodeOptions &options) {
       &context, [&](Diagnostic &diagnostic) { errors += diagnostic.str(); });
   auto module = parseSourceString<ModuleOp>(source, &context);
   PassManager pm(&context);
-  buildDeferredKernelPipeline(pm);
+  buildDeferredKernelPipeline(pm, width);
 
   llvm::LLVMContext llvmContext;
   std::unique_ptr<llvm::Module> translated;

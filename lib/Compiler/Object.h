@@ -66,6 +66,7 @@ FailureOr<std::string> compileToObject(
 
 /// Compiles the text of a deferred kernel, as `runtime::kDeferredKernelSymbol`.
 llvm::Expected<std::string> compileKernelToObject(StringRef source,
+                                                  int64_t width,
                                                   const CodeOptions &options);
 
 } // namespace mlir::segops

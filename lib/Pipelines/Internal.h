@@ -18,8 +18,9 @@ struct CPUOptions {
 void buildCPUPipeline(OpPassManager &pm, const ToLLVMOptions &options,
                       const CPUOptions &cpu);
 
-/// The rest of that pipeline, for a module with one deferred kernel.
-void buildDeferredKernelPipeline(OpPassManager &pm);
+/// The rest of that pipeline, for a module with one deferred kernel. `width` is
+/// 0 unless the kernel is compiled for each width.
+void buildDeferredKernelPipeline(OpPassManager &pm, int64_t width);
 
 /// The passes of that pipeline that make loops of kernels, for a module that
 /// holds nothing else.

@@ -204,6 +204,8 @@ static void addCPUKernels(OpPassManager &pm, const ToLLVMOptions &options,
   if (options.portable)
     return;
   pm.addPass(createShareKernelsPass());
+  if (cpu.defersKernels && cpu.strategy.empty())
+    pm.addPass(createDeferWidthsPass());
   addStrategies(pm, cpu.strategy);
   if (cpu.defersKernels)
     pm.addPass(createDeferKernelsPass());
@@ -247,7 +249,12 @@ void segops::buildCPUPipeline(OpPassManager &pm, const ToLLVMOptions &options,
   addCPUConversion(pm);
 }
 
-void segops::buildDeferredKernelPipeline(OpPassManager &pm) {
+void segops::buildDeferredKernelPipeline(OpPassManager &pm, int64_t width) {
+  if (width > 0) {
+    pm.addPass(createFixWidthPass({width}));
+    addStrategies(pm, /*strategy=*/"");
+    pm.addPass(createDeferKernelsPass());
+  }
   addCPULoops(pm, /*isParallel=*/true);
   addCPUConversion(pm);
 }

@@ -61,12 +61,15 @@ inline constexpr const char *kDescriptorSymbol = "segopsModuleDescriptor";
 
 /// A kernel that is compiled when it is first reached calls the function
 /// `kResolveSymbol`, which only the JIT defines. It passes the context, the
-/// address of `kResolverSymbol`, a word that is null at first, and its text. It
-/// gets back its code, or null after an error.
+/// address of `kResolverSymbol`, a word that is null at first, its text, and
+/// the width of rows to compile it for, or 0. It gets back its code, or null
+/// after an error.
 inline constexpr const char *kResolveSymbol = "segopsResolveKernel";
 inline constexpr const char *kResolverSymbol = "segopsKernelResolver";
 /// The name of the function in that text.
 inline constexpr const char *kDeferredKernelSymbol = "segops.deferred_kernel";
+/// Beyond this width, a row's loop is lost in its work.
+inline constexpr int64_t kMostDeferredWidth = 256;
 
 /// The alignment of every allocation: a cache line.
 inline constexpr int64_t kAlignment = 64;

@@ -99,6 +99,25 @@ def DeferKernelsPass : Pass<"segops-defer-kernels", "ModuleOp"> {
   }];
 }
 
+def DeferWidthsPass : Pass<"segops-defer-widths", "ModuleOp"> {
+  let summary = "(internal) Leave rows of dynamic width to a kernel for each width";
+  let description = [{
+    Makes each `keyed_reduce` of dynamic width call a deferred kernel instead,
+    if it has many items and narrow rows. That kernel is marked
+    `segops.per_width`: it takes the width last, and the JIT compiles it once
+    for each width that it meets.
+  }];
+  let dependentDialects = CPUDialects;
+}
+
+def FixWidthPass : Pass<"segops-fix-width", "ModuleOp"> {
+  let summary = "(internal) Give the rows of such a kernel their width";
+  let options = [
+    Option<"width", "width", "int64_t", "1", "The number of columns">
+  ];
+  let dependentDialects = CPUDialects;
+}
+
 def PrimitivesToCPUPass : Pass<"segops-primitives-to-cpu"> {
   let summary = "(internal) Lower primitives on memrefs to tuned CPU loops";
   let description = [{

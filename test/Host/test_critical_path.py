@@ -25,8 +25,8 @@ def over_offsets(rng):
     return Call("grouped_reduce", (data, offsets), {"kind": "0 : i32"})
 
 
-def sparse_updates(rng):
-    return Call("scatter_add", inputs.scatter_min(rng, 2 * M, 8 * M, (), "uniform", "f2").operands)
+def sparse_updates(rng, pattern):
+    return Call("scatter_add", inputs.scatter_min(rng, 2 * M, 8 * M, (), pattern, "f2").operands)
 
 
 # A float sum is the hard case, since it may not ask how many threads there are.
@@ -37,7 +37,8 @@ CALLS = {
         rng, 32 * M, M // 2, (), "uniform", "f4"
     ),
     "crowded-keys": lambda rng: inputs.sqrt_n(rng, 16 * M, 10_000, (), "hot", "f4"),
-    "sparse-updates": sparse_updates,
+    "sparse-updates": lambda rng: sparse_updates(rng, "uniform"),
+    "sparse-updates, with a hot key": lambda rng: sparse_updates(rng, "hot"),
     "sorted": lambda rng: inputs.sqrt_n(rng, 8 * M, 4 * M, (), "sorted", "f4"),
     "sorted, with a hot key": lambda rng: inputs.sqrt_n(rng, 2 * M, M, (20,), "hot-sorted", "f4"),
     "many-keys": lambda rng: inputs.sqrt_n(rng, 8 * M, 4 * M, (), "uniform", "f4"),

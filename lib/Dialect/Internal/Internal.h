@@ -53,6 +53,10 @@ inline constexpr StringLiteral kWhereAttrName = "segops.where";
 /// text.
 inline constexpr StringLiteral kDeferredAttrName = "segops.deferred";
 
+/// On such a kernel: it is compiled for each value of its last argument, which
+/// is the width of its rows.
+inline constexpr StringLiteral kPerWidthAttrName = "segops.per_width";
+
 /// On an `scf.for` over the columns of a row: its iterations are independent,
 /// but for a sum that it carries, which may be taken in any order.
 inline constexpr StringLiteral kRowAttrName = "segops.row";

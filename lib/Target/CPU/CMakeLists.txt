@@ -10,6 +10,7 @@ add_segops_library(SegopsToCPU
   KeyedReduce/Buckets.cpp
   KeyedReduce/CopyGatheredMatrices.cpp
   KeyedReduce/Crowding.cpp
+  KeyedReduce/DeferWidths.cpp
   KeyedReduce/Entries.cpp
   KeyedReduce/Items.cpp
   KeyedReduce/KeyRanges.cpp

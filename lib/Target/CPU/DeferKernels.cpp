@@ -2,7 +2,6 @@
 
 #include "Outline.h"
 
-#include "Runtime/ABI.h"
 #include "Target/Passes.h"
 
 namespace mlir::segops {
@@ -20,18 +19,6 @@ static bool standsAlone(func::FuncOp func) {
   return uses && uses->empty();
 }
 
-static void defer(func::FuncOp kernel) {
-  OwningOpRef<func::FuncOp> copy = kernel.clone();
-  copy->setName(runtime::kDeferredKernelSymbol);
-  copy->setPublic();
-  std::string text;
-  llvm::raw_string_ostream os(text);
-  copy->print(os, cpu::getExactPrintingFlags());
-  kernel.eraseBody();
-  kernel->setAttr(kDeferredAttrName,
-                  StringAttr::get(kernel.getContext(), text));
-}
-
 namespace {
 struct DeferKernelsPass final
     : segops::impl::DeferKernelsPassBase<DeferKernelsPass> {
@@ -44,7 +31,7 @@ struct DeferKernelsPass final
     for (auto func : getOperation().getOps<func::FuncOp>())
       if (func->hasAttr(kKernelAttrName) && !func.isDeclaration() &&
           !alwaysReached.contains(func.getName()) && standsAlone(func))
-        defer(func);
+        cpu::deferKernel(func);
   }
 };
 } // namespace

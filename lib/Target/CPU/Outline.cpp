@@ -3,11 +3,24 @@
 #include "Outline.h"
 
 #include "Dialect/Internal/Internal.h"
+#include "Runtime/ABI.h"
 #include "Support/Locations.h"
 #include "Support/Regions.h"
 
 using namespace mlir;
 using namespace mlir::segops;
+
+/// Prints all of an op but its locations, whatever the command line asks for.
+static std::string printExactly(Operation *op) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  op->print(os, OpPrintingFlags()
+                    .assumeVerified()
+                    .useLocalScope()
+                    .enableDebugInfo(false)
+                    .elideLargeElementsAttrs(INT64_MAX));
+  return text;
+}
 
 /// A kernel reports errors at the place of its call. A check that comes from
 /// another place, such as a line in the body of a linalg op, keeps its own.
@@ -41,10 +54,7 @@ cpu::KernelOutliner::outline(Operation *op, StringRef name,
   if (complete)
     complete(kernel);
 
-  std::string text;
-  llvm::raw_string_ostream os(text);
-  kernel.print(os, getExactPrintingFlags());
-  auto [entry, isNew] = kernels.try_emplace(text, kernel);
+  auto [entry, isNew] = kernels.try_emplace(printExactly(kernel), kernel);
   if (isNew)
     symbols.insert(kernel);
   else
@@ -52,10 +62,16 @@ cpu::KernelOutliner::outline(Operation *op, StringRef name,
   return func::CallOp::create(caller, loc, entry->second, captures);
 }
 
-OpPrintingFlags cpu::getExactPrintingFlags() {
-  return OpPrintingFlags()
-      .assumeVerified()
-      .useLocalScope()
-      .enableDebugInfo(false)
-      .elideLargeElementsAttrs(INT64_MAX);
+bool cpu::hasCalls(Operation *op) {
+  return op->walk([](CallOpInterface) { return WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
+void cpu::deferKernel(func::FuncOp kernel) {
+  OwningOpRef<func::FuncOp> copy = kernel.clone();
+  copy->setName(runtime::kDeferredKernelSymbol);
+  copy->setPublic();
+  kernel.eraseBody();
+  kernel->setAttr(kDeferredAttrName,
+                  StringAttr::get(kernel.getContext(), printExactly(*copy)));
 }

@@ -7,8 +7,12 @@
 
 namespace mlir::segops::cpu {
 
-/// Prints all of an op but its locations, whatever the command line asks for.
-OpPrintingFlags getExactPrintingFlags();
+/// A function that the op called could run other kernels, which would leave
+/// their own place for errors behind. So such an op stays out of kernels.
+bool hasCalls(Operation *op);
+
+/// Makes a declaration of `kernel`, which holds its definition as text.
+void deferKernel(func::FuncOp kernel);
 
 /// Adds kernels to a module, and shares those that are alike.
 class KernelOutliner {
@@ -16,8 +20,8 @@ public:
   explicit KernelOutliner(ModuleOp module) : symbols(module) {}
 
   /// Replaces `op`, which has no results, with a call to a kernel that holds
-  /// it. `complete` may change the kernel and its results, but not its
-  /// arguments.
+  /// it. `complete` may change the kernel and its results. If it adds
+  /// arguments, the caller adds them to the call.
   func::CallOp outline(Operation *op, StringRef name,
                        function_ref<void(func::FuncOp)> complete = nullptr);
 

@@ -13,19 +13,12 @@ namespace mlir::segops {
 using namespace mlir;
 using namespace mlir::segops;
 
-/// A function that the op called could run other kernels, which would leave
-/// their own place for errors behind.
-static bool hasCalls(Operation *op) {
-  return op->walk([](CallOpInterface) { return WalkResult::interrupt(); })
-      .wasInterrupted();
-}
-
 static bool becomesKernel(Operation *op) {
   auto structured = dyn_cast<DestinationStyleOpInterface>(op);
   return structured && structured.hasPureBufferSemantics() &&
          (isa<linalg::LinalgOp>(op) ||
           isa<SegopsInternalDialect>(op->getDialect())) &&
-         op->getNumResults() == 0 && !hasCalls(op);
+         op->getNumResults() == 0 && !cpu::hasCalls(op);
 }
 
 namespace {

@@ -3,20 +3,26 @@
 #include "RuntimeCalls.h"
 
 #include "Dialect/Internal/Internal.h"
+#include "Runtime/ABI.h"
 
 using namespace mlir;
 using namespace mlir::segops;
 
-///   code = word; if it is null: code = segopsResolveKernel(&word, text)
+///   word = words[width], or the only one
+///   code = word; if it is null: code = segopsResolveKernel(&word, text, width)
 ///   if it is null still: return failure; else return code(arguments)
 static void defineStub(LLVM::LLVMFuncOp stub, StringRef text,
                        RuntimeCalls &runtime) {
   ImplicitLocOpBuilder b(stub.getLoc(), stub.getContext());
   Type pointer = b.getType<LLVM::LLVMPointerType>();
-  auto word = LLVM::GlobalOp::create(
-      b, pointer, /*isConstant=*/false, LLVM::Linkage::Private,
+  bool isPerWidth = stub->removeAttr(kPerWidthAttrName) != nullptr;
+  auto words = LLVM::GlobalOp::create(
+      b,
+      LLVM::LLVMArrayType::get(
+          pointer, isPerWidth ? runtime::kMostDeferredWidth + 1 : 1),
+      /*isConstant=*/false, LLVM::Linkage::Private,
       (stub.getName() + ".code").str(), b.getAttr<LLVM::ZeroAttr>());
-  runtime.insert(word);
+  runtime.insert(words);
 
   Block *entry = stub.addEntryBlock(b);
   Block *resolve = stub.addBlock(), *fail = stub.addBlock();
@@ -29,13 +35,17 @@ static void defineStub(LLVM::LLVMFuncOp stub, StringRef text,
   };
 
   b.setInsertionPointToStart(entry);
-  Value address = LLVM::AddressOfOp::create(b, word);
+  Value width = entry->getArguments().back();
+  if (!isPerWidth)
+    width = LLVM::ConstantOp::create(b, b.getI64IntegerAttr(0));
+  Value address = LLVM::GEPOp::create(
+      b, pointer, pointer, LLVM::AddressOfOp::create(b, words), width);
   auto known = LLVM::LoadOp::create(b, pointer, address, alignof(void *));
   known.setOrdering(LLVM::AtomicOrdering::acquire);
   callUnlessNull(known, resolve);
 
   b.setInsertionPointToStart(resolve);
-  callUnlessNull(runtime.resolveKernel(b, address, text), fail);
+  callUnlessNull(runtime.resolveKernel(b, address, text, width), fail);
 
   // A status of false means failure.
   LLVM::LLVMFunctionType type = stub.getFunctionType();

@@ -59,7 +59,7 @@ void RuntimeCalls::setWhere(ImplicitLocOpBuilder &b) {
 }
 
 Value RuntimeCalls::resolveKernel(ImplicitLocOpBuilder &b, Value word,
-                                  StringRef text) {
+                                  StringRef text, Value width) {
   auto resolver = symbols.lookup<LLVM::GlobalOp>(runtime::kResolverSymbol);
   if (!resolver) {
     OpBuilder detached(b.getContext());
@@ -68,9 +68,9 @@ Value RuntimeCalls::resolveKernel(ImplicitLocOpBuilder &b, Value word,
         LLVM::Linkage::External, runtime::kResolverSymbol, Attribute());
     insert(resolver);
   }
-  return call(
-             b, runtime::kResolveSymbol, word.getType(),
-             {LLVM::AddressOfOp::create(b, resolver), word, getString(b, text)})
+  return call(b, runtime::kResolveSymbol, word.getType(),
+              {LLVM::AddressOfOp::create(b, resolver), word, getString(b, text),
+               width})
       .getResult();
 }
 

@@ -32,7 +32,8 @@ public:
   /// Makes the builder's location the place that kernels report errors at.
   void setWhere(ImplicitLocOpBuilder &b);
   /// Compiles a deferred kernel, stores its code in `word`, and returns that.
-  Value resolveKernel(ImplicitLocOpBuilder &b, Value word, StringRef text);
+  Value resolveKernel(ImplicitLocOpBuilder &b, Value word, StringRef text,
+                      Value width);
   Operation *checkStack(ImplicitLocOpBuilder &b);
   Value numThreads(ImplicitLocOpBuilder &b);
   void parallelFor(ImplicitLocOpBuilder &b, Value numTasks, Value task,

@@ -34,7 +34,7 @@ Schedule::Counts Schedule::emitPieces(const Ranges &ranges) {
   Emitter &e = plan.e;
   Index pieceLength = getPieceLength(plan, buckets.maxRows, buckets.count);
   Index mostInWhole = pieceLength;
-  if (!plan.op.getFresh() && plan.mayDrift)
+  if (!plan.op.getFresh() && !plan.isStaged && plan.mayDrift)
     mostInWhole = (buckets.maxRows * kLeastItemsPerRow)
                       .clamp(kMostItemsSummedInPlace, pieceLength);
   // The ranges add up to less than twice the items.
@@ -84,14 +84,22 @@ void Schedule::run(StringRef strategy,
   });
 }
 
+void Schedule::accumulateIfHot(const Piece &piece,
+                               function_ref<void(const Table &)> addItems,
+                               function_ref<void()> otherwise) const {
+  plan.e.when(
+      piece.partial >= 0,
+      [&] { partials[piece.partial].fill(piece.numRows, addItems); },
+      otherwise);
+}
+
 void Schedule::accumulate(const Piece &piece,
                           function_ref<void(const Table &)> addItems) const {
   Emitter &e = plan.e;
   if (!plan.op.getFresh())
-    return e.when(
-        piece.partial >= 0,
-        [&] { partials[piece.partial].fill(piece.numRows, addItems); },
-        [&] { addItems(Table::getDest(plan, piece.firstKey)); });
+    return accumulateIfHot(piece, addItems, [&] {
+      addItems(Table::getDest(plan, piece.firstKey));
+    });
 
   // The next task of this thread gets the same memory, still in cache.
   Table table = Table::allocate(plan, plan.layout, piece.numRows);

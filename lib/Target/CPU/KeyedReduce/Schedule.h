@@ -29,6 +29,11 @@ public:
   /// Gives `addItems` a table for the piece, and disposes of what it has added.
   void accumulate(const Piece &piece,
                   function_ref<void(const Table &)> addItems) const;
+  /// Likewise for a piece of a hot bucket. For a whole one it emits
+  /// `otherwise`.
+  void accumulateIfHot(const Piece &piece,
+                       function_ref<void(const Table &)> addItems,
+                       function_ref<void()> otherwise) const;
   void flush(const Piece &piece, Index row, const RowState &state) const;
 
   Index getNumPieces() const { return counts.pieces; }

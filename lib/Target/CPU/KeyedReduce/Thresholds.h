@@ -32,6 +32,10 @@ inline constexpr int64_t kStackRowBytes = 1024;
 /// vector.
 inline constexpr int64_t kCounterColumnBytes = 32;
 
+/// With fewer items, a dynamic width wastes under a millisecond a call, which
+/// would seldom repay a kernel for that width.
+inline constexpr int64_t kLeastItemsForOwnWidth = 1 << 16;
+
 /// Beyond this a table leaves the level-2 cache, and its rows are prefetched.
 inline constexpr int64_t kLargeTableBytes = 512 << 10;
 

@@ -5,19 +5,21 @@
 // item names. Hashing costs time only for the items.
 //
 //   check the items, and sort them stably by bucket
-//   parallel for each bucket:
+//   parallel for each piece of a hot bucket: add its entries to a table
+//   and for each other bucket:
 //     chain the entries of each row together, through a hash table of the rows
 //     for each chain: combine its entries, and commit the key
+//   merge the pieces
 //
 //===----------------------------------------------------------------------===//
 
 #include "Target/CPU/KeyedReduce/Partition.h"
 #include "Target/CPU/KeyedReduce/Prefetch.h"
+#include "Target/CPU/KeyedReduce/Schedule.h"
 #include "Target/CPU/KeyedReduce/Strategy.h"
 
 #include "Support/LoopState.h"
 #include "Target/CPU/Hints.h"
-#include "Target/CPU/Tasks.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -91,24 +93,22 @@ void cpu::emitSparseUpdates(const Plan &plan) {
   Entries entries(plan, buckets, Entries::choosePayload(plan), plan.numItems);
   emitPartition(plan, buckets, entries, ranges);
 
-  Layout layout = plan.getLayoutOfTotals();
-  Chunks chunks(buckets.count, plan.maxTasks * kGrain);
-  Table runs = Table::allocate(plan, layout, e.index(1), chunks.count);
+  Schedule schedule(plan, buckets, ranges);
+  Table runs = Table::allocate(plan, plan.getLayoutOfTotals(), e.index(1),
+                               schedule.getNumPieces());
   Value cells = e.allocate(e.getIndexType(), plan.numItems * 2);
   Value next = e.allocate(e.getIndexType(), plan.numItems);
-  emitTrace(e, "sparse updates", buckets.count, 0, chunks.count);
-  forEachChunk(e, chunks, [&](Index chunk, Index first, Index last) {
-    e.forRange(first, last, [&](Index bucket) {
-      Task task = {.begin = e.loadIndex(ranges.first, {bucket}),
-                   .end = e.loadIndex(ranges.last, {bucket}),
-                   .firstKey = buckets.getFirstKey(bucket),
-                   .numRows = buckets.getNumRows(bucket)};
-      emitChains(e, entries, task, cells, next);
-      emitRuns(plan, entries, task, next, runs[chunk]);
-    });
+  schedule.run("sparse updates", [&](const Schedule::Piece &piece) {
+    schedule.accumulateIfHot(
+        piece, [&](const Table &table) { entries.addTo(table, piece); },
+        [&] {
+          emitChains(e, entries, piece, cells, next);
+          emitRuns(plan, entries, piece, next, runs[piece.number]);
+        });
   });
   e.release({next, cells});
   runs.release();
+  schedule.release();
   entries.release();
   ranges.release(e);
 }
