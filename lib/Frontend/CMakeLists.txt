@@ -1,9 +1,10 @@
 add_segops_library(SegopsImport
+  Arithmetic.cpp
+  Loops.cpp
   Node.cpp
   StableHLO/Attributes.cpp
   StableHLO/Gather.cpp
   StableHLO/Import.cpp
-  StableHLO/Pointwise.cpp
   StableHLO/Reductions.cpp
   StableHLO/Scalars.cpp
   StableHLO/Scatter.cpp
@@ -11,9 +12,14 @@ add_segops_library(SegopsImport
   StableHLO/Slices.cpp
   StableHLO/Stubs.cpp
   StableHLO/Windows.cpp
+  TensorFlow/Elementwise.cpp
+  TensorFlow/Functions.cpp
   TensorFlow/Import.cpp
   TensorFlow/Raise.cpp
+  TensorFlow/Reductions.cpp
   TensorFlow/SegmentOps.cpp
   TensorFlow/ShapeOps.cpp
+  TensorFlow/Slices.cpp
+  TensorFlow/SparseOps.cpp
   TensorFlow/Stubs.cpp
   LINK SegopsCodegen)

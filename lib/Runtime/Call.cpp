@@ -88,18 +88,30 @@ Variadic::Variadic(std::va_list list, int64_t count) {
     value = va_arg(list, int64_t);
 }
 
-std::string runtime::fill(std::string text, std::span<const int64_t> values) {
+std::string runtime::fill(std::string_view text,
+                          std::span<const int64_t> values) {
+  std::string filled;
   auto replace = [&](const std::string &placeholder, const std::string &value) {
-    for (size_t at = text.find(placeholder); at != std::string::npos;
-         at = text.find(placeholder, at + value.size()))
-      text.replace(at, placeholder.size(), value);
+    if (!text.starts_with(placeholder))
+      return false;
+    filled += value;
+    text.remove_prefix(placeholder.size());
+    return true;
   };
-  for (size_t i = 0; i < values.size(); ++i) {
-    replace("{" + std::to_string(i) + "}", std::to_string(values[i]));
-    replace("{" + std::to_string(i) + ":u}",
-            std::to_string(static_cast<uint64_t>(values[i])));
+  while (!text.empty()) {
+    bool isReplaced = replace("{{", "{");
+    for (size_t i = 0; i < values.size() && !isReplaced; ++i) {
+      std::string start = "{" + std::to_string(i);
+      isReplaced = replace(start + "}", std::to_string(values[i])) ||
+                   replace(start + ":u}",
+                           std::to_string(static_cast<uint64_t>(values[i])));
+    }
+    if (!isReplaced) {
+      std::string plain(text.substr(0, text.find('{', 1)));
+      replace(plain, plain);
+    }
   }
-  return text;
+  return filled;
 }
 
 void Frame::failToAllocate(const char *where, int64_t elementSize,

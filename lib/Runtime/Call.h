@@ -107,8 +107,8 @@ private:
   std::vector<int64_t> many;
 };
 
-/// Replaces each `{N}` and `{N:u}` in `text`.
-std::string fill(std::string text, std::span<const int64_t> values);
+/// Replaces each `{N}` and `{N:u}` in `text`, and each `{{` by `{`.
+std::string fill(std::string_view text, std::span<const int64_t> values);
 
 } // namespace mlir::segops::runtime
 

@@ -1,6 +1,5 @@
 add_segops_library(SegopsCodegen
   Combiner.cpp
-  Elementwise.cpp
   Emitter.cpp
   KeyOrder.cpp
   Numbers.cpp

@@ -61,7 +61,75 @@ def shapes(tf, x):
     return tf.cast(flat * 10, tf.int32), tf.square(tf.exp(-x) / 2)
 
 
+def bags(**options):
+    def function(tf, table, at, ids, weights, shape):
+        ids, weights = (tf.SparseTensor(at, each, shape) for each in (ids, weights))
+        return tf.nn.embedding_lookup_sparse(table, ids, weights, **options)
+
+    return function, (TABLE, AT, IDS.astype("i8"), ROWS[:, 0], SHAPE)
+
+
+def safe_bags(tf, table, at, ids, weights, shape):
+    """It leaves out negative ids and weights, and fills the rows that are then empty."""
+    ids, weights = (tf.SparseTensor(at, each, shape) for each in (ids, weights))
+    return [
+        tf.nn.safe_embedding_lookup_sparse(table, ids, w, default_id=d)
+        for w, d in [(None, None), (weights, 2)]
+    ]
+
+
+def ragged_bags(tf, table, ids, splits):
+    ids = tf.RaggedTensor.from_row_splits(ids, splits, validate=False)
+    return tf.nn.embedding_lookup_sparse(table, ids, None, combiner="mean")
+
+
+def reductions(tf, x, ids):
+    names = ["sum", "mean", "prod", "min", "max"]
+    found = [getattr(tf, f"reduce_{n}")(x, a, a == -1) for n in names for a in (None, 0, -1)]
+    found += [tf.reduce_all(x > 0.1, 1), tf.reduce_any(x > 0.9, 0), tf.reduce_max(-ids - 1)]
+    return [*found, tf.math.unsorted_segment_sum(x, ids, tf.reduce_max(ids) + 1)]
+
+
+def tower(tf, x, w):
+    hidden = tf.sigmoid(tf.matmul(x, w, transpose_b=True)) @ w
+    quotient = tf.math.divide_no_nan(x**3, tf.nn.relu(x - 0.5))
+    return tf.matmul(hidden, x, transpose_a=True), tf.where((x < 0.3) | (x >= 0.6), quotient, 7.0)
+
+
+def coordinates(tf, at, values, shape):
+    cube = tf.sparse.reshape(tf.SparseTensor(at, values, shape), [3, -1, 2])
+    filled = tf.raw_ops.SparseFillEmptyRows(
+        indices=at[:5], values=values[:5], dense_shape=shape, default_value=-1
+    )
+    tiled = tf.tile(at, [2, 3]) + tf.broadcast_to(at[:1, :1], [1, 6])
+    steps = tf.range(values[0] + 9, -3, -2)
+    return cube.indices, cube.dense_shape, list(filled), tf.where(tiled > 3), steps
+
+
+def shrunk(tf, x):
+    return tf.strided_slice(x, [2, 1], [3, 2], begin_mask=3, shrink_axis_mask=1)
+
+
+def branches(tf, x):
+    return [tf.cond(x[0, 0] > limit, lambda: x[1:] * 2, lambda: x + 1) for limit in (-1.0, 2.0)]
+
+
+def sorted_segment(name):
+    """Segment 2 is empty."""
+    ids = np.array([0, 0, 1, 3, 3, 3, 4, 4, 4])
+    return lambda tf, *all: getattr(tf.math, f"segment_{name}")(*all), (ROWS - 0.5, ids)
+
+
 CASES = {
+    **{f"sorted {name}": sorted_segment(name) for name in ["sum", "mean", "prod", "min", "max"]},
+    **{f"weighted {name}": bags(combiner=name) for name in ["sum", "mean", "sqrtn"]},
+    "safe lookup": (safe_bags, (TABLE, AT, IDS.astype("i8") - 2, ROWS[:, 0] - 0.3, SHAPE)),
+    "ragged lookup": (ragged_bags, (TABLE, IDS.astype("i8"), np.array([0, 2, 2, 7, 9]))),
+    "reductions": (reductions, (ROWS, IDS)),
+    "tower": (tower, (ROWS, TABLE)),
+    "coordinates": (coordinates, (AT[::-1], IDS, SHAPE)),
+    "begin and shrink masks": (shrunk, (ROWS,)),
+    "branches": (branches, (ROWS,)),
     **{name: segment(name) for name in ["sum", "mean", "sqrt_n", "prod", "min", "max"]},
     **{f"sparse {name}": sparse_segment(name) for name in ["sum", "mean", "sqrt_n"]},
     "sparse, with a count": sparse_segment("mean", N),
@@ -138,8 +206,65 @@ def test_sparse_segment_ids_must_be_sorted(tf):
         pool(TABLE, IDS[:2], [1, 0])
 
 
-def test_an_op_that_segops_lacks_is_named(tf):
-    with pytest.raises(ValueError, match=r"tf\.Cumsum"):
-        segops.from_tensorflow(trace(tf, tf.cumsum, (ROWS,)))
+def test_a_signature_of_a_saved_model(tf, tmp_path):
+    model = tf.Module()
+    model.table, model.hits = tf.Variable(TABLE), tf.Variable(np.zeros(6, "f4"))
+
+    def serve(ids, at):
+        model.hits.scatter_add(tf.IndexedSlices(1.0, ids))
+        bags = tf.SparseTensor(at, ids, SHAPE)
+        pooled = tf.nn.embedding_lookup_sparse(model.table, bags, None, combiner="sum")
+        return {"pooled": pooled, "hits": model.hits + 0.0}
+
+    specs = [tf.TensorSpec([None], tf.int32), tf.TensorSpec([None, 2], tf.int64)]
+    model.serve = tf.function(serve, input_signature=specs, autograph=False)
+    tf.saved_model.save(model, str(tmp_path), signatures=model.serve)
+    loaded = tf.saved_model.load(str(tmp_path))
+    found = segops.from_tensorflow(loaded.signatures["serving_default"])(ids=IDS, at=AT)
+    expected = model.serve(IDS, AT)
+    for name in expected:
+        np.testing.assert_allclose(found[name], expected[name], rtol=1e-6)
+    np.testing.assert_array_equal(loaded.hits.numpy(), np.bincount(IDS, minlength=6))
+
+
+def test_assertions_are_kept(tf):
+    def checked(x):
+        tf.debugging.check_numerics(tf.math.log(x), 'the "log" {0}')
+        tf.debugging.Assert(tf.reduce_all(x < 5), ["under {0} five", x])
+        tf.debugging.assert_less(x, 3.0, message="under three")
+        return x * 2
+
+    compiled = segops.from_tensorflow(trace(tf, checked, (ROWS[:, 0],)))
+    assert compiled([1, 2]).tolist() == [2, 4]
+    for bad, message in (0, 'the "log" {0}: .* Inf'), (6, "under {0} five"), (4, "under three"):
+        with pytest.raises(ValueError, match=message.replace("{", r"\{")):
+            compiled([1, bad])
+
+
+def test_an_attribute_is_never_ignored(tf):
+    def truncated(x):
+        return tf.raw_ops.Cast(x=x, DstT=tf.bfloat16, Truncate=True)
+
+    with pytest.raises(ValueError, match="Truncate"):
+        segops.from_tensorflow(trace(tf, truncated, (ROWS,)))
+
+
+def test_only_what_has_no_effect_is_dropped(tf):
+    def unused(x):
+        tf.cumsum(x), tf.random.uniform([2]), tf.strings.unicode_script(tf.cast(x, tf.int32))
+        tf.debugging.check_numerics(x, "x")
+        return x + 1
+
+    assert segops.from_tensorflow(trace(tf, unused, (ROWS[:, 0],)))([1]).tolist() == [2]
+
+
+def test_every_op_that_segops_lacks_is_named(tf):
+    def lacking(x):
+        tf.numpy_function(np.sum, [x], tf.float32)
+        return tf.math.erf(tf.cumsum(x))
+
+    with pytest.raises(ValueError) as error:
+        segops.from_tensorflow(trace(tf, lacking, (ROWS,)))
+    assert all(f"tf.{name}" in str(error.value) for name in ["PyFunc", "Cumsum", "Erf"])
     with pytest.raises(TypeError, match="concrete function"):
         segops.from_tensorflow(tf.function(tf.cumsum))

@@ -21,6 +21,7 @@ def ImportTensorFlowPass : Pass<"segops-import-tf", "ModuleOp"> {
   let dependentDialects = EmittedDialects # [
     "::mlir::bufferization::BufferizationDialect",
     "::mlir::cf::ControlFlowDialect",
+    "::mlir::complex::ComplexDialect",
     "::mlir::math::MathDialect"
   ];
 }

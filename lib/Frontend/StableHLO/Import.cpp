@@ -7,7 +7,6 @@
 #include "Support/Tensors.h"
 
 #include "mlir/IR/TypeUtilities.h"
-#include "mlir/IR/Verifier.h"
 
 namespace mlir::segops {
 #define GEN_PASS_DEF_IMPORTSTABLEHLOPASS
@@ -34,31 +33,7 @@ static std::optional<Rule> findRule(Operation *op) {
   name.consume_front("stablehlo.");
   if (isElementwise(name))
     return Rule{"", importElementwise, -1};
-  for (ArrayRef<Rule> rules :
-       {ArrayRef(kRules), getShapeRules(), getSliceRules()})
-    for (const Rule &rule : rules)
-      if (rule.name == name)
-        return rule;
-  return std::nullopt;
-}
-
-static bool isSupported(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!tensor || tensor.getEncoding())
-    return false;
-  // Even a tensor that is empty has strides.
-  int64_t count = 1;
-  for (int64_t size : tensor.getShape())
-    if (llvm::MulOverflow(count, std::max<int64_t>(size, 1), count))
-      return false;
-  Type element = tensor.getElementType();
-  if (auto complexType = dyn_cast<ComplexType>(element))
-    return isa<Float32Type, Float64Type>(complexType.getElementType());
-  return isa<BFloat16Type, Float16Type, Float32Type, Float64Type>(element) ||
-         element.isSignlessInteger(1) ||
-         (element.isInteger() && !element.isSignedInteger() &&
-          llvm::is_contained({8U, 16U, 32U, 64U},
-                             element.getIntOrFloatBitWidth()));
+  return lookUpRule({kRules, getShapeRules(), getSliceRules()}, name);
 }
 
 FailureOr<Node> stablehlo::readNode(Emitter &e, Operation *op) {
@@ -67,14 +42,8 @@ FailureOr<Node> stablehlo::readNode(Emitter &e, Operation *op) {
   std::optional<Rule> rule = isStableHLO(op) ? findRule(op) : std::nullopt;
   if (!rule)
     return node.refuse() << "segops has nothing for it";
-  auto fits = [](int wanted, int64_t count) {
-    return wanted < 0 || wanted == count;
-  };
-  if (!fits(rule->numOperands, op->getNumOperands()) ||
-      !fits(rule->numResults, op->getNumResults()) ||
-      rule->numRegions != op->getNumRegions() || op->hasSuccessors())
-    return node.refuse()
-           << "it has the wrong number of operands, results or regions";
+  if (failed(node.checkCounts(*rule)))
+    return failure();
   for (TypeRange types :
        {TypeRange(op->getOperands()), TypeRange(op->getResults())})
     for (Type type : types)
@@ -116,30 +85,14 @@ bool stablehlo::areDistinctDims(ArrayRef<ArrayRef<int64_t>> lists,
   return count == rank;
 }
 
-/// The ops from `first` up to `node`'s stand for it. Upstream's verifiers find
-/// the static sizes that do not fit.
-static LogicalResult verifyImport(Node &node, Block::iterator first,
-                                  ValueRange results) {
-  std::string problem;
-  {
-    ScopedDiagnosticHandler handler(
-        node.op->getContext(),
-        [&](Diagnostic &found) { problem = found.str(); });
-    for (Operation &added : llvm::make_range(first, node.op->getIterator()))
-      if (failed(verify(&added)))
-        break;
-  }
-  if (!problem.empty())
-    return node.refuse() << "its operands do not fit it: " << problem;
-  if (results.size() != node.op->getNumResults())
-    return node.refuse() << "it has the wrong number of results";
+static LogicalResult verifyTypes(const Node &node, ValueRange results) {
   for (auto [found, declared] :
        llvm::zip_equal(results.getTypes(), node.op->getResultTypes()))
     if (getElementTypeOrSelf(found) != getElementTypeOrSelf(declared) ||
         failed(verifyCompatibleShape(found, declared)))
       return node.refuse() << "its operands give it a " << found << ", not a "
                            << declared;
-  return node.checkAllAttributesAreRead();
+  return success();
 }
 
 static LogicalResult importOp(Operation *op) {
@@ -148,13 +101,8 @@ static LogicalResult importOp(Operation *op) {
   std::optional<Rule> rule = findRule(op);
   if (failed(node) || !rule)
     return failure();
-  Operation *before = op->getPrevNode();
-  Results results = rule->import(*node);
-  if (failed(results) ||
-      failed(verifyImport(*node,
-                          before ? std::next(before->getIterator())
-                                 : op->getBlock()->begin(),
-                          *results)))
+  Results results = node->apply(*rule);
+  if (failed(results) || failed(verifyTypes(*node, *results)))
     return failure();
   for (auto [result, old] : llvm::zip_equal(*results, op->getResults()))
     old.replaceAllUsesWith(emitCast(e, result, getTensorType(old).getShape()));
@@ -162,23 +110,15 @@ static LogicalResult importOp(Operation *op) {
   return success();
 }
 
-/// One error names them all, so that a user learns at once what is in the way.
-static LogicalResult refuseMissingOps(ModuleOp module) {
-  SetVector<StringRef> names;
-  Operation *first = nullptr;
+static SmallVector<Operation *> findMissingOps(ModuleOp module) {
+  SmallVector<Operation *> missing;
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    StringRef name = op->getName().getStringRef();
-    if (!isStableHLO(op) || findRule(op) ||
-        (name == "stablehlo.return" && isStableHLO(op->getParentOp())))
-      return;
-    names.insert(name);
-    first = first ? first : op;
+    bool endsRegion = op->getName().getStringRef() == "stablehlo.return" &&
+                      isStableHLO(op->getParentOp());
+    if (isStableHLO(op) && !findRule(op) && !endsRegion)
+      missing.push_back(op);
   });
-  if (!first)
-    return success();
-  return emitError(first->getLoc())
-         << "cannot be imported: segops has nothing for "
-         << llvm::join(names, ", ");
+  return missing;
 }
 
 /// StableHLO never changes an argument, unless the caller has donated it.
@@ -199,7 +139,7 @@ struct ImportStableHLOPass final
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    if (!keepOthers && failed(refuseMissingOps(module)))
+    if (!keepOthers && failed(refuseMissingOps(findMissingOps(module))))
       return signalPassFailure();
     // Scatters go first, while they can still see what their operands are.
     SmallVector<Operation *> ops, others;

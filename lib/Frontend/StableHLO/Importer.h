@@ -10,6 +10,8 @@
 #include "Attributes.h"
 
 #include "Dialect/Internal/Internal.h"
+#include "Frontend/Arithmetic.h"
+#include "Frontend/Loops.h"
 #include "Frontend/Node.h"
 
 namespace mlir::segops::stablehlo {
@@ -18,17 +20,7 @@ namespace mlir::segops::stablehlo {
 // Ops
 //===----------------------------------------------------------------------===//
 
-/// It may assume ranked tensors of elements that segops has, and the counts of
-/// its `Rule`. It need not give its results their declared sizes.
-using Importer = Results (*)(Node &);
-
-struct Rule {
-  StringLiteral name;
-  Importer import;
-  /// -1 stands for any number.
-  int numOperands, numResults = 1;
-  unsigned numRegions = 0;
-};
+// An importer may assume ranked tensors of elements that segops has.
 
 ArrayRef<Rule> getShapeRules();
 ArrayRef<Rule> getSliceRules();
@@ -57,6 +49,11 @@ std::string getText(Node &node, StringRef key);
 /// An array of integers, of `length` unless that is -1.
 FailureOr<Dims> getDims(Node &node, StringRef key, int64_t length = -1);
 
+/// An array with a number for each dimension; or, if `operand` is given and the
+/// op has it, that.
+FailureOr<SmallVector<Index>> getBounds(Node &node, StringRef key,
+                                        unsigned operand = UINT_MAX);
+
 /// Whether each is in `[0, rank)`, and none repeats in any of the lists.
 bool areDistinctDims(ArrayRef<ArrayRef<int64_t>> lists, int64_t rank);
 
@@ -68,13 +65,6 @@ Dims getOtherDims(ArrayRef<ArrayRef<int64_t>> lists, int64_t rank);
 //===----------------------------------------------------------------------===//
 
 bool isElementwise(StringRef name);
-
-/// The elementwise op `name` on scalars of the declared type `element`; null if
-/// there is none.
-Value emitArithmetic(Emitter &e, StringRef name, Type element,
-                     ValueRange scalars);
-
-Value emitConversion(Emitter &e, Value scalar, Type from, Type to);
 
 /// An integer of the declared type `element` as an index. One that is too large
 /// for that stays out of every range.
@@ -90,33 +80,6 @@ FailureOr<SmallVector<Type>> getCombinedTypes(Node &node);
 
 /// That region, on scalars.
 Results inlineCombiner(Node &node, ValueRange scalars);
-
-//===----------------------------------------------------------------------===//
-// Tensors
-//===----------------------------------------------------------------------===//
-
-/// A check at run time, unless `condition` is known to hold.
-void require(Bool condition, const Twine &message);
-
-/// A tensor, and the element of it that each point of some loops reads.
-struct Read {
-  Value tensor;
-  AffineMap map;
-};
-
-/// Whether it may be a shape, whose elements had better stay known.
-bool isShapeLike(Type element, ArrayRef<Index> sizes);
-
-/// Returns null if `body` does.
-Value emitPointwise(
-    Emitter &e, ArrayRef<Read> reads, Type element, ArrayRef<Index> sizes,
-    function_ref<Value(ValueRange elements, ArrayRef<Index> point)> body);
-
-Value emitFilled(Emitter &e, Value scalar, Type element, ArrayRef<Index> sizes);
-Value emitConvertedTensor(Emitter &e, Value tensor, Type element);
-
-/// Dimension `i` of the result is dimension `order[i]` of `tensor`.
-Value emitTranspose(Emitter &e, Value tensor, ArrayRef<int64_t> order);
 
 } // namespace mlir::segops::stablehlo
 

@@ -5,51 +5,11 @@
 #include "Support/Tensors.h"
 #include "Support/Types.h"
 
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::stablehlo;
-
-/// A `linalg.generic` that folds `reads` into `inits`, which have the loops in
-/// `kept`. `combine` gets the elements of both, in that order.
-static Results emitReduction(Emitter &e, ArrayRef<Read> reads,
-                             ArrayRef<Value> inits, ArrayRef<int64_t> kept,
-                             function_ref<Results(ValueRange)> combine) {
-  Values inputs, outputs;
-  SmallVector<AffineMap> maps;
-  for (const Read &read : reads) {
-    inputs.push_back(emitSignless(e, read.tensor));
-    maps.push_back(read.map);
-  }
-  unsigned numLoops = maps.front().getNumDims();
-  for (Value init : inits) {
-    outputs.push_back(emitSignless(e, init));
-    maps.push_back(AffineMap::getMultiDimMapWithTargets(
-        numLoops, SmallVector<unsigned>(kept), e.getContext()));
-  }
-  SmallVector<utils::IteratorType> loops(numLoops,
-                                         utils::IteratorType::reduction);
-  for (int64_t loop : kept)
-    loops[loop] = utils::IteratorType::parallel;
-  auto generic = linalg::GenericOp::create(e, TypeRange(outputs), inputs,
-                                           outputs, maps, loops);
-  {
-    OpBuilder::InsertionGuard guard(e);
-    Block *block = e.createBlock(&generic.getRegion());
-    for (Value operand : generic->getOperands())
-      block->addArgument(getElementTypeOrSelf(operand), e.getLoc());
-    Results combined = combine(block->getArguments());
-    if (failed(combined))
-      return failure();
-    linalg::YieldOp::create(e, *combined);
-  }
-  Values results;
-  for (auto [result, init] : llvm::zip_equal(generic.getResults(), inits))
-    results.push_back(emitBitcast(e, result, getElementTypeOrSelf(init)));
-  return results;
-}
 
 Results stablehlo::importReduce(Node &node) {
   Emitter &e = node.e;
@@ -132,14 +92,6 @@ Results stablehlo::importDotGeneral(Node &node) {
                      AffineMap::getMultiDimMapWithTargets(numLoops, loops,
                                                           e.getContext())});
   }
-  Value zeros =
-      emitFilled(e, e.constant(getSignless(element), 0), element, sizes);
-  Results sums = emitReduction(
-      e, reads, zeros, getOtherDims({}, std::ssize(sizes)), [&](ValueRange x) {
-        Value product = emitArithmetic(e, "multiply", element, x.take_front(2));
-        return Results(
-            Values{emitArithmetic(e, "add", element, Values{x[2], product})});
-      });
-  return failed(sums) ? sums
-                      : Values{emitConvertedTensor(e, sums->front(), declared)};
+  return Values{emitConvertedTensor(
+      e, emitContraction(e, reads, element, sizes), declared)};
 }

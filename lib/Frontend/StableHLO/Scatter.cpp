@@ -171,10 +171,7 @@ static LogicalResult checkShape(Node &node, Value tensor,
   Bool fits = node.e.boolean(true);
   for (auto [own, wanted] : llvm::zip(node.e.dims(tensor), sizes))
     fits = fits & (own == wanted);
-  if (fits.getConstant() == false)
-    return node.refuse() << "the shapes of its operands do not fit each other";
-  require(fits, "the shapes of a scatter's operands do not fit each other");
-  return success();
+  return node.check(fits, "the shapes of its operands do not fit each other");
 }
 
 Results stablehlo::importScatter(Node &node) {

@@ -116,9 +116,8 @@ static Results importReshape(Node &node) {
   if (failed(sizes))
     return failure();
   Bool fits = e.product(e.dims(operand)) == e.product(*sizes);
-  if (fits.getConstant() == false)
-    return node.refuse() << "it changes the number of elements";
-  require(fits, "a reshape changes the number of elements");
+  if (failed(node.check(fits, "it changes the number of elements")))
+    return failure();
   RankedTensorType type =
       getTensorType(operand).clone(splitSizes(*sizes).first);
   if (type.hasStaticShape() && holdsShape(e, operand))

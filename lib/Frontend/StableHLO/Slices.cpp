@@ -15,10 +15,8 @@ using Sizes = SmallVector<Index>;
 /// Sums of a few numbers of this size do not overflow.
 static constexpr int64_t kLargestBound = int64_t{1} << 60;
 
-/// An array with a number for each dimension; or, if `operand` is given and the
-/// op has it, that.
-static FailureOr<Sizes> getBounds(Node &node, StringRef key,
-                                  unsigned operand = UINT_MAX) {
+FailureOr<Sizes> stablehlo::getBounds(Node &node, StringRef key,
+                                      unsigned operand) {
   int64_t rank = getRank(node.operands[0]);
   Sizes bounds;
   if (operand < node.operands.size()) {
@@ -37,15 +35,6 @@ static FailureOr<Sizes> getBounds(Node &node, StringRef key,
   return llvm::map_to_vector(bounds, [](Index each) {
     return each.clamp(-kLargestBound, kLargestBound);
   });
-}
-
-/// Refuses the op, now if it can and else at run time, unless `condition`
-/// holds.
-static LogicalResult check(Node &node, Bool condition, StringRef problem) {
-  if (condition.getConstant() == false)
-    return node.refuse() << problem;
-  require(condition, "stablehlo." + node.name + ": " + problem);
-  return success();
 }
 
 static SmallVector<OpFoldResult> getMixed(ArrayRef<Index> sizes) {
@@ -80,8 +69,8 @@ static Results importSlice(Node &node) {
     Bool isOrdered = start >= 0;
     isOrdered = isOrdered & (start <= limit);
     isOrdered = isOrdered & (limit <= size);
-    if (failed(check(node, isOrdered & (stride > 0),
-                     "its slice is out of bounds")))
+    if (failed(
+            node.check(isOrdered & (stride > 0), "its slice is out of bounds")))
       return failure();
     sizes.push_back((limit - start).ceilDiv(stride.max(1)));
   }
@@ -103,8 +92,8 @@ static FailureOr<Sizes> getClampedStarts(Node &node, unsigned first,
   Sizes starts;
   for (auto [start, size, whole] :
        llvm::zip_equal(given, sizes, e.dims(node.operands[0]))) {
-    if (failed(check(node, size.isBelow(whole + 1),
-                     "its slice is larger than its operand")))
+    if (failed(node.check(size.isBelow(whole + 1),
+                          "its slice is larger than its operand")))
       return failure();
     Index at = emitStart(e, e.load(emitSignless(e, start), {}),
                          getElementTypeOrSelf(start));
@@ -173,8 +162,8 @@ static Results importPad(Node &node) {
     Index padded = (size - 1).max(0) * gap + size + low + high;
     Bool fits = gap >= 0;
     fits = fits & size.canMultiply((gap + 1) * 4);
-    if (failed(check(node, fits & (padded >= 0),
-                     "a size is negative or too large")))
+    if (failed(node.check(fits & (padded >= 0),
+                          "a size is negative or too large")))
       return failure();
     sizes.push_back(padded);
   }

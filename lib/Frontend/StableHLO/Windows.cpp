@@ -75,9 +75,8 @@ FailureOr<Windows> Windows::read(Node &node, Kind kind, Value operand,
   for (auto [own, other] :
        llvm::zip_equal(windows.batch, windows.batchInIndices))
     fits = fits & (windows.operandSizes[own] == e.dim(indices, other));
-  if (fits.getConstant() == false)
-    return node.refuse() << "its indices have the wrong shape";
-  require(fits, "the indices of a gather or a scatter have the wrong shape");
+  if (failed(node.check(fits, "its indices have the wrong shape")))
+    return failure();
   return windows;
 }
 

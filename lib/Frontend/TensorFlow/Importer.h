@@ -8,6 +8,9 @@
 #ifndef SEGOPS_LIB_FRONTEND_TENSORFLOW_IMPORTER_H
 #define SEGOPS_LIB_FRONTEND_TENSORFLOW_IMPORTER_H
 
+#include "Dialect/Internal/Internal.h"
+#include "Frontend/Arithmetic.h"
+#include "Frontend/Loops.h"
 #include "Frontend/Node.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -17,19 +20,46 @@ namespace mlir::segops::tensorflow {
 /// That of its first result, as segops spells it; null if segops lacks it.
 Type getResultElement(const Node &node);
 
-/// Nothing, for an op of another kind.
-using Imported = std::optional<Results>;
+// An importer may assume ranked operands, and results of elements that segops
+// has. An operand that is a variable is its latest value.
 
-Imported importShapeOp(Node &node);
-Imported importSegmentOp(Node &node);
+std::optional<Rule> findElementwiseRule(StringRef name);
+ArrayRef<Rule> getReductionRules();
+ArrayRef<Rule> getSegmentRules();
+ArrayRef<Rule> getShapeRules();
+ArrayRef<Rule> getSliceRules();
+ArrayRef<Rule> getSparseRules();
 
 /// The scatter whose name ends `node`'s, as in "ResourceScatterMin".
-FailureOr<Values> emitScatter(Node &node, Value ref, Value indices,
-                              Value updates);
+Results emitScatter(Node &node, Value ref, Value indices, Value updates);
+
+/// Refuses the op unless its operands and its first result hold numbers or
+/// booleans.
+LogicalResult checkNumbers(const Node &node);
+
+/// False if it is missing.
+bool getFlag(Node &node, StringRef key);
+
+/// A vector of integers whose elements stay known, so that they never go
+/// through memory.
+Value emitVector(Emitter &e, Type element, ArrayRef<Index> elements,
+                 ArrayRef<int64_t> shape);
+
+/// Reports operands that do not fit, for which the op has no results.
+template <typename OpTy, typename... Operands>
+Results create(Emitter &e, Operands... operands) {
+  Operation *op = OpTy::create(e, operands...);
+  if (op->getNumResults() == 0)
+    return op->emitOpError(
+        "cannot be imported: its operands give its result no shape");
+  return Values(op->getResults());
+}
 
 /// Replaces the ways in which TensorFlow spells out sqrt_n and mean by the
-/// pseudo-ops "tf.UnsortedSegmentSqrtN" and "tf.UnsortedSegmentMean".
-void raiseSegmentOps(func::FuncOp func);
+/// pseudo-ops "tf.UnsortedSegmentSqrtN" and "tf.UnsortedSegmentMean". Also
+/// leaves out the "tf.Unique" of a lookup, and gives each "tf.Assert" a
+/// `message` in place of its data.
+void raiseOps(func::FuncOp func);
 
 /// Null for a type that segops lacks.
 Type convertElementType(Type type);

@@ -2,30 +2,15 @@
 
 #include "Importer.h"
 
-#include "Dialect/Internal/Internal.h"
 #include "Support/Tensors.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::tensorflow;
-
-/// Reports operands that do not fit, for which the op has no results.
-template <typename OpTy, typename... Operands>
-static Results create(Emitter &e, Operands... operands) {
-  Operation *op = OpTy::create(e, operands...);
-  if (op->getNumResults() == 0)
-    return op->emitOpError(
-        "cannot be imported: its operands give its result no shape");
-  if (failed(verify(op)))
-    return failure();
-  return Values(op->getResults());
-}
 
 static auto findReduction(StringRef name) {
   return llvm::StringSwitch<Results (*)(Emitter &, Value, Value, Value)>(name)
@@ -44,10 +29,7 @@ Results tensorflow::emitScatter(Node &node, Value ref, Value indices,
       llvm::StringSwitch<Results (*)(Emitter &, Value, Value, Value)>(node.name)
           .EndsWith("ScatterMin", create<ScatterMinOp>)
           .EndsWith("ScatterMax", create<ScatterMaxOp>)
-          .EndsWith("ScatterAdd", create<ScatterAddOp>)
-          .Default(nullptr);
-  if (!make)
-    return node.refuse() << "segops scatters only minima, maxima and sums";
+          .Default(create<ScatterAddOp>);
   return make(node.e, ref, indices, updates);
 }
 
@@ -68,8 +50,8 @@ static Value emitCountOfSorted(Emitter &e, Value ids) {
   };
   emitForEach(e, ids, [&](ValueRange id) {
     Index before = previous(e.index(linalg::IndexOp::create(e, 0)));
-    cf::AssertOp::create(e, e.index(id[0]) >= before,
-                         "segment ids must be sorted, and not negative");
+    require(e.index(id[0]) >= before,
+            "segment ids must be sorted, and not negative");
   });
   return previous(count) + e.select(count > 0, 1, 0);
 }
@@ -96,6 +78,11 @@ static Results importTensorScatter(Node &node) {
   SmallVector<Index> sizes = e.dims(indices);
   if (sizes.empty() || sizes.pop_back_val().getConstant() != 1)
     return node.refuse() << "each of its indices must be one coordinate";
+  if (auto policy = dyn_cast_if_present<StringAttr>(
+          node.getAttribute("bad_indices_policy"));
+      policy && !llvm::is_contained<StringRef>({"", "DEFAULT", "ERROR"},
+                                               policy.getValue()))
+    return node.refuse() << "its bad_indices_policy must make errors of them";
   ref = bufferization::AllocTensorOp::create(e, getTensorType(ref),
                                              ValueRange(), ref);
   return emitScatter(node, ref,
@@ -103,49 +90,47 @@ static Results importTensorScatter(Node &node) {
                      node.operands[2]);
 }
 
-Imported tensorflow::importSegmentOp(Node &node) {
+static Results importBincount(Node &node) {
+  Values &operands = node.operands;
+  Value size = getScalar(node, 3);
+  if (!size)
+    return node.refuse() << "size must be a scalar";
+  return create<SparseBincountOp>(node.e, operands[0], operands[1], operands[2],
+                                  size, operands[4],
+                                  getFlag(node, "binary_output"));
+}
+
+static Results importGather(Node &node) {
+  Values &operands = node.operands;
+  // TensorFlow checks the indices whatever this says.
+  node.getAttribute("validate_indices");
+  std::optional<SmallVector<int64_t>> axis =
+      operands.size() > 2 ? node.getConstants(2) : SmallVector<int64_t>{0};
+  if (node.getInteger("batch_dims") != 0 || !axis || axis->size() != 1 ||
+      (axis->front() != 0 && axis->front() != -getRank(operands[0])))
+    return node.refuse()
+           << "segops gathers only along dimension 0, with no batch dimensions";
+  return create<GatherOp>(node.e, operands[0], operands[1]);
+}
+
+static Results importSegmentOp(Node &node) {
   Emitter &e = node.e;
   Values &operands = node.operands;
-  auto refuse = [&](StringRef why) { return Results(node.refuse() << why); };
-  auto getFlag = [&](StringRef name) {
-    return node.getAttribute(name) == e.getBoolAttr(true);
-  };
-  if (node.is("SparseSplit", 4))
-    return importSparseSplit(node);
-  if (node.name.starts_with("TensorScatter") && operands.size() == 3)
-    return importTensorScatter(node);
-  if (node.is("SparseBincount", 5)) {
-    if (Value size = getScalar(node, 3))
-      return create<SparseBincountOp>(e, operands[0], operands[1], operands[2],
-                                      size, operands[4],
-                                      getFlag("binary_output"));
-    return refuse("size must be a scalar");
-  }
-  if (node.is("Gather", 2) || node.is("ResourceGather", 2) ||
-      node.is("GatherV2", 3)) {
-    std::optional<SmallVector<int64_t>> axis =
-        operands.size() > 2 ? node.getConstants(2) : SmallVector<int64_t>{0};
-    if (node.getInteger("batch_dims") != 0 || !axis || axis->size() != 1 ||
-        (axis->front() != 0 && axis->front() != -getRank(operands[0])))
-      return refuse(
-          "segops gathers only along dimension 0, with no batch dimensions");
-    return create<GatherOp>(e, operands[0], operands[1]);
-  }
-
   StringRef name = node.name;
-  bool isSparse = name.consume_front("SparseSegment");
-  bool hasCount = name.consume_back("WithNumSegments") ||
-                  name.consume_front("UnsortedSegment");
-  auto *reduce = findReduction(name);
-  if ((!isSparse && !hasCount) || (!reduce && name != "Join") ||
-      operands.size() != 2U + isSparse + hasCount)
-    return std::nullopt;
+  bool isSparse = name.consume_front("Sparse"),
+       isSorted = !name.consume_front("Unsorted");
+  bool hasCount = name.consume_back("WithNumSegments") || !isSorted;
+  name.consume_front("Segment");
   Value data = operands[0], ids = operands[1 + isSparse], count;
-  if (isSparse) {
+  if (isSorted) {
     if (getRank(ids) != 1 ||
         !getTensorType(ids).getElementType().isSignlessInteger())
-      return refuse("segment_ids must be a vector of integers");
+      return node.refuse() << "segment_ids must be a vector of integers";
     count = emitCountOfSorted(e, ids);
+  }
+  if (isSparse) {
+    // This is only about the op's gradient.
+    node.getAttribute("sparse_gradient");
     Results rows = create<GatherOp>(e, data, operands[1]);
     if (failed(rows))
       return rows;
@@ -154,12 +139,51 @@ Imported tensorflow::importSegmentOp(Node &node) {
   if (hasCount)
     count = getScalar(node, operands.size() - 1);
   if (!count)
-    return refuse("num_segments must be a scalar");
+    return node.refuse() << "num_segments must be a scalar";
 
-  if (reduce)
-    return reduce(e, data, ids, count);
-  auto separator =
-      dyn_cast_if_present<StringAttr>(node.getAttribute("separator"));
-  return create<UnsortedSegmentJoinOp>(e, data, ids, count,
-                                       separator ? separator.strref() : "");
+  if (name == "Join") {
+    auto separator =
+        dyn_cast_if_present<StringAttr>(node.getAttribute("separator"));
+    return create<UnsortedSegmentJoinOp>(e, data, ids, count,
+                                         separator ? separator.strref() : "");
+  }
+  if (isa<StringType>(getTensorType(data).getElementType()))
+    return node.refuse() << "its data must be numbers";
+  Results results = findReduction(name)(e, data, ids, count);
+  if (succeeded(results) && isSorted && (name == "Min" || name == "Max"))
+    results->front().getDefiningOp()->setAttr(
+        kFillValueAttrName,
+        e.getZeroAttr(getTensorType(data).getElementType()));
+  return results;
+}
+
+ArrayRef<Rule> tensorflow::getSegmentRules() {
+  static constexpr Rule kRules[] = {
+      {"Gather", importGather, 2},
+      {"GatherV2", importGather, 3},
+      {"ResourceGather", importGather, 2},
+      {"SegmentMax", importSegmentOp, 2},
+      {"SegmentMean", importSegmentOp, 2},
+      {"SegmentMin", importSegmentOp, 2},
+      {"SegmentProd", importSegmentOp, 2},
+      {"SegmentSum", importSegmentOp, 2},
+      {"SparseBincount", importBincount, 5},
+      {"SparseSegmentMean", importSegmentOp, 3},
+      {"SparseSegmentMeanWithNumSegments", importSegmentOp, 4},
+      {"SparseSegmentSqrtN", importSegmentOp, 3},
+      {"SparseSegmentSqrtNWithNumSegments", importSegmentOp, 4},
+      {"SparseSegmentSum", importSegmentOp, 3},
+      {"SparseSegmentSumWithNumSegments", importSegmentOp, 4},
+      {"SparseSplit", importSparseSplit, 4, -1},
+      {"TensorScatterAdd", importTensorScatter, 3},
+      {"TensorScatterMax", importTensorScatter, 3},
+      {"TensorScatterMin", importTensorScatter, 3},
+      {"UnsortedSegmentJoin", importSegmentOp, 3},
+      {"UnsortedSegmentMax", importSegmentOp, 3},
+      {"UnsortedSegmentMean", importSegmentOp, 3},
+      {"UnsortedSegmentMin", importSegmentOp, 3},
+      {"UnsortedSegmentProd", importSegmentOp, 3},
+      {"UnsortedSegmentSqrtN", importSegmentOp, 3},
+      {"UnsortedSegmentSum", importSegmentOp, 3}};
+  return kRules;
 }

@@ -2,8 +2,8 @@
 
 #include "Importer.h"
 
-#include "Dialect/Internal/Internal.h"
 #include "Support/Tensors.h"
+#include "Support/Types.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -11,14 +11,12 @@ using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::tensorflow;
 
-/// A vector whose elements stay known, so that they never go through memory.
-static Value emitVector(Node &node, ArrayRef<Index> elements,
-                        ArrayRef<int64_t> shape) {
-  Type element = getResultElement(node);
+Value tensorflow::emitVector(Emitter &e, Type element, ArrayRef<Index> elements,
+                             ArrayRef<int64_t> shape) {
   Values integers = llvm::map_to_vector(
-      elements, [&](Index each) { return node.e.integer(element, each); });
+      elements, [&](Index each) { return e.integer(element, each); });
   return tensor::FromElementsOp::create(
-      node.e, RankedTensorType::get(shape, element), integers);
+      e, RankedTensorType::get(shape, element), integers);
 }
 
 static Results importConst(Node &node) {
@@ -98,136 +96,135 @@ static Value emitConcat(Node &node, ArrayRef<Value> parts, int64_t axis) {
       return tensor::ConcatOp::create(node.e, axis, parts);
     llvm::append_range(elements, *own);
   }
-  return emitVector(node, elements, std::ssize(elements));
+  return emitVector(node.e, getResultElement(node), elements,
+                    std::ssize(elements));
 }
 
-static Results importStridedSlice(Node &node) {
+static Results importIdentity(Node &node) { return node.operands; }
+
+static Results importSizes(Node &node) {
   Emitter &e = node.e;
-  auto begins = node.getIndices(1), ends = node.getIndices(2);
-  auto strides = node.getConstants(3);
-  if (!begins || !ends || !strides || begins->size() != strides->size() ||
-      ends->size() != strides->size() || strides->size() > 62 ||
-      llvm::any_of(*strides, [](int64_t step) { return step < 1; }))
-    return node.refuse() << "its strides must be positive constants";
-  auto has = [&](StringRef mask, size_t i) {
-    return (node.getInteger((mask + "_mask").str()) >> i & 1) != 0;
-  };
-  int64_t numNamed = llvm::count_if(llvm::seq(strides->size()), [&](size_t i) {
-    return !has("new_axis", i) && !has("ellipsis", i);
-  });
-  SmallVector<Index> source = e.dims(node.operands[0]), offsets, sizes, shape;
-  SmallVector<OpFoldResult> steps;
-  auto take = [&](Index offset, Index size, int64_t step, bool isKept) {
-    offsets.push_back(offset);
-    sizes.push_back(size);
-    steps.push_back(e.getIndexAttr(step));
-    if (isKept)
-      shape.push_back(size);
-  };
-  auto takeWhole = [&](int64_t count) {
-    for (; count > 0 && sizes.size() < source.size(); --count)
-      take(e.index(0), source[sizes.size()], 1, true);
-  };
-  for (size_t i : llvm::seq(strides->size())) {
-    if (has("ellipsis", i) || has("new_axis", i)) {
-      has("ellipsis", i) ? takeWhole(std::ssize(source) - numNamed)
-                         : shape.push_back(e.index(1));
-      continue;
-    }
-    if (sizes.size() == source.size())
-      return node.refuse()
-             << "it has more indices than its operand has dimensions";
-    Index extent = source[sizes.size()];
-    auto wrap = [&](Index at) { return e.select(at < 0, at + extent, at); };
-    Index begin = has("begin", i) ? e.index(0) : wrap((*begins)[i]);
-    if (has("shrink_axis", i)) {
-      take(begin, e.index(1), 1, false);
-      continue;
-    }
-    begin = has("begin", i) ? begin : begin.clamp(0, extent);
-    Index end = has("end", i) ? extent : wrap((*ends)[i]).clamp(begin, extent);
-    take(begin,
-         (*strides)[i] == 1 ? end - begin
-                            : (end - begin).ceilDiv((*strides)[i]),
-         (*strides)[i], true);
-  }
-  takeWhole(std::ssize(source));
-
-  if (auto elements = node.getIndices(0);
-      elements && !source.empty() && (*strides)[0] == 1 && shape.size() <= 1) {
-    std::optional<int64_t> first = offsets[0].getConstant(),
-                           count = sizes[0].getConstant();
-    if (first && count && *first >= 0 &&
-        *first + *count <= std::ssize(*elements))
-      return Values{emitVector(node, ArrayRef(*elements).slice(*first, *count),
-                               splitSizes(shape).first)};
-  }
-  Value slice = node.operands[0];
-  if (!llvm::equal(getValues(sizes), getValues(source)) ||
-      !llvm::all_of(getValues(offsets), isZeroInteger))
-    slice = tensor::ExtractSliceOp::create(
-        e, slice, getAsOpFoldResult(getValues(offsets)),
-        getAsOpFoldResult(getValues(sizes)), steps);
-  return Values{emitReshape(e, slice, shape)};
+  Type element = getResultElement(node);
+  if (!element.isSignlessInteger())
+    return node.refuse() << "its result must hold integers";
+  SmallVector<Index> sizes = e.dims(node.operands[0]);
+  if (node.name == "Shape")
+    return Values{emitVector(e, element, sizes, std::ssize(sizes))};
+  return Values{emitVector(
+      e, element,
+      node.name == "Size" ? e.product(sizes) : e.index(std::ssize(sizes)), {})};
 }
 
-static Results importFill(Node &node, std::optional<SmallVector<Index>> sizes,
-                          Value element) {
+/// An operand that gives the sizes of the result.
+static FailureOr<SmallVector<Index>> getShape(Node &node, unsigned operand) {
+  std::optional<SmallVector<Index>> sizes = node.getIndices(operand);
   if (!sizes)
     return node.refuse() << "the rank of its result is not known";
-  return Values{emitGenerate(node.e,
-                             emitEmpty(node.e, element.getType(), *sizes),
+  for (Index size : *sizes)
+    if (failed(node.check(size >= 0, "a size is negative")))
+      return failure();
+  return *sizes;
+}
+
+static Results importFill(Node &node) {
+  Emitter &e = node.e;
+  FailureOr<SmallVector<Index>> sizes = getShape(node, 0);
+  if (failed(sizes))
+    return failure();
+  if (getRank(node.operands[1]) != 0)
+    return node.refuse() << "its value must be a scalar";
+  Value element = e.load(node.operands[1], {});
+  return Values{emitGenerate(e, emitEmpty(e, element.getType(), *sizes),
                              [&](ArrayRef<Index>) { return element; })};
 }
 
-Imported tensorflow::importShapeOp(Node &node) {
+static Results importLike(Node &node) {
+  Emitter &e = node.e;
+  Type element = getResultElement(node);
+  if (!element.isIntOrFloat())
+    return node.refuse() << "it is not supported for " << element;
+  return Values{
+      emitFilled(e, e.constant(getSignless(element), node.name == "OnesLike"),
+                 element, e.dims(node.operands[0]))};
+}
+
+static Results importRange(Node &node) {
+  Emitter &e = node.e;
+  Type element = getResultElement(node);
+  SmallVector<Index> bounds;
+  for (unsigned operand : llvm::seq(3U))
+    if (auto scalar = node.getIndices(operand); scalar && scalar->size() == 1)
+      bounds.push_back(scalar->front());
+  if (bounds.size() != 3 || !element.isSignlessInteger())
+    return node.refuse() << "its operands must be single integers";
+  Index start = bounds[0], step = bounds[2];
+  auto forwards = [&](Index x) {
+    return e.select(step < 0, e.index(0) - x, x);
+  };
+  Index span = forwards(bounds[1] - start);
+  if (failed(node.check((step != 0) & (span >= 0),
+                        "its delta must lead from its start to its limit")))
+    return failure();
+  Index length =
+      step.getConstant() == 1 ? span : span.ceilDiv(forwards(step).max(1));
+  return Values{emitPointwise(e, {}, element, length,
+                              [&](ValueRange, ArrayRef<Index> at) {
+                                return e.integer(element, start + at[0] * step);
+                              })};
+}
+
+/// "Tile" and "BroadcastTo", each of which repeats its operand.
+static Results importRepetition(Node &node) {
+  Emitter &e = node.e;
+  FailureOr<SmallVector<Index>> sizes = getShape(node, 1);
+  if (failed(sizes) || failed(checkNumbers(node)))
+    return failure();
+  SmallVector<Index> own = e.dims(node.operands[0]);
+  bool isTile = node.name == "Tile";
+  if (isTile ? sizes->size() != own.size() : sizes->size() < own.size())
+    return node.refuse() << "its sizes do not fit its operand's rank";
+  for (auto [size, given] :
+       llvm::zip(llvm::reverse(*sizes), llvm::reverse(own))) {
+    if (failed(node.check(isTile ? size.canMultiply(given)
+                                 : (given == 1) | (given == size),
+                          "its sizes do not fit its operand's")))
+      return failure();
+    size = isTile ? size * given : size;
+  }
+  Value source = emitSignless(e, node.operands[0]);
+  return Values{
+      emitPointwise(e, {}, getTensorType(node.operands[0]).getElementType(),
+                    *sizes, [&](ValueRange, ArrayRef<Index> point) {
+                      Values indices;
+                      for (auto [at, size] :
+                           llvm::zip_equal(point.take_back(own.size()), own))
+                        indices.push_back(isTile ? at % size.max(1)
+                                                 : e.select(size == 1, 0, at));
+                      return e.load(source, indices);
+                    })};
+}
+
+/// "Pack", "ConcatV2" and "ExpandDims", each of which has one axis.
+static Results importAlongAxis(Node &node) {
   Emitter &e = node.e;
   Values &operands = node.operands;
-  if (node.is("Const", 0))
-    return importConst(node);
-  if (node.is("Identity", 1) || node.is("StopGradient", 1) ||
-      node.name == "IdentityN")
-    return operands;
-  if ((node.is("Shape", 1) || node.is("Size", 1)) &&
-      !getResultElement(node).isSignlessInteger())
-    return Results(node.refuse() << "its result must hold integers");
-  if (node.is("Shape", 1))
-    return Values{emitVector(node, e.dims(operands[0]), getRank(operands[0]))};
-  if (node.is("Size", 1))
-    return Values{emitVector(node, e.product(e.dims(operands[0])), {})};
-  if (node.is("Reshape", 2))
-    return importReshape(node);
-  if (node.is("Squeeze", 1))
-    return importSqueeze(node);
-  if (node.is("StridedSlice", 4) &&
-      getTensorType(operands[0]).getElementType() == getResultElement(node))
-    return importStridedSlice(node);
-  if (node.is("Fill", 2) && getRank(operands[1]) == 0)
-    return importFill(node, node.getIndices(0), e.load(operands[1], {}));
-  if ((node.is("ZerosLike", 1) || node.is("OnesLike", 1)) &&
-      getResultElement(node).isSignlessIntOrFloat())
-    return importFill(
-        node, e.dims(operands[0]),
-        e.constant(getResultElement(node), node.name == "OnesLike"));
-
-  bool isPack = node.name == "Pack" && !operands.empty();
-  bool isConcat = node.name == "ConcatV2" && operands.size() > 1;
-  if (!isPack && !isConcat && !node.is("ExpandDims", 2))
-    return std::nullopt;
+  bool isPack = node.name == "Pack";
+  bool isConcat = node.name == "ConcatV2";
+  if (operands.size() < 1U + isConcat)
+    return node.refuse() << "it has nothing to join";
   int64_t rank = getRank(operands[0]) + !isConcat;
   std::optional<int64_t> axis =
       isPack ? (node.getInteger("axis") % rank + rank) % rank
              : getAxis(node, operands.size() - 1, rank);
   if (!axis)
-    return Results(node.refuse()
-                   << "its axis must be a constant within the rank");
+    return node.refuse() << "its axis must be a constant within the rank";
   auto isAlike = [&](Value part) {
     RankedTensorType type = getTensorType(part);
     return type.getRank() == getRank(operands[0]) &&
            type.getElementType() == getResultElement(node);
   };
   if (!llvm::all_of(ArrayRef(operands).drop_back(!isPack), isAlike))
-    return Results(node.refuse() << "its operands differ in rank or in type");
+    return node.refuse() << "its operands differ in rank or in type";
   if (isConcat)
     return Values{emitConcat(node, ArrayRef(operands).drop_back(), *axis)};
   if (!isPack)
@@ -236,4 +233,26 @@ Imported tensorflow::importShapeOp(Node &node) {
     for (Value &operand : operands)
       operand = emitNewAxis(e, operand, *axis);
   return Values{emitConcat(node, operands, *axis)};
+}
+
+ArrayRef<Rule> tensorflow::getShapeRules() {
+  static constexpr Rule kRules[] = {{"BroadcastTo", importRepetition, 2},
+                                    {"ConcatV2", importAlongAxis, -1},
+                                    {"Const", importConst, 0},
+                                    {"ExpandDims", importAlongAxis, 2},
+                                    {"Fill", importFill, 2},
+                                    {"Identity", importIdentity, 1},
+                                    {"IdentityN", importIdentity, -1, -1},
+                                    {"OnesLike", importLike, 1},
+                                    {"Pack", importAlongAxis, -1},
+                                    {"Range", importRange, 3},
+                                    {"Rank", importSizes, 1},
+                                    {"Reshape", importReshape, 2},
+                                    {"Shape", importSizes, 1},
+                                    {"Size", importSizes, 1},
+                                    {"Squeeze", importSqueeze, 1},
+                                    {"StopGradient", importIdentity, 1},
+                                    {"Tile", importRepetition, 2},
+                                    {"ZerosLike", importLike, 1}};
+  return kRules;
 }

@@ -82,7 +82,8 @@ static void emitCheck(Emitter &e, Value condition, StringRef text) {
 
 static void convert(cf::AssertOp op) {
   Emitter e(op);
-  emitCheck(e, op.getArg(), op.getMsg());
+  // Braces in the user's text are no placeholders.
+  emitCheck(e, op.getArg(), llvm::join(llvm::split(op.getMsg(), '{'), "{{"));
   op.erase();
 }
 

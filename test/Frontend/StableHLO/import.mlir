@@ -1,5 +1,5 @@
-// RUN: segops-opt %s --segops-import-stablehlo --split-input-file --canonicalize | FileCheck %s --implicit-check-not=stablehlo
-// RUN: segops-opt %s --segops-import-stablehlo=keep-others --split-input-file | FileCheck %s --check-prefix=KEEP --implicit-check-not=stablehlo.gather --implicit-check-not=stablehlo.scatter
+// RUN: segops-opt %s --segops-import-stablehlo --split-input-file --canonicalize | FileCheck %s --implicit-check-not='{{"stablehlo[.a-z_]*"}}'
+// RUN: segops-opt %s --segops-import-stablehlo=keep-others --split-input-file | FileCheck %s --check-prefix=KEEP --implicit-check-not='"stablehlo.gather"' --implicit-check-not='"stablehlo.scatter"'
 // RUN: segops-opt %s --segops-import-stablehlo --segops-prepare --canonicalize --split-input-file | FileCheck %s --check-prefix=FUSED
 
 // CHECK-LABEL: @pool

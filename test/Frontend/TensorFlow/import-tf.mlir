@@ -20,7 +20,7 @@ func.func @variable(%ids: tensor<?xi32>, %rows: tensor<?x4xf32>, %v: tensor<*x!t
 // -----
 
 func.func @unknown(%x: tensor<?xf32>) -> tensor<?xf32> {
-  // expected-error @+1 {{'tf.Erf' op cannot be imported}}
+  // expected-error @+1 {{segops has nothing for tf.Erf}}
   %0 = "tf.Erf"(%x) : (tensor<?xf32>) -> tensor<?xf32>
   return %0 : tensor<?xf32>
 }
@@ -47,4 +47,33 @@ func.func @unlike(%x: tensor<?xf32>, %y: tensor<f32>) -> tensor<*xf32> {
   // expected-error @+1 {{its operands differ in rank or in type}}
   %0 = "tf.Pack"(%x, %y) <{axis = 1}> : (tensor<?xf32>, tensor<f32>) -> tensor<*xf32>
   return %0 : tensor<*xf32>
+}
+
+// -----
+
+func.func @attribute(%x: tensor<?xf32>) -> tensor<?xf32> {
+  // expected-error @+1 {{segops does not know its attribute 'base'}}
+  %0 = "tf.Log"(%x) {T = f32, _class = ["x"], base = 2, device = ""} : (tensor<?xf32>) -> tensor<?xf32>
+  return %0 : tensor<?xf32>
+}
+
+// -----
+
+func.func @recursive(%x: tensor<f32>) -> tensor<f32> {
+  // expected-error @+1 {{calls may nest only 64 deep}}
+  %0 = "tf.PartitionedCall"(%x) {f = @recursive} : (tensor<f32>) -> tensor<f32>
+  return %0 : tensor<f32>
+}
+
+// -----
+
+// A lookup takes its rows straight from the table.
+// CHECK-LABEL: func @main(%arg0: tensor<?x4xf32>, %arg1: tensor<?xi64>)
+// CHECK-NEXT: %[[ROWS:.*]] = segops.gather %arg0[%arg1]
+// CHECK-NEXT: return %[[ROWS]]
+func.func @lookup(%table: tensor<?x4xf32>, %ids: tensor<?xi64>) -> tensor<*xf32> {
+  %y, %at = "tf.Unique"(%ids) : (tensor<?xi64>) -> (tensor<?xi64>, tensor<?xi32>)
+  %0 = "tf.Gather"(%table, %y) : (tensor<?x4xf32>, tensor<?xi64>) -> tensor<*xf32>
+  %1 = "tf.Gather"(%0, %at) : (tensor<*xf32>, tensor<?xi32>) -> tensor<*xf32>
+  return %1 : tensor<*xf32>
 }

@@ -1,26 +1,21 @@
-//===- Pointwise.cpp - Loops that compute each element by itself ----------===//
+//===- Loops.cpp - Pointwise loops and reductions over tensors ------------===//
 
-#include "Importer.h"
+#include "Frontend/Loops.h"
 
+#include "Dialect/Internal/Internal.h"
+#include "Frontend/Arithmetic.h"
 #include "Support/Tensors.h"
 #include "Support/Types.h"
 
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::segops;
-using namespace mlir::segops::stablehlo;
 
 static constexpr int64_t kLongestShapeLike = 8;
 
-void stablehlo::require(Bool condition, const Twine &message) {
-  if (condition.getConstant() != true)
-    cf::AssertOp::create(*condition.e, condition, message.str());
-}
-
-bool stablehlo::isShapeLike(Type element, ArrayRef<Index> sizes) {
+bool segops::isShapeLike(Type element, ArrayRef<Index> sizes) {
   int64_t length = sizes.empty() ? 1 : sizes[0].getConstant().value_or(0);
   return element.isInteger() && sizes.size() <= 1 && length >= 1 &&
          length <= kLongestShapeLike;
@@ -78,8 +73,8 @@ static Value emitLoops(Emitter &e, ArrayRef<Read> reads, Type element,
   return generic.getResult(0);
 }
 
-Value stablehlo::emitPointwise(Emitter &e, ArrayRef<Read> reads, Type element,
-                               ArrayRef<Index> sizes, Body body) {
+Value segops::emitPointwise(Emitter &e, ArrayRef<Read> reads, Type element,
+                            ArrayRef<Index> sizes, Body body) {
   // Only loops have the sizes of what they read verified.
   auto fits = [&](const Read &read) {
     return getRank(read.tensor) == 0 ||
@@ -94,14 +89,14 @@ Value stablehlo::emitPointwise(Emitter &e, ArrayRef<Read> reads, Type element,
   return result ? emitBitcast(e, result, element) : nullptr;
 }
 
-Value stablehlo::emitFilled(Emitter &e, Value scalar, Type element,
-                            ArrayRef<Index> sizes) {
+Value segops::emitFilled(Emitter &e, Value scalar, Type element,
+                         ArrayRef<Index> sizes) {
   Value blank = emitEmpty(e, scalar.getType(), sizes);
   return emitBitcast(e, linalg::FillOp::create(e, scalar, blank).getResult(0),
                      element);
 }
 
-Value stablehlo::emitConvertedTensor(Emitter &e, Value tensor, Type element) {
+Value segops::emitConvertedTensor(Emitter &e, Value tensor, Type element) {
   Type from = getElementTypeOrSelf(tensor);
   if (from == element)
     return tensor;
@@ -112,8 +107,7 @@ Value stablehlo::emitConvertedTensor(Emitter &e, Value tensor, Type element) {
       });
 }
 
-Value stablehlo::emitTranspose(Emitter &e, Value tensor,
-                               ArrayRef<int64_t> order) {
+Value segops::emitTranspose(Emitter &e, Value tensor, ArrayRef<int64_t> order) {
   if (llvm::is_sorted(order))
     return tensor;
   AffineMap map =
@@ -125,29 +119,56 @@ Value stablehlo::emitTranspose(Emitter &e, Value tensor,
                        [](ValueRange x, ArrayRef<Index>) { return x[0]; });
 }
 
-Results stablehlo::importElementwise(Node &node) {
-  Emitter &e = node.e;
-  RankedTensorType type = getResultType(node);
-  SmallVector<Read> reads;
-  Value whole;
-  for (auto [number, operand] : llvm::enumerate(node.operands)) {
-    bool mayBeScalar = (node.name == "select" && number == 0) ||
-                       (node.name == "clamp" && number != 1);
-    bool isWhole = getRank(operand) == type.getRank();
-    if (!isWhole && (!mayBeScalar || getRank(operand) != 0))
-      return node.refuse() << "its operands differ from its result in rank";
-    reads.push_back({operand, AffineMap::getMinorIdentityMap(type.getRank(),
-                                                             getRank(operand),
-                                                             e.getContext())});
-    whole = isWhole && !whole ? operand : whole;
+FailureOr<Values>
+segops::emitReduction(Emitter &e, ArrayRef<Read> reads, ArrayRef<Value> inits,
+                      ArrayRef<int64_t> kept,
+                      function_ref<FailureOr<Values>(ValueRange)> combine) {
+  Values inputs, outputs;
+  SmallVector<AffineMap> maps;
+  for (const Read &read : reads) {
+    inputs.push_back(emitSignless(e, read.tensor));
+    maps.push_back(read.map);
   }
-  if (!whole)
-    return node.refuse() << "it has no operand in the shape of its result";
-  Value result = emitPointwise(e, reads, type.getElementType(), e.dims(whole),
-                               [&](ValueRange scalars, ArrayRef<Index>) {
-                                 return emitElement(node, scalars);
-                               });
-  if (!result)
-    return failure();
-  return Values{result};
+  unsigned numLoops = maps.front().getNumDims();
+  for (Value init : inits) {
+    outputs.push_back(emitSignless(e, init));
+    maps.push_back(AffineMap::getMultiDimMapWithTargets(
+        numLoops, SmallVector<unsigned>(kept), e.getContext()));
+  }
+  SmallVector<utils::IteratorType> loops(numLoops,
+                                         utils::IteratorType::reduction);
+  for (int64_t loop : kept)
+    loops[loop] = utils::IteratorType::parallel;
+  auto generic = linalg::GenericOp::create(e, TypeRange(outputs), inputs,
+                                           outputs, maps, loops);
+  {
+    OpBuilder::InsertionGuard guard(e);
+    Block *block = e.createBlock(&generic.getRegion());
+    for (Value operand : generic->getOperands())
+      block->addArgument(getElementTypeOrSelf(operand), e.getLoc());
+    FailureOr<Values> combined = combine(block->getArguments());
+    if (failed(combined))
+      return failure();
+    linalg::YieldOp::create(e, *combined);
+  }
+  Values results;
+  for (auto [result, init] : llvm::zip_equal(generic.getResults(), inits))
+    results.push_back(emitBitcast(e, result, getElementTypeOrSelf(init)));
+  return results;
+}
+
+Value segops::emitContraction(Emitter &e, ArrayRef<Read> factors, Type element,
+                              ArrayRef<Index> sizes) {
+  Value zeros =
+      emitFilled(e, e.constant(getSignless(element), 0), element, sizes);
+  return emitReduction(e, factors, zeros,
+                       llvm::to_vector(llvm::seq(std::ssize(sizes))),
+                       [&](ValueRange x) {
+                         Value product = emitArithmetic(e, "multiply", element,
+                                                        x.take_front(2));
+                         return Values{emitArithmetic(e, "add", element,
+                                                      {x[2], product})};
+                       })
+      .value_or(Values{nullptr})
+      .front();
 }

@@ -1,0 +1,143 @@
+//===- Reductions.cpp - TensorFlow's reductions and products --------------===//
+
+#include "Importer.h"
+
+#include "Support/Combiner.h"
+#include "Support/Numbers.h"
+#include "Support/Tensors.h"
+#include "Support/Types.h"
+
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+using namespace mlir::segops::tensorflow;
+
+static Read readWhole(Emitter &e, Value tensor) {
+  return {tensor, e.getMultiDimIdentityMap(getRank(tensor))};
+}
+
+static Combiner getCombiner(StringRef name, Type element) {
+  auto choose = [&](Combiner::Kind real, Combiner::Kind integer,
+                    Combiner::Kind natural) {
+    return isa<FloatType>(element) ? real
+           : isNatural(element)    ? natural
+                                   : integer;
+  };
+  return {llvm::StringSwitch<Combiner::Kind>(name)
+              .Case("Prod", Combiner::Mul)
+              .Cases({"Max", "Any"}, choose(Combiner::Maximum, Combiner::Max,
+                                            Combiner::UnsignedMax))
+              .Cases({"Min", "All"}, choose(Combiner::Minimum, Combiner::Min,
+                                            Combiner::UnsignedMin))
+              .Default(Combiner::Add),
+          getSignless(element)};
+}
+
+static Results importReduction(Node &node) {
+  Emitter &e = node.e;
+  Value input = node.operands[0];
+  Type declared = getElementTypeOrSelf(input),
+       element = getArithmeticType(declared);
+  if (!element.isIntOrFloat() || (node.name == "Mean" && element.isInteger()))
+    return node.refuse() << "it is not supported for " << declared;
+  int64_t rank = getRank(input);
+  std::optional<SmallVector<int64_t>> axes = node.getConstants(1);
+  if (!axes ||
+      llvm::any_of(*axes, [&](int64_t n) { return n < -rank || n >= rank; }))
+    return node.refuse() << "its axes must be constants within the rank";
+  SmallVector<int64_t> kept;
+  SmallVector<Index> sizes, reduced, withOnes = e.dims(input);
+  for (int64_t dim : llvm::seq(rank)) {
+    if (llvm::is_contained(*axes, dim) ||
+        llvm::is_contained(*axes, dim - rank)) {
+      reduced.push_back(std::exchange(withOnes[dim], e.index(1)));
+    } else {
+      kept.push_back(dim);
+      sizes.push_back(withOnes[dim]);
+    }
+  }
+  Combiner combiner = getCombiner(node.name, element);
+  Results totals =
+      emitReduction(e, readWhole(e, emitConvertedTensor(e, input, element)),
+                    emitFilled(e, combiner.emitIdentity(e), element, sizes),
+                    kept, [&](ValueRange x) {
+                      return Values{combiner.emitCombine(e, x[1], x[0])};
+                    });
+  if (failed(totals))
+    return failure();
+  Value result = totals->front();
+  if (node.name == "Mean") {
+    Value count = emitConverted(
+        e, e.integer(e.getI64Type(), e.product(reduced)), element);
+    result = emitPointwise(e, readWhole(e, result), element, sizes,
+                           [&](ValueRange x, ArrayRef<Index>) {
+                             return emitArithmetic(e, "divide", element,
+                                                   {x[0], count});
+                           });
+  }
+  result = emitConvertedTensor(e, result, declared);
+  return Values{getFlag(node, "keep_dims") ? emitReshape(e, result, withOnes)
+                                           : result};
+}
+
+static Results importMatMul(Node &node) {
+  Emitter &e = node.e;
+  Type declared = getResultElement(node), element = getArithmeticType(declared);
+  if (failed(checkNumbers(node)))
+    return failure();
+  // These only tell XLA which operand is a gradient.
+  node.getAttribute("grad_a");
+  node.getAttribute("grad_b");
+  SmallVector<Read> reads;
+  SmallVector<Index> sizes;
+  for (auto [side, operand] : llvm::enumerate(node.operands)) {
+    if (getRank(operand) != 2)
+      return node.refuse() << "its operands must be matrices";
+    // The loops are the rows, the columns, and the sum.
+    int64_t own =
+        getFlag(node, side == 0 ? "transpose_a" : "transpose_b") != (side == 1);
+    SmallVector<unsigned> loops(2, 2);
+    loops[own] = side;
+    sizes.push_back(e.dim(operand, own));
+    reads.push_back(
+        {emitConvertedTensor(e, operand, element),
+         AffineMap::getMultiDimMapWithTargets(3, loops, e.getContext())});
+  }
+  return Values{emitConvertedTensor(
+      e, emitContraction(e, reads, element, sizes), declared)};
+}
+
+static Results importCheckNumerics(Node &node) {
+  Emitter &e = node.e;
+  Value input = node.operands[0];
+  Type element = getElementTypeOrSelf(input);
+  auto message = dyn_cast_if_present<StringAttr>(node.getAttribute("message"));
+  if (!message || !isa<FloatType>(element))
+    return node.refuse() << "it needs floats, and a message";
+  Results areFinite = emitReduction(
+      e, readWhole(e, input), emitFilled(e, e.boolean(true), e.getI1Type(), {}),
+      {}, [&](ValueRange x) {
+        return Values{Bool{&e, x[1]} &
+                      Bool{&e, emitArithmetic(e, "is_finite", element, x[0])}};
+      });
+  if (failed(areFinite))
+    return failure();
+  require({&e, e.load(areFinite->front(), {})},
+          message.getValue() + ": the tensor has Inf or NaN values");
+  return Values{input};
+}
+
+ArrayRef<Rule> tensorflow::getReductionRules() {
+  static constexpr Rule kRules[] = {{"All", importReduction, 2},
+                                    {"Any", importReduction, 2},
+                                    {"CheckNumerics", importCheckNumerics, 1},
+                                    {"MatMul", importMatMul, 2},
+                                    {"Max", importReduction, 2},
+                                    {"Mean", importReduction, 2},
+                                    {"Min", importReduction, 2},
+                                    {"Prod", importReduction, 2},
+                                    {"Sum", importReduction, 2}};
+  return kRules;
+}
