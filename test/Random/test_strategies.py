@@ -110,10 +110,29 @@ def test_vectors_of_other_types_cover_the_row(compare, rng, dtype, is_static):
 @pytest.mark.parametrize("make", [inputs.sqrt_n, inputs.scatter_min])
 @pytest.mark.parametrize("width", [1, 9, 1000])
 def test_dynamic_width(compare, rng, make, width):
-    count = 600_000 // (width + 4)
+    """Too few items, or rows too wide, for a kernel of their own width."""
+    count = min(600_000 // (width + 4), 2**16 - 1)
     call = make(rng, count, count * 2, (width,), "zipf", "f4")
     call.static_width = False
     compare(call, "wide rows")
+
+
+@pytest.mark.parametrize("make", [inputs.sqrt_n, inputs.scatter_min])
+@pytest.mark.parametrize("width", [1, 3, 256])
+def test_many_narrow_rows_get_a_kernel_for_their_width(compare, rng, make, width):
+    call = make(rng, 2**16, 200_003 // width, (width,), "uniform", "f4")
+    call.static_width = False
+    compare(call, "many keys" if width < 12 else "wide rows")
+
+
+@pytest.mark.parametrize("order", ["uniform", "hot"])
+def test_staged_updates(compare, rng, order):
+    ref, indices, _ = inputs.scatter_min(rng, 300_007, 900_001, (), order, "f2").operands
+    updates = rng.integers(-1, 2, len(indices)).astype("f2")
+    compare(
+        Call("scatter_add", (ref, indices, updates)),
+        "sparse updates" + (HOT if order == "hot" else WHOLE),
+    )
 
 
 @pytest.mark.parametrize("make", [inputs.sqrt_n, inputs.scatter_min])

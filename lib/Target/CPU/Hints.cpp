@@ -90,11 +90,11 @@ static void findArrays(BlockArgument number, SetVector<Value> &arrays) {
       arrays.insert(load.getMemRef());
 }
 
-void cpu::emitItemReadAhead(Emitter &e, Region &item, Index i, int64_t bytes) {
+void cpu::emitItemReadAhead(Emitter &e, Region &item, Index i) {
   SetVector<Value> arrays;
   findArrays(item.getArgument(0), arrays);
   for (Value array : arrays)
-    emitPrefetchAhead(e, array, i, bytes);
+    emitPrefetchAhead(e, array, i, kReadAhead);
 }
 
 void cpu::emitReadAhead(Emitter &e, Region &item, ArrayRef<Region *> values,

@@ -42,8 +42,7 @@ void emitPrefetchAhead(Emitter &e, Value memref, Index row, int64_t bytes,
                        int64_t count = 1);
 
 /// Reads ahead in the arrays that an `item` region indexes by its number `i`.
-void emitItemReadAhead(Emitter &e, Region &item, Index i,
-                       int64_t bytes = kReadAhead);
+void emitItemReadAhead(Emitter &e, Region &item, Index i);
 
 /// Likewise for `count` items, and in the arrays of their `values` too.
 void emitReadAhead(Emitter &e, Region &item, ArrayRef<Region *> values, Index i,

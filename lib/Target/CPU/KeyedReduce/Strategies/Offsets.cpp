@@ -4,6 +4,7 @@
 // same number of steps, so that neither a hot key nor a long series of empty
 // ones holds up the rest. (This is the merge path of Merrill and Garland.)
 //
+//   if the items read memory out of order: collect their scalars, in parallel
 //   parallel for each task:
 //     for each key that it has steps of:
 //       combine those of the key's items that are the task's
@@ -21,6 +22,8 @@
 
 #include "Target/CPU/Hints.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
 using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::cpu;
@@ -30,6 +33,28 @@ namespace {
 struct Cut {
   /// The first key that is not yet ended, and the first position not yet added.
   Index key, position;
+};
+
+/// The scalars of the items, by position. Those that must be read out of order
+/// are collected first, while no rows pass through the cache to evict them.
+class Scalars {
+public:
+  Scalars(const Plan &plan, Index count);
+  Values get(Index position) const;
+  /// Starts to fetch the value of an item some way past `position`.
+  void prefetch(Index position) const;
+  void release() const;
+
+private:
+  Values compute(Index position) const {
+    return plan.emitItem(plan.emitItemNumber(position), Checks::Drop).scalars;
+  }
+
+  const Plan &plan;
+  Emitter &e;
+  Index count;
+  /// Empty; or an array for each scalar, which is null if nothing needs it.
+  Values collected;
 };
 
 class OffsetsStrategy {
@@ -42,8 +67,8 @@ private:
     return e.loadIndex(plan.op.getOffsets(), {key});
   }
   Cut findCut(Index task) const;
-  void prefetch(Index position, Index end) const;
-  void emitTask(Index task, const Table &partials) const;
+  void emitTask(Index task, const Scalars &scalars,
+                const Table &partials) const;
   void emitMerge(const Table &partials) const;
 
   const Plan &plan;
@@ -51,6 +76,55 @@ private:
   Index numSteps, stepsPerTask, numTasks;
 };
 } // namespace
+
+Scalars::Scalars(const Plan &plan, Index count)
+    : plan(plan), e(plan.e), count(count) {
+  KeyedReduceOp op = plan.op;
+  if (!op.getOrder() ||
+      llvm::none_of(getNeededOps(op.getItem(), op.getScalars()),
+                    llvm::IsaPred<memref::LoadOp>))
+    return;
+  for (Value scalar : op.getValue().getArguments().drop_front())
+    collected.push_back(
+        scalar.use_empty() ? Value() : e.allocate(scalar.getType(), count));
+  forEachChunk(e, Chunks(count, count), [&](Index, Index begin, Index end) {
+    e.forRange(begin, end, [&](Index position) {
+      for (auto [scalar, array] : llvm::zip_equal(compute(position), collected))
+        if (array)
+          e.store(scalar, array, {position});
+    });
+    keepRolled(e);
+  });
+}
+
+Values Scalars::get(Index position) const {
+  if (collected.empty())
+    return compute(position);
+  return llvm::map_to_vector(collected, [&](Value array) {
+    return array ? e.load(array, {position}) : Value();
+  });
+}
+
+void Scalars::prefetch(Index position) const {
+  KeyedReduceOp op = plan.op;
+  if (!op.getOrder() && !op.getFused())
+    return;
+  if (!op.getOrder())
+    emitItemReadAhead(e, op.getItem(), position);
+  else if (collected.empty())
+    emitPrefetchAhead(e, op.getOrder(), position, 2 * kReadAhead);
+  for (Value array : collected)
+    if (array)
+      emitPrefetchAhead(e, array, position, kReadAhead);
+  emitValuePrefetch(plan,
+                    get((position + getPrefetchDistance(plan)).min(count - 1)));
+}
+
+void Scalars::release() const {
+  for (Value array : collected)
+    if (array)
+      e.release(array);
+}
 
 /// The rows of a task's partial results.
 static constexpr int64_t kHead = 0, kTail = 1;
@@ -71,26 +145,8 @@ Cut OffsetsStrategy::findCut(Index task) const {
   return {.key = key, .position = step - key};
 }
 
-void OffsetsStrategy::prefetch(Index position, Index end) const {
-  KeyedReduceOp op = plan.op;
-  if (!op.getOrder() && !op.getFused())
-    return;
-  auto getLater = [&](Index distance) {
-    return plan.emitItemNumber((position + distance).min(end - 1));
-  };
-  Index distance = getPrefetchDistance(plan);
-  // What an item itself reads is needed to find its value.
-  if (op.getOrder()) {
-    emitPrefetchAhead(e, op.getOrder(), position, 2 * kReadAhead);
-    emitItemReadAhead(e, op.getItem(), getLater(distance * 3), /*bytes=*/0);
-  } else {
-    emitItemReadAhead(e, op.getItem(), position);
-  }
-  emitValuePrefetch(plan,
-                    plan.emitItem(getLater(distance), Checks::Drop).scalars);
-}
-
-void OffsetsStrategy::emitTask(Index task, const Table &partials) const {
+void OffsetsStrategy::emitTask(Index task, const Scalars &scalars,
+                               const Table &partials) const {
   Cut from = findCut(task), to = findCut(task + 1);
   Table run = Table::allocateRow(plan);
   Index zero = e.index(0);
@@ -99,9 +155,8 @@ void OffsetsStrategy::emitTask(Index task, const Table &partials) const {
     Index end = getOffset(key + 1).min(to.position);
     run.clear(zero);
     e.forRange(begin.max(from.position), end, [&](Index position) {
-      prefetch(position, to.position);
-      Item item = plan.emitItem(plan.emitItemNumber(position), Checks::Drop);
-      run.add(zero, plan.getState(item.scalars));
+      scalars.prefetch(position);
+      run.add(zero, plan.getState(scalars.get(position)));
     });
     keepRolled(e);
     run.settle(zero);
@@ -137,7 +192,10 @@ void OffsetsStrategy::emit() const {
   TraceOp::create(e, "offsets: {0} tasks", getValues({numTasks}));
   Table partials =
       Table::allocate(plan, plan.getLayoutOfTotals(), e.index(2), numTasks);
-  forEachTask(e, numTasks, [&](Index task) { emitTask(task, partials); });
+  Scalars scalars(plan, getOffset(plan.numKeys));
+  forEachTask(e, numTasks,
+              [&](Index task) { emitTask(task, scalars, partials); });
+  scalars.release();
   emitMerge(partials);
   partials.release();
 }
