@@ -102,11 +102,15 @@ void Schedule::accumulate(const Piece &piece,
     });
 
   // The next task of this thread gets the same memory, still in cache.
-  Table table = Table::allocate(plan, plan.layout, piece.numRows);
-  table.fill(piece.numRows, addItems);
+  Index numRows = skew(piece.numRows);
+  Table table = Table::allocate(plan, plan.layout, numRows);
+  table.getSkewed().fill(numRows, addItems);
   auto forEachState = [&](FlushFn take) {
-    forEachRow(e, plan.width, 0, piece.numRows,
-               [&](Index row) { take(row, table.read(row)); });
+    forEachSkewedBlock(piece.numRows, [&](Index first, Index length) {
+      Index firstRow = skew(first);
+      forEachRow(e, plan.width, 0, length,
+                 [&](Index n) { take(first + n, table.read(firstRow + n)); });
+    });
   };
   auto keep = [&](Index row, const RowState &state) {
     partials[piece.partial].write(row, state);

@@ -20,6 +20,18 @@ using namespace mlir::segops::cpu;
 // Memory
 //===----------------------------------------------------------------------===//
 
+Index cpu::skew(Index key) { return key + (key >> kSkewShift); }
+
+void cpu::forEachSkewedBlock(Index numKeys,
+                             function_ref<void(Index, Index)> body) {
+  constexpr int64_t kBlock = int64_t{1} << kSkewShift;
+  Emitter &e = *numKeys.e;
+  e.forRange(0, numKeys, kBlock, [&](Index firstKey) {
+    body(firstKey, (numKeys - firstKey).min(kBlock));
+  });
+  keepRolled(e);
+}
+
 Table::Table(const Plan &plan, const Layout &layout)
     : plan(plan), e(plan.e), layout(layout), states(plan.accumulators.size()),
       carried(plan.accumulators.size()) {}
@@ -96,6 +108,12 @@ Table Table::getDest(const Plan &plan, Index firstKey) {
   return table;
 }
 
+Table Table::getSkewed() const {
+  Table table = *this;
+  table.isSkewed = true;
+  return table;
+}
+
 Table Table::operator[](Index number) const {
   Table table = *this;
   for (Array *array : table.getArrays())
@@ -111,6 +129,7 @@ void Table::release() const {
 }
 
 void Table::prefetch(Index row) const {
+  row = isSkewed ? skew(row) : row;
   for (const Array &array :
        llvm::concat<const Array>(states, ArrayRef(counter))) {
     // A scalar and the counter beside it never straddle two cache lines.
@@ -279,6 +298,7 @@ void Table::mergeItem(Index row, const RowState &item) const {
 /// The carried sums are first written when a row needs them. So most of their
 /// pages are never touched.
 void Table::add(Index row, const RowState &item) const {
+  row = isSkewed ? skew(row) : row;
   Index count = layout.carries ? loadCounter(row) + 1 : Index();
   mergeItem(row, item);
   if (!layout.carries)

@@ -7,6 +7,14 @@
 
 namespace mlir::segops::cpu {
 
+/// The row of `key` in a table that skips one now and then, so that keys which
+/// are a power of two apart fall into different sets of the cache.
+Index skew(Index key);
+
+/// Visits the first `numKeys` keys in blocks whose skewed rows are consecutive.
+void forEachSkewedBlock(Index numKeys,
+                        function_ref<void(Index firstKey, Index length)> body);
+
 /// A handle to the states of some keys, which are numbered from 0 as its rows.
 class Table {
 public:
@@ -19,6 +27,8 @@ public:
   /// The rows of an update's destination, from that of `firstKey` on.
   static Table getDest(const Plan &plan, Index firstKey);
 
+  /// The same rows, which `add` and `prefetch` reach by skewed keys.
+  Table getSkewed() const;
   Table operator[](Index number) const;
   void release() const;
 
@@ -69,7 +79,7 @@ private:
   const Plan &plan;
   Emitter &e;
   Layout layout;
-  bool isOnStack = false;
+  bool isOnStack = false, isSkewed = false;
   /// One for each accumulator. Those of a count are empty, and so are the
   /// carried sums of an accumulator that cannot drift.
   SmallVector<Array> states, carried;

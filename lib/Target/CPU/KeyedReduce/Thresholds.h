@@ -119,8 +119,7 @@ inline constexpr int64_t kSampleLength = 8;
 // Crowded keys
 //===----------------------------------------------------------------------===//
 
-/// A table skips a row after every 128 keys, so that keys which are a larger
-/// power of two apart fall into different sets of the cache.
+/// A table skips a row after every 128 keys if it is skewed.
 inline constexpr int64_t kSkewShift = 7;
 
 /// This many items are looked at, `kSampleLength` neighbours at a time.

@@ -58,8 +58,6 @@ public:
   }
 
 private:
-  static Index skew(Index key) { return key + (key >> kSkewShift); }
-
   Index getRow(Index lane, Index key) const {
     Index row = skew(key) + e.select(numTables > 1, rowsPerTable * lane, 0);
     if (plan.commutes)
@@ -133,11 +131,8 @@ void Lanes::addItems(Index begin, Index end, const Table &table) const {
   keepRolled(e);
 }
 
-/// In blocks of keys that have one skew, so that their rows are consecutive.
 void Lanes::mergeInto(const Table &result, const Table &table) const {
-  constexpr int64_t kBlock = int64_t{1} << kSkewShift;
-  e.forRange(0, plan.numKeys, kBlock, [&](Index firstKey) {
-    Index length = (plan.numKeys - firstKey).min(kBlock);
+  forEachSkewedBlock(plan.numKeys, [&](Index firstKey, Index length) {
     result.clear(firstKey, firstKey + length);
     e.forRange(0, numTables, [&](Index lane) {
       Index first = lane * rowsPerTable + skew(firstKey);
@@ -147,7 +142,6 @@ void Lanes::mergeInto(const Table &result, const Table &table) const {
     });
     keepRolled(e);
   });
-  keepRolled(e);
 }
 
 void cpu::emitCrowdedKeys(const Plan &plan) {
