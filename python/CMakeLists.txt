@@ -22,8 +22,10 @@ add_compile_options(-fexceptions)
 nanobind_add_module(_native STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   native/Arguments.cpp
   native/Arrow.cpp
+  native/Devices.cpp
   native/Dispatcher.cpp
   native/Function.cpp
+  native/Interpreter.cpp
   native/Module.cpp
   native/Results.cpp
   native/Strings.cpp

@@ -2,7 +2,7 @@ set(SEGOPS_PYTHON python3 CACHE STRING
   "A Python with the packages of requirements-dev.txt")
 find_program(SEGOPS_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR})
 
-add_library(SegopsStandInDriver SHARED Unit/StandInDriver.cpp)
+add_library(SegopsStandInDriver SHARED Runtime/StandInDriver.cpp)
 target_link_libraries(SegopsStandInDriver PRIVATE SegopsEmulator)
 # Its emulator is its own, apart from that of a program that loads it.
 target_link_options(SegopsStandInDriver PRIVATE LINKER:--exclude-libs,ALL)
@@ -24,11 +24,11 @@ function(add_pytest name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endfunction()
 add_pytest(random Random)
-add_pytest(pytest Embedding GPU Host Tools)
+add_pytest(pytest Embedding Frontend Target Tools)
 
 find_package(GTest)
 if(GTest_FOUND)
-  add_subdirectory(Unit)
+  include(UnitTests.cmake)
   add_subdirectory(Safety)
 else()
   message(WARNING "GoogleTest was not found, so the unit tests are left out")
@@ -44,11 +44,12 @@ if(SEGOPS_BUILD_PYTHON)
 endif()
 
 # test/Embedding builds the examples against an installed copy. They are compiled
-# here too, for clang-tidy, and so are the C files of test/Host.
+# here too, for clang-tidy, and so are the C files of test/Target/Host.
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 add_custom_command(OUTPUT pool.h DEPENDS segops-compile ${examples}/pool.mlir
   COMMAND segops-compile ${examples}/pool.mlir -o libpool.so --header=pool.h)
-foreach(source ${examples}/host/main.c Host/BadData.c Host/CountingOpenMP.c Host/Support.c)
+foreach(source ${examples}/host/main.c Target/Host/BadData.c Target/Host/CountingOpenMP.c
+    Target/Host/Support.c)
   get_filename_component(name ${source} NAME_WE)
   add_library(host-${name} OBJECT ${source})
 endforeach()
@@ -62,8 +63,9 @@ target_include_directories(example-main SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DI
 
 list(GET MLIR_INCLUDE_DIRS 0 mlir_include)
 set(generate_docs ${SEGOPS_PYTHON} ${PROJECT_SOURCE_DIR}/utils/generate_docs.py
-  --tblgen ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen --include ${mlir_include})
-add_custom_target(segops-docs COMMAND ${generate_docs})
+  --tblgen ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen --include ${mlir_include}
+  --runner $<TARGET_FILE:segops-run>)
+add_custom_target(segops-docs COMMAND ${generate_docs} DEPENDS segops-run)
 add_test(NAME docs COMMAND ${generate_docs} --check)
 
 # ./dev test --quick builds and runs only these.

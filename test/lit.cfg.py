@@ -24,5 +24,5 @@ passes = "--segops-decompose --canonicalize --cse --segops-fuse --canonicalize"
 bufferize = f"segops-opt \"%s\" {passes} --one-shot-bufferize='{layout}' --canonicalize"
 config.substitutions.append(("%bufferize", bufferize))
 
-# The folder of a libcuda.so.1 that test/Unit/StandInDriver.h describes.
+# The folder of a libcuda.so.1 that test/Runtime/StandInDriver.h describes.
 config.substitutions.append(("%stand_in", os.path.join(config.test_exec_root, "stand-in")))

@@ -28,7 +28,7 @@ target_link_libraries(SegopsC PRIVATE SegopsCompileTool SegopsOptTool SegopsRunT
 target_include_directories(SegopsC INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 segops_make_self_contained(SegopsC)
-set(exports segopsCompile segopsGetVersion
+set(exports segopsCompile segopsGetVersion segopsReleaseMemory segopsRunLocked
   segopsDifferentiate segopsCompileMain segopsOptMain segopsRunMain)
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: ${exports}; local: *; };")
 list(TRANSFORM exports PREPEND LINKER:-u,)

@@ -8,6 +8,22 @@ from numpy.typing import DTypeLike
 
 from harness import Array, Call
 
+# The dot product of the rows at the two ends of each edge. WIDTH stands for their size.
+ROW_DOTS = """
+    !Rows = tensor<?xWIDTHxf32>
+    func.func @main(%table: !Rows, %from: tensor<?xi32>, %to: tensor<?xi32>) -> tensor<?xf32> {
+      %a = segops.gather %table[%from] : !Rows, tensor<?xi32> -> !Rows
+      %b = segops.gather %table[%to] : !Rows, tensor<?xi32> -> !Rows
+      %products = arith.mulf %a, %b : !Rows
+      %first = arith.constant 0 : index
+      %zero = arith.constant 0.0 : f32
+      %count = tensor.dim %from, %first : tensor<?xi32>
+      %zeros = tensor.splat %zero[%count] : tensor<?xf32>
+      %dots = linalg.reduce {arith.addf} ins(%products : !Rows) outs(%zeros : tensor<?xf32>)
+          dimensions = [1]
+      return %dots : tensor<?xf32>
+    }"""
+
 
 def keys(rng: Generator, count: int, bound: int, order: str) -> Array:
     """`order` is uniform, sorted, zipf, hot (one key has 90%) or hot-sorted."""

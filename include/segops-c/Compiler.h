@@ -55,6 +55,10 @@ SegopsError *segopsCompile(const char *source, size_t length,
                            const SegopsCompileOptions *options,
                            const SegopsModule **module);
 
+/// Gives the system the freed memory that is kept for later calls, on the host
+/// and on every GPU.
+void segopsReleaseMemory(void);
+
 /// The release, as in "0.1.0".
 const char *segopsGetVersion(void);
 

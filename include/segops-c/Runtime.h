@@ -107,7 +107,8 @@ typedef struct SegopsParameter {
 typedef struct SegopsEnvironment {
   size_t structSize;
 
-  /// Up to 1,024. The default is one per CPU that the process may use.
+  /// Up to 1,024. The default is one per CPU that the caller may use, within
+  /// its container's quota and `OMP_NUM_THREADS`.
   int64_t numThreads;
   /// Replaces the thread pool; `numThreads` should then be its size. It must
   /// call `task(closure, i)` once for each `i` below `count`, in any order and
@@ -128,10 +129,25 @@ typedef struct SegopsEnvironment {
   int32_t device;
   /// If not 0, results are on the GPU; otherwise they are copied to the host.
   int32_t resultsOnDevice;
-  /// A `CUstream` of the GPU's primary context, which must outlive the results:
-  /// work is queued there, and they are freed there. The default is a stream of
-  /// the runtime's. Either way, a call returns once its work is done.
+  /// A `CUstream` of the GPU's primary context, on which work is queued. Unless
+  /// there is an `allocateOnDevice`, results are freed there, so it must
+  /// outlive them. The default is a stream of the runtime's.
   void *stream;
+
+  /// A module of version 1 ignores the rest.
+  ///
+  /// Both or neither replace the allocator of device memory, for results and
+  /// for scratch; they need a `stream`. Blocks are aligned to 16 bytes, and are
+  /// used in the order of that stream: scratch is given back while work on it
+  /// is still queued. `allocateOnDevice` may return null.
+  void *(*allocateOnDevice)(void *deviceAllocator, size_t size);
+  void (*deallocateOnDevice)(void *deviceAllocator, void *data, size_t size);
+  void *deviceAllocator;
+
+  /// By default a call returns once its work is done. If this is not 0, a call
+  /// on a `stream` may return sooner, and leave the errors that kernels find to
+  /// `segopsCheckDeferred`. The module must outlive that work.
+  int32_t deferErrors;
 } SegopsEnvironment;
 
 typedef struct SegopsFunction {
@@ -161,6 +177,8 @@ typedef struct SegopsModule {
   int64_t numFunctions;
   const SegopsFunction *const *functions;
   void (*release)(const struct SegopsModule *);
+  /// Only in a module of version 2 or later.
+  SegopsError *(*checkDeferred)(const struct SegopsModule *, int32_t device);
 } SegopsModule;
 
 /// Null if there is none of that name.
@@ -228,6 +246,15 @@ segopsInvokeStrided(const SegopsModule *module, const SegopsFunction *function,
                     SegopsTensor *results, int64_t numResults) {
   return segopsInvokeInto(module, function, environment, arguments, strides,
                           numArguments, NULL, results, numResults);
+}
+
+/// Waits for all work on a GPU, and returns an error that a call has deferred.
+/// Kernels of later deferred calls on that stream have done nothing since, and
+/// run again after this. All modules of `segopsCompile` share their errors; a
+/// compiled library has its own.
+static inline SegopsError *segopsCheckDeferred(const SegopsModule *module,
+                                               int32_t device) {
+  return module->abiVersion < 2 ? NULL : module->checkDeferred(module, device);
 }
 
 /// A result may outlive its module. Releasing it twice does nothing.

@@ -5,7 +5,9 @@
 #include "Compiler/Cache.h"
 #include "Compiler/Context.h"
 #include "Compiler/Jit.h"
+#include "Compiler/Locking.h"
 #include "Compiler/Source.h"
+#include "Runtime/UpdateLock.h"
 #include "segops/Pipelines/Pipelines.h"
 #include "segops/Version.h"
 
@@ -141,3 +143,17 @@ SegopsError *segopsCompile(const char *text, size_t length,
 }
 
 const char *segopsGetVersion() { return kVersion; }
+
+void segopsReleaseMemory() {
+  runtime::releaseFreedMemory();
+  runtime::Device::trimPools();
+}
+
+void segopsRunLocked(const SegopsExtent *extents, size_t count,
+                     void (*run)(void *), void *closure) {
+  std::vector<runtime::Buffer> buffers;
+  for (const SegopsExtent &each : std::span(extents, count))
+    buffers.push_back(runtime::Buffer::borrow(each.data, each.size));
+  runtime::UpdateLock lock(std::move(buffers));
+  run(closure);
+}

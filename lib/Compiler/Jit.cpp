@@ -30,7 +30,9 @@ runtime::Fault segops::prepareDevice(CodeOptions &options, int ordinal,
             isEmulated ? &emulator::getDriver() : nullptr, ordinal, device))
       return fault;
   // The driver compiles PTX for any later chip, whatever toolkit is installed.
-  options.chip = device->computeCapability >= 90 ? "sm_90" : "sm_80";
+  options.chip = device->computeCapability >= 90   ? "sm_90"
+                 : device->computeCapability >= 80 ? "sm_80"
+                                                   : "sm_75";
   return {};
 }
 
@@ -117,6 +119,7 @@ static llvm::Error defineImports(orc::LLJIT &jit, Code &code) {
   add("segopsCheckStack", runtime::segopsCheckStack);
   add("segopsFail", runtime::segopsFail);
   add("segopsLaunchKernel", runtime::segopsLaunchKernel);
+  add("segopsMaxSharedBytes", runtime::segopsMaxSharedBytes);
   add("segopsNumMultiprocessors", runtime::segopsNumMultiprocessors);
   add("segopsNumThreads", runtime::segopsNumThreads);
   add("segopsParallelFor", runtime::segopsParallelFor);
@@ -124,6 +127,7 @@ static llvm::Error defineImports(orc::LLJIT &jit, Code &code) {
   add("segopsPublishOnDevice", runtime::segopsPublishOnDevice);
   add("segopsReadDevice", runtime::segopsReadDevice);
   add("segopsRelease", runtime::segopsRelease);
+  add("segopsResidentBlocks", runtime::segopsResidentBlocks);
   add("segopsToDevice", runtime::segopsToDevice);
   add("segopsTrace", runtime::segopsTrace);
   add("segopsWriteDevice", runtime::segopsWriteDevice);

@@ -13,6 +13,7 @@
 #include <chrono>
 #include <cstring>
 #include <mutex>
+#include <set>
 
 using namespace mlir::segops;
 using namespace mlir::segops::emulator;
@@ -28,6 +29,8 @@ struct runtime::cuda::StreamObject {
   /// Each step returns its fault, or nothing.
   std::vector<std::function<std::string()>> steps;
   std::string fault;
+  /// The steps of a graph, while one is being captured.
+  std::optional<std::vector<std::function<std::string()>>> captured;
 };
 
 /// Past this, queued frees would hold on to much memory.
@@ -41,6 +44,7 @@ struct Machine {
   Block block{memory};
   ContextObject context;
   StreamObject defaultStream;
+  std::set<Stream> streams = {&defaultStream};
   int64_t numObjects = 0;
 };
 } // namespace
@@ -80,10 +84,25 @@ static void drain(Stream stream) {
 }
 
 static Result enqueue(Stream stream, std::function<std::string()> step) {
-  stream->steps.push_back(std::move(step));
+  (stream->captured ? *stream->captured : stream->steps)
+      .push_back(std::move(step));
   if (stream->steps.size() > kMaxSteps)
     drain(stream);
   return kSuccess;
+}
+
+static Result synchronize(Stream stream) {
+  if (stream->captured)
+    return fail(kCaptureUnsupported, "the stream is being captured");
+  drain(stream);
+  return stream->fault.empty()
+             ? kSuccess
+             : fail(kLaunchFailed, std::exchange(stream->fault, ""));
+}
+
+static int getMaxSharedBytes() {
+  int chip = getMachine().settings.computeCapability;
+  return (chip >= 90 ? 227 : chip >= 80 ? 99 : 64) << 10;
 }
 
 /// Queues `use` of the bytes at `address`.
@@ -160,6 +179,9 @@ static Result getAttribute(int *value, int attribute, int) {
   case kMinorVersion:
     *value = settings.computeCapability % 10;
     return kSuccess;
+  case kMaxSharedBytes:
+    *value = getMaxSharedBytes();
+    return kSuccess;
   case kHasPools:
     *value = 1;
     return kSuccess;
@@ -216,17 +238,24 @@ static void defineDevice(Driver &driver) {
 
 static void defineStreams(Driver &driver) {
   auto set = [](auto &entry, auto body) { define<true>(entry, body); };
-  set(driver.createStream,
-      [](Stream *stream, unsigned) { return create(stream); });
+  set(driver.createStream, [](Stream *stream, unsigned) {
+    create(stream);
+    getMachine().streams.insert(*stream);
+  });
   set(driver.destroyStream, [](Stream stream) {
     drain(stream);
+    getMachine().streams.erase(stream);
     return destroy(stream);
   });
-  set(driver.synchronize, [](Stream stream) {
-    drain(stream);
-    return stream->fault.empty()
-               ? kSuccess
-               : fail(kLaunchFailed, std::exchange(stream->fault, ""));
+  set(driver.synchronize, [](Stream stream) { return synchronize(stream); });
+  set(driver.synchronizeContext, [] {
+    Result worst = kSuccess;
+    for (Stream stream : getMachine().streams)
+      worst = std::max(worst, synchronize(stream));
+    return worst;
+  });
+  set(driver.isCapturing, [](Stream stream, int *status) {
+    *status = stream->captured.has_value();
   });
   set(driver.createEvent, [](Event *event, unsigned) { return create(event); });
   set(driver.destroyEvent, [](Event event) { return destroy(event); });
@@ -249,6 +278,7 @@ static void defineMemory(Driver &driver) {
       [](Pool *pool, const PoolProperties *) { return create(pool); });
   set(driver.destroyPool, [](Pool pool) { return destroy(pool); });
   set(driver.setPoolAttribute, [](Pool, int, void *) {});
+  set(driver.trimPool, [](Pool, size_t) {});
   set(driver.allocate, [](auto... all) { return allocate(all...); });
   set(driver.free, [](Address address, Stream stream) {
     return enqueue(stream, [address] {
@@ -318,12 +348,22 @@ static void defineKernels(Driver &driver) {
   });
   set(driver.setFunctionAttribute,
       [](Function function, int attribute, int value) {
-        // The least of any supported chip.
-        if (attribute != kMaxDynamicShared || value > 99 << 10)
+        if (attribute != kMaxDynamicShared || value > getMaxSharedBytes())
           return fail(kInvalidValue, "a kernel cannot have this attribute");
         reinterpret_cast<Kernel *>(function)->maxDynamicShared = value;
         return kSuccess;
       });
+  set(driver.getOccupancy, [](int *blocks, Function function, int threads,
+                              size_t sharedBytes) {
+    if (sharedBytes > reinterpret_cast<Kernel *>(function)->maxDynamicShared)
+      return fail(kInvalidValue,
+                  "the kernel cannot have so much shared memory");
+    // As if each thread had 64 registers.
+    *blocks = std::min(1024 / threads,
+                       getMaxSharedBytes() /
+                           std::max(static_cast<int>(sharedBytes), 1));
+    return kSuccess;
+  });
   set(driver.launch, [](auto... all) { return launch(all...); });
 }
 
@@ -349,4 +389,18 @@ int64_t emulator::countLiveObjects() {
   std::scoped_lock lock(machine.mutex);
   return machine.numObjects +
          static_cast<int64_t>(machine.memory.getNumAllocations());
+}
+
+std::function<void()> emulator::capture(Stream stream,
+                                        const std::function<void()> &queue) {
+  std::scoped_lock lock(getMachine().mutex);
+  stream = resolve(stream);
+  stream->captured.emplace();
+  queue();
+  return [stream, steps = std::exchange(stream->captured, {})] {
+    std::scoped_lock replaying(getMachine().mutex);
+    if (steps)
+      for (const auto &step : *steps)
+        enqueue(stream, step);
+  };
 }

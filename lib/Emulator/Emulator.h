@@ -10,6 +10,8 @@
 
 #include "Runtime/Driver.h"
 
+#include <functional>
+
 namespace mlir::segops::emulator {
 
 struct Settings {
@@ -28,6 +30,11 @@ const runtime::cuda::Driver &getDriver();
 
 /// What the driver loads as a module: `bitcode`, with a header for its length.
 std::string makeImage(const std::string &bitcode);
+
+/// Records what `queue` puts on `stream`, as a CUDA graph would. The result
+/// queues that work again.
+std::function<void()> capture(runtime::cuda::Stream stream,
+                              const std::function<void()> &queue);
 
 /// Allocations, streams, modules and the like that have not been destroyed.
 int64_t countLiveObjects();

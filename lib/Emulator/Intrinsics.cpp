@@ -68,14 +68,10 @@ Intrinsic emulator::findIntrinsic(llvm::StringRef name) {
             [](Word site, Word mask, Word holds, Word, Word) {
               return findLanes(site, mask, holds, 1);
             })
-      .Case("match.any.sync.i64",
-            [](Word site, Word mask, Word value, Word, Word) {
-              return findLanes(site, mask, value, value);
-            })
-      .Case("redux.sync.umax",
-            [](Word site, Word value, Word mask, Word, Word) {
-              return std::ranges::max(Block::get().exchange(site, mask, value));
-            })
+      .Cases({"match.any.sync.i32", "match.any.sync.i64"},
+             [](Word site, Word mask, Word value, Word, Word) {
+               return findLanes(site, mask, value, value);
+             })
       .Case("bar.warp.sync",
             [](Word site, Word mask, Word, Word, Word) {
               return Block::get().exchange(site, mask, 0)[0];

@@ -52,28 +52,68 @@ static Value *emitTranslated(IRBuilder<> &b, Value *address, Value *size,
       {address, size, b.getInt64(alignment.value()), b.getInt64(isAtomic)});
 }
 
-/// The one piece of inline PTX that kernels have.
-static Error replaceVectorAdd(IRBuilder<> &b, CallInst &call) {
-  StringRef text = cast<InlineAsm>(call.getCalledOperand())->getAsmString();
-  if (!text.starts_with("red.relaxed.gpu.global.add.v") ||
-      !text.contains(".f32 "))
-    return createStringError("this PTX is not emulated: " + text);
-  unsigned size = 4 * (call.arg_size() - 1);
-  Value *data = emitTranslated(b, call.getArgOperand(0), b.getInt64(size),
-                               Align(size), true);
-  for (unsigned n = 1; n < call.arg_size(); ++n) {
-    Value *cell = b.CreateConstGEP1_32(b.getFloatTy(), data, n - 1);
-    b.CreateStore(
-        b.CreateFAdd(b.CreateLoad(b.getFloatTy(), cell), call.getArgOperand(n)),
-        cell);
+/// An atomic on neighbouring floats. A minimum or a maximum skips a NaN, as the
+/// hardware's does.
+static void emitVectorAtomic(IRBuilder<> &b, AtomicRMWInst::BinOp kind,
+                             Value *address, ArrayRef<Value *> elements) {
+  Type *type = elements[0]->getType();
+  size_t size = elements.size() * type->getScalarSizeInBits() / 8;
+  Value *data = emitTranslated(b, address, b.getInt64(size), Align(size), true);
+  for (auto [n, element] : enumerate(elements)) {
+    Value *cell = b.CreateConstGEP1_64(type, data, n);
+    Value *old = b.CreateLoad(type, cell);
+    if (kind == AtomicRMWInst::FAdd) {
+      b.CreateStore(b.CreateFAdd(old, element), cell);
+      continue;
+    }
+    Value *before = b.CreateFPExt(old, b.getFloatTy()),
+          *given = b.CreateFPExt(element, b.getFloatTy());
+    Value *wins =
+        b.CreateOr(b.CreateFCmpUNO(before, before),
+                   b.CreateFCmp(kind == AtomicRMWInst::FMin ? CmpInst::FCMP_OLT
+                                                            : CmpInst::FCMP_OGT,
+                                given, before));
+    Type *bits = b.getIntNTy(type->getScalarSizeInBits());
+    b.CreateStore(b.CreateSelect(wins, b.CreateBitCast(element, bits),
+                                 b.CreateBitCast(old, bits)),
+                  cell);
   }
+}
+
+/// The one instruction that kernels have as inline PTX.
+static Error replaceVectorAtomic(IRBuilder<> &b, CallInst &call) {
+  StringRef text = cast<InlineAsm>(call.getCalledOperand())->getAsmString();
+  Type *type = text.contains(".f32 ")    ? b.getFloatTy()
+               : text.contains(".f16 ")  ? b.getHalfTy()
+               : text.contains(".bf16 ") ? b.getBFloatTy()
+                                         : nullptr;
+  if (!type || !text.consume_front("red.relaxed.gpu.global."))
+    return createStringError("this PTX is not emulated: " + text);
+  SmallVector<Value *> elements;
+  for (Value *each : drop_begin(call.args()))
+    elements.push_back(b.CreateBitCast(each, type));
+  emitVectorAtomic(b,
+                   text.starts_with("add")   ? AtomicRMWInst::FAdd
+                   : text.starts_with("min") ? AtomicRMWInst::FMin
+                                             : AtomicRMWInst::FMax,
+                   call.getArgOperand(0), elements);
   call.eraseFromParent();
   return Error::success();
 }
 
+static void replaceVectorAtomic(IRBuilder<> &b, AtomicRMWInst &atomic) {
+  SmallVector<Value *> elements;
+  for (uint64_t n :
+       seq(cast<FixedVectorType>(atomic.getType())->getNumElements()))
+    elements.push_back(b.CreateExtractElement(atomic.getValOperand(), n));
+  emitVectorAtomic(b, atomic.getOperation(), atomic.getPointerOperand(),
+                   elements);
+  atomic.eraseFromParent();
+}
+
 static Error replaceCall(IRBuilder<> &b, CallInst &call, uint64_t site) {
   if (call.isInlineAsm())
-    return replaceVectorAdd(b, call);
+    return replaceVectorAtomic(b, call);
   if (auto *memory = dyn_cast<MemIntrinsic>(&call)) {
     auto translate = [&](Value *address) {
       return emitTranslated(b, address, memory->getLength(), Align(1), false);
@@ -119,7 +159,9 @@ static Error instrument(Function &function) {
     else if (auto *store = dyn_cast<StoreInst>(instruction))
       redirect(store, store->getValueOperand()->getType(), false);
     else if (auto *atomic = dyn_cast<AtomicRMWInst>(instruction))
-      redirect(atomic, atomic->getType(), true);
+      atomic->getType()->isVectorTy()
+          ? replaceVectorAtomic(b, *atomic)
+          : redirect(atomic, atomic->getType(), true);
     else if (auto *call = dyn_cast<CallInst>(instruction))
       if (Error error = replaceCall(b, *call, ++site))
         return error;

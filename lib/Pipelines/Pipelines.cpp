@@ -49,8 +49,9 @@ enum class Purpose : uint8_t { Host, CPU, GPU };
 /// The first of the two steps: from the public ops to fused primitives. It
 /// changes every op that is not marked as the host's.
 static void addPreparation(OpPassManager &pm, Purpose purpose) {
+  // Whether to share a grouping depends on the ids, for which a GPU would wait.
   addDecomposition(pm, {.groupSpans = purpose != Purpose::GPU,
-                        .shareGroupings = true,
+                        .shareGroupings = purpose != Purpose::GPU,
                         .slicesApart = purpose == Purpose::Host});
   pm.addPass(createFusePass());
   pm.addPass(createSimplifyPass());
@@ -81,8 +82,7 @@ static void addBufferization(OpPassManager &pm) {
 }
 
 /// From any program to entry points with no calls left to inline.
-static void addFrontEnd(OpPassManager &pm, bool guardUpstreamOps,
-                        Purpose purpose) {
+static void addFrontEnd(OpPassManager &pm, bool guardUpstreamOps) {
   pm.addPass(createFlattenModulesPass());
   pm.addPass(createExpandStringConstantsPass());
   pm.addPass(createImportTensorOpsPass());
@@ -102,8 +102,7 @@ static void addFrontEnd(OpPassManager &pm, bool guardUpstreamOps,
   pm.addPass(createInlinerPass({}, addCanonicalizer));
   pm.addPass(createSymbolDCEPass());
   addCanonicalizer(pm);
-  pm.addPass(
-      createDefineEntryPointsPass({.spacedRows = purpose == Purpose::CPU}));
+  pm.addPass(createDefineEntryPointsPass());
   pm.addPass(createPublishSlicesPass());
 }
 
@@ -190,7 +189,7 @@ void segops::buildToLoopsPipeline(OpPassManager &pm) {
 /// and each linalg op is then in a kernel.
 static void addCPUKernels(OpPassManager &pm, const ToLLVMOptions &options,
                           const CPUOptions &cpu) {
-  addFrontEnd(pm, options.guardUpstreamOps, Purpose::CPU);
+  addFrontEnd(pm, options.guardUpstreamOps);
   if (options.portable) {
     addDecomposition(pm, {});
     pm.addPass(createPrimitivesToLoopsPass());
@@ -260,7 +259,7 @@ void segops::buildDeferredKernelPipeline(OpPassManager &pm, int64_t width) {
 }
 
 static void addGPULoops(OpPassManager &pm, const ToNVVMOptions &options) {
-  addFrontEnd(pm, options.guardUpstreamOps, Purpose::GPU);
+  addFrontEnd(pm, options.guardUpstreamOps);
   addPreparation(pm, Purpose::GPU);
   addBufferization(pm);
   pm.addPass(createForallToForLoopPass());

@@ -5,6 +5,7 @@
 #include "Call.h"
 #include "Strides.h"
 
+#include <atomic>
 #include <cstdarg>
 
 #include <pthread.h>

@@ -2,8 +2,8 @@
 
 #include "ArgumentList.h"
 
-#include "Runtime/Device.h"
 #include "Runtime/DeviceABI.h"
+#include "Runtime/Stream.h"
 #include "Strides.h"
 
 #include <algorithm>
@@ -44,7 +44,7 @@ bool ArgumentList::overlapsUpdated(const Buffer &buffer,
 
 bool ArgumentList::isSpaced(size_t argument) const {
   const Tensor &tensor = tensors[argument];
-  return !tensor.strides.empty() &&
+  return !stream && !tensor.strides.empty() &&
          signature.arguments[argument].hasSpacedRows &&
          hasSpacedRows(tensor.sizes, tensor.strides) &&
          !overlapsUpdated(tensor.data, argument);
@@ -87,7 +87,7 @@ Buffer ArgumentList::add(const Buffer &buffer, const int64_t *sizes,
   bool onDevice = signature.wantsOnDevice(std::ssize(list));
   bool overlaps = overlapsUpdated(buffer, argument);
   bool isMisaligned =
-      onDevice &&
+      onDevice && !signature.arguments[argument].hasSpacedRows &&
       reinterpret_cast<uintptr_t>(buffer.data()) % kDeviceAlignment != 0;
 
   Buffer placed = buffer;

@@ -13,8 +13,8 @@ add_library(SegopsRuntime STATIC
   Export.cpp
   Function.cpp
   Invoke.cpp
+  Limits.cpp
   Memory.cpp
-  MemoryLimit.cpp
   Module.cpp
   Strides.cpp
   ThreadPool.cpp

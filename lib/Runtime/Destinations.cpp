@@ -2,7 +2,7 @@
 
 #include "Destinations.h"
 
-#include "Runtime/Device.h"
+#include "Runtime/Stream.h"
 
 #include <algorithm>
 
@@ -72,7 +72,7 @@ runtime::fillDestinations(std::span<Tensor> results,
       std::copy_n(made.data(), made.size, dest.data());
   }
   // The copies must not outlive their sources.
-  if (stream && !destinations.empty())
+  if (stream && !destinations.empty() && !stream->mayLeaveRunning())
     stream->wait();
   for (size_t i = 0; i < destinations.size(); ++i)
     if (destinations[i].data)

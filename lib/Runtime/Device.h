@@ -1,6 +1,6 @@
-//===- Device.h - A GPU and the work queued on it ---------------*- C++ -*-===//
+//===- Device.h - A GPU -----------------------------------------*- C++ -*-===//
 //
-// Kernels are in DeviceProgram.h.
+// Its queues are in Stream.h, and its kernels in DeviceProgram.h.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,9 +11,14 @@
 #include "Runtime/Memory.h"
 
 #include <list>
+#include <map>
 #include <mutex>
+#include <shared_mutex>
+#include <vector>
 
 namespace mlir::segops::runtime {
+
+class DeviceProgram;
 
 /// One GPU, through its primary context, which other libraries share. It lives
 /// as long as any of its buffers, and any thread may use it.
@@ -24,11 +29,15 @@ public:
   /// Likewise, unless it is open already. A null `driver` is the system's.
   static Fault share(const cuda::Driver *driver, int ordinal,
                      std::shared_ptr<Device> &device);
+  /// Gives back what the pools of all shared devices keep.
+  static void trimPools();
   Device(const Device &) = delete;
   Device &operator=(const Device &) = delete;
   ~Device();
 
   /// Makes the context current for this thread, until it goes out of scope.
+  /// The first creates it, so that compiling for a device takes none of its
+  /// memory.
   class Scope {
   public:
     explicit Scope(Device &device);
@@ -50,9 +59,10 @@ public:
   std::string name;
   /// As in 90 for sm_90.
   int computeCapability = 0;
-  int numMultiprocessors = 0;
+  int numMultiprocessors = 0, maxSharedBytes = 0;
 
 private:
+  friend class DeviceProgram;
   friend class Stream;
 
   /// What a `Stream` borrows. It is made as first needed, and then kept.
@@ -68,6 +78,7 @@ private:
   Device(const cuda::Driver &driver, int ordinal)
       : driver(driver), ordinal(ordinal) {}
   Fault identify();
+  Fault enter();
   Fault createPool();
 
   int handle = 0;
@@ -77,65 +88,15 @@ private:
   std::mutex mutex;
   std::list<Lane> lanes;
   Fault deferred;
-};
+  /// The loaded programs, by the number that their launches carry.
+  std::map<uint32_t, const DeviceProgram *> programs;
+  uint32_t numPrograms = 0;
 
-/// A queue of work, for the thread that makes it. After its first fault it
-/// queues nothing more, so a caller may test for one after several steps.
-class Stream {
-public:
-  /// The pinned bytes that `read` may ask for.
-  static constexpr int64_t kMaxRead = 4096;
-
-  /// Queues on `external`, if given, which must outlive what it allocates.
-  explicit Stream(Device &device, cuda::Stream external = nullptr);
-  Stream(const Stream &) = delete;
-  Stream &operator=(const Stream &) = delete;
-  ~Stream();
-
-  /// Uninitialised, pooled device memory; null if there is not enough, which is
-  /// no fault. It is freed in this stream's order.
-  Buffer allocate(int64_t size);
-  /// Between the host and the device, or within the device. A copy to the host
-  /// is whole only after `wait`.
-  void copy(const Buffer &to, const Buffer &from);
-  /// A copy of `buffer` on the device or on the host, which is whole at once;
-  /// null if memory runs out.
-  Buffer clone(const Buffer &buffer, bool onDevice);
-  /// Queues a copy into pinned memory, which the next `read` overwrites.
-  const std::byte *read(const std::byte *device, int64_t size);
-  void launch(cuda::Function kernel, unsigned blocks, unsigned threads,
-              unsigned sharedBytes, void **arguments);
-
-  /// The status record, clear or as this stream's kernels have left it.
-  cuda::Address getStatus();
-  /// Waits, and returns a copy of the record if a kernel has failed.
-  const uint64_t *takeStatus();
-
-  void startTimer();
-  /// Waits, and returns the milliseconds on the device since `startTimer`.
-  float stopTimer();
-
-  /// Waits for all that is queued, even after a fault.
-  void wait();
-  /// Keeps `fault` if it is the first.
-  void fail(Fault fault);
-  const Fault &getFault() const { return fault; }
-
-  Device &device;
-
-private:
-  template <typename Member, typename... Arguments>
-  void call(Member entry, Arguments... arguments) {
-    if (!fault)
-      fault = device.driver.call(entry, arguments...);
-  }
-
-  Device::Scope scope;
-  Device::Lane *lane = nullptr;
-  cuda::Stream handle = nullptr;
-  Fault fault;
-  /// Whether work is queued, and whether the record is unread since a launch.
-  bool isBusy = false, hasLaunched = false;
+  /// The status records of the calls that defer their errors, one for each of
+  /// `recordOwners`. Such calls share `recordsInUse`; a check has it alone.
+  cuda::Address records = 0;
+  std::vector<cuda::Stream> recordOwners;
+  std::shared_mutex recordsInUse;
 };
 
 } // namespace mlir::segops::runtime

@@ -12,11 +12,9 @@
 
 namespace mlir::segops::runtime {
 
-/// The alignment of every buffer that a kernel is given: the widest access.
+/// The widest access, and the alignment of every buffer that a kernel is given
+/// but for an argument whose rows may be spaced.
 inline constexpr int64_t kDeviceAlignment = 16;
-
-/// The most shared memory that a launch asks for; every supported chip has it.
-inline constexpr int64_t kMaxSharedBytes = 96 << 10;
 
 /// The layout of a call's status record, in 64-bit words that start as all ones
 /// and change only by unsigned atomic minima, so that no thread ever waits.
@@ -25,24 +23,36 @@ inline constexpr int64_t kMaxSharedBytes = 96 << 10;
 /// arguments. Each piece of each has a word, with the failure's rank above it,
 /// so all the words end up as those of the failure of lowest rank.
 struct Status {
-  /// The number of the launch that failed. Later kernels return at once.
+  /// The number of the launch that failed, which has that of its program above
+  /// `kLaunchBits` bits. Later kernels return at once.
   static constexpr int64_t kLaunch = 0;
+  static constexpr int64_t kLaunchBits = 32;
+  /// Calls that defer their errors share a record, and each starts by copying
+  /// `kLaunch` here. Unless that is all ones, all of its kernels return at
+  /// once.
+  static constexpr int64_t kEarlierLaunch = 1;
   /// The lowest rank so far, which spares most failures their report.
-  static constexpr int64_t kRank = 1;
+  static constexpr int64_t kRank = 2;
 
   static constexpr int64_t kPieceBits = 16;
   static constexpr int64_t kNumPieces = 64 / kPieceBits;
   static constexpr int64_t kMaxValues = 17;
-  static constexpr int64_t kNumWords = 2 + kMaxValues * kNumPieces;
+  static constexpr int64_t kNumWords = 4 + kMaxValues * kNumPieces;
+  static constexpr int64_t kBytes = kNumWords * sizeof(uint64_t);
 
   static constexpr int64_t getFirstWord(int64_t value) {
-    return 2 + value * kNumPieces;
+    return 4 + value * kNumPieces;
   }
 };
 
-// All but the first can fail.
+// All but the first two can fail.
 extern "C" {
 int64_t segopsNumMultiprocessors(Context *);
+/// The most shared memory that a block may have.
+int64_t segopsMaxSharedBytes(Context *);
+/// How many blocks of a kernel the device runs at once; at least 1.
+int64_t segopsResidentBlocks(Context *, const char *where, const char *kernel,
+                             int64_t threads, int64_t sharedBytes);
 /// As `segopsAllocate`, and likewise freed by `segopsRelease`.
 void *segopsAllocateOnDevice(Context *, const char *where, int64_t elementSize,
                              int64_t rank, ...);

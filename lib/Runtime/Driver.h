@@ -42,9 +42,12 @@ using Stream = struct StreamObject *;
   X(kInvalidContext, CUDA_ERROR_INVALID_CONTEXT, 201)                          \
   X(kNotFound, CUDA_ERROR_NOT_FOUND, 500)                                      \
   X(kLaunchFailed, CUDA_ERROR_LAUNCH_FAILED, 719)                              \
+  X(kCaptureUnsupported, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, 900)           \
   X(kNumMultiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)         \
   X(kMajorVersion, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)           \
   X(kMinorVersion, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)           \
+  X(kMaxSharedBytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,    \
+    97)                                                                        \
   X(kHasPools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115)                \
   X(kMaxDynamicShared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)     \
   X(kErrorLog, CU_JIT_ERROR_LOG_BUFFER, 5)                                     \
@@ -80,9 +83,11 @@ struct PoolProperties {
   X(releaseContext, cuDevicePrimaryCtxRelease_v2, int)                         \
   X(pushContext, cuCtxPushCurrent_v2, Context)                                 \
   X(popContext, cuCtxPopCurrent_v2, Context *)                                 \
+  X(synchronizeContext, cuCtxSynchronize)                                      \
   X(createStream, cuStreamCreate, Stream *, unsigned)                          \
   X(destroyStream, cuStreamDestroy_v2, Stream)                                 \
   X(synchronize, cuStreamSynchronize, Stream)                                  \
+  X(isCapturing, cuStreamIsCapturing, Stream, int *)                           \
   X(createEvent, cuEventCreate, Event *, unsigned)                             \
   X(destroyEvent, cuEventDestroy_v2, Event)                                    \
   X(recordEvent, cuEventRecord, Event, Stream)                                 \
@@ -90,6 +95,7 @@ struct PoolProperties {
   X(createPool, cuMemPoolCreate, Pool *, const PoolProperties *)               \
   X(destroyPool, cuMemPoolDestroy, Pool)                                       \
   X(setPoolAttribute, cuMemPoolSetAttribute, Pool, int, void *)                \
+  X(trimPool, cuMemPoolTrimTo, Pool, size_t)                                   \
   X(allocate, cuMemAllocFromPoolAsync, Address *, size_t, Pool, Stream)        \
   X(free, cuMemFreeAsync, Address, Stream)                                     \
   X(allocatePinned, cuMemAllocHost_v2, void **, size_t)                        \
@@ -103,6 +109,8 @@ struct PoolProperties {
   X(unloadModule, cuModuleUnload, Module)                                      \
   X(getFunction, cuModuleGetFunction, Function *, Module, const char *)        \
   X(setFunctionAttribute, cuFuncSetAttribute, Function, int, int)              \
+  X(getOccupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, int *,          \
+    Function, int, size_t)                                                     \
   X(launch, cuLaunchKernel, Function, unsigned, unsigned, unsigned, unsigned,  \
     unsigned, unsigned, unsigned, Stream, void **, void **)
 

@@ -33,6 +33,23 @@ SegopsError *runtime::exportError(Message message) {
   return error;
 }
 
+static SegopsError *checkDeferred(const SegopsModule *self, int32_t ordinal) {
+  std::shared_ptr<DeviceProgram> program;
+  if (self->numFunctions > 0)
+    if (Fault fault = static_cast<const ExportedFunction *>(self->functions[0])
+                          ->module->getProgram(ordinal, program))
+      return exportError({"", fault.text, SegopsBadDevice});
+  if (!program)
+    return nullptr;
+  Stream stream(*program->device);
+  std::vector<uint64_t> words = stream.takeDeferredStatus();
+  if (const Fault &fault = stream.getFault())
+    return exportError({"", fault.text, SegopsBadDevice});
+  return words.empty() ? nullptr
+                       : exportError(DeviceProgram::describeFailure(
+                             stream.device, words.data()));
+}
+
 const SegopsModule *
 runtime::exportModule(const std::shared_ptr<Module> &module) {
   auto *owned = new OwnedModule();
@@ -62,6 +79,7 @@ runtime::exportModule(const std::shared_ptr<Module> &module) {
       SEGOPS_ABI_VERSION, std::ssize(owned->pointers), owned->pointers.data(),
       [](const SegopsModule *self) {
         delete static_cast<const OwnedModule *>(self);
-      }};
+      },
+      checkDeferred};
   return owned;
 }

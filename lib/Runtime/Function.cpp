@@ -182,7 +182,7 @@ static std::optional<Message> run(const Function &function,
   Frame frame(call);
   function.entry(&frame, list.data());
   // A kernel's error comes first: it was launched before the host met its own.
-  std::optional<Message> error = device ? device->finish() : std::nullopt;
+  std::optional<Message> error = device ? device->settle() : std::nullopt;
   if (frame.failed && (!error || error->text == frame.error.text))
     return std::move(frame.error);
   if (error)
@@ -197,13 +197,18 @@ static std::optional<Message> run(const Function &function,
     return device->getFault().value_or(
         Message{"", "out of memory for a copy of a result", SegopsOutOfMemory});
   if (device)
-    error = device->finish();
+    error = device->settle();
   if (!error)
     error = fillDestinations(*tensors, destinations, stream);
   if (!error)
     list.writeBack();
   if (device && !error)
-    error = device->finish();
+    error = device->settle();
+  if (device && environment.trace)
+    call.trace({"", std::to_string(stream->numLaunches) + " launches, " +
+                        std::to_string(stream->numAllocations) +
+                        " allocations, " + std::to_string(stream->numWaits) +
+                        " waits"});
   if (!error)
     results = std::move(*tensors);
   return error;
@@ -222,6 +227,8 @@ std::optional<Message> Function::call(const Environment &environment,
   for (size_t i = 0; i < arguments.size(); ++i)
     if (signature.arguments[i].locked)
       locked.push_back(arguments[i].data);
+  if (!locked.empty() && environment.stream)
+    environment.stream->requireWait();
   UpdateLock lock(std::move(locked));
   DeviceProgram *kernels =
       environment.program ? environment.program : program.get();

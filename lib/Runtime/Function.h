@@ -11,6 +11,7 @@
 #include "segops-c/Runtime.h"
 
 #include <string>
+#include <vector>
 
 namespace mlir::segops::runtime {
 
@@ -77,8 +78,8 @@ struct Function {
   /// Returns the error if there is one, and then leaves `results` alone.
   ///
   /// For a device, arguments may be anywhere, and are copied where they are not
-  /// as `signature` wants them. The call
-  /// returns once the device has finished.
+  /// as `signature` wants them. The call returns once the device has finished,
+  /// unless its stream may leave work running.
   [[nodiscard]] std::optional<Message> call(const Environment &environment,
                                             std::span<const Tensor> arguments,
                                             std::vector<Tensor> &results) const;

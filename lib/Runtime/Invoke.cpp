@@ -14,7 +14,7 @@ public:
 
   int getNumThreads() const override {
     return given.numThreads > 0 ? static_cast<int>(given.numThreads)
-                                : ThreadPool::getShared(0).getNumThreads();
+                                : ThreadPool().getNumThreads();
   }
 
   void run(int64_t numTasks, const Body &body) override {
@@ -42,6 +42,25 @@ static Buffer allocateFrom(const SegopsEnvironment &given, int64_t size) {
     deallocate(allocator, block, rounded);
   };
   return {{static_cast<std::byte *>(data), release}, size};
+}
+
+static StreamOptions getStreamOptions(const SegopsEnvironment &given) {
+  StreamOptions options = {.external = static_cast<cuda::Stream>(given.stream),
+                           .defersErrors = given.deferErrors != 0};
+  if (given.allocateOnDevice)
+    options.allocate = [&given](int64_t size) -> Buffer {
+      void *data = given.allocateOnDevice(given.deviceAllocator, size);
+      if (!data)
+        return {};
+      auto release = [deallocate = given.deallocateOnDevice,
+                      allocator = given.deviceAllocator,
+                      size](std::byte *block) {
+        deallocate(allocator, block, size);
+      };
+      return {
+          {static_cast<std::byte *>(data), release}, size, /*onDevice=*/true};
+    };
+  return options;
 }
 
 /// Returns what is wrong with `given`, beyond what `Function::call` finds.
@@ -143,8 +162,12 @@ call(const ExportedFunction &function, const SegopsEnvironment &given,
     return Message{"", "the number of threads, " +
                            std::to_string(given.numThreads) +
                            ", is not in [0, 1024]"};
-  if (!given.allocate != !given.deallocate)
+  if (!given.allocate != !given.deallocate ||
+      !given.allocateOnDevice != !given.deallocateOnDevice)
     return Message{"", "an allocator needs both of its functions",
+                   SegopsBadType};
+  if (given.allocateOnDevice && !given.stream)
+    return Message{"", "an allocator of device memory needs a stream",
                    SegopsBadType};
   const Signature &signature = function.entry->signature;
   std::vector<Tensor> inputs(arguments.size()), outputs;
@@ -168,10 +191,9 @@ call(const ExportedFunction &function, const SegopsEnvironment &given,
                      fault->kind};
 
   CallersPool callersPool(given);
+  ThreadPool ownPool(static_cast<int>(given.numThreads));
   Environment environment{
-      given.parallelFor
-          ? static_cast<Executor &>(callersPool)
-          : ThreadPool::getShared(static_cast<int>(given.numThreads))};
+      given.parallelFor ? static_cast<Executor &>(callersPool) : ownPool};
   environment.destinations = destinations;
   if (given.allocate)
     environment.allocate = [&](int64_t size) {
@@ -183,8 +205,8 @@ call(const ExportedFunction &function, const SegopsEnvironment &given,
   std::optional<Stream> stream;
   if (program) {
     environment.program = program.get();
-    environment.stream = &stream.emplace(
-        *program->device, static_cast<cuda::Stream>(given.stream));
+    environment.stream =
+        &stream.emplace(*program->device, getStreamOptions(given));
     environment.resultPlace =
         given.resultsOnDevice ? Place::Device : Place::Host;
   }

@@ -3,6 +3,7 @@
 #include "Runtime/Memory.h"
 
 #include "Runtime/ABI.h"
+#include "Runtime/Limits.h"
 
 #include <algorithm>
 #include <atomic>
@@ -11,6 +12,7 @@
 #include <mutex>
 #include <vector>
 
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/mman.h>
 
@@ -19,6 +21,8 @@ using namespace mlir::segops::runtime;
 
 namespace {
 constexpr int64_t kHugePage = int64_t{2} << 20;
+/// A multiple of the size of a page, on any machine.
+constexpr int64_t kMappingUnit = int64_t{64} << 10;
 
 /// A block of huge pages is a mapping of its own. In `malloc`'s heap, one that
 /// is kept would stop the memory that others have freed from being given back.
@@ -155,7 +159,8 @@ Buffer runtime::allocate(int64_t size) {
     return {};
   if (size < BlockCache::kMinBlock)
     return allocateSmall(size);
-  int64_t alignment = size >= kHugePage ? kHugePage : kAlignment;
+  int64_t alignment =
+      size > kHugePage - kMappingUnit ? kMappingUnit : kAlignment;
   int64_t capacity = (size + alignment - 1) / alignment * alignment;
   BlockCache &cache = BlockCache::get();
   Block block = cache.take(capacity);
@@ -173,6 +178,13 @@ Buffer runtime::allocate(int64_t size) {
     BlockCache::get().give(block);
   };
   return {{block.data, release}, size};
+}
+
+void runtime::releaseFreedMemory() {
+  BlockCache::get().clear();
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 std::optional<int64_t> runtime::getByteSize(int64_t elementSize,

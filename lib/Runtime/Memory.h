@@ -42,10 +42,8 @@ struct Buffer {
 /// not enough. Large blocks get huge pages, and are kept for reuse when freed.
 Buffer allocate(int64_t size);
 
-/// The bytes of memory and swap that the machine, or its container, has.
-int64_t getMemoryLimit();
-/// Those that the machine could provide now.
-int64_t getAvailableMemory();
+/// Gives the system back the blocks that are kept, and what `malloc` keeps.
+void releaseFreedMemory();
 
 /// The bytes of a dense array. Fails if a size is negative, or if the sizes
 /// other than 0 multiply past 63 bits, since strides would then overflow.

@@ -2,15 +2,16 @@
 
 #include "Runtime/ThreadPool.h"
 
+#include "Runtime/Limits.h"
+
 #include <algorithm>
-#include <array>
+#include <atomic>
 #include <cfenv>
 #include <chrono>
 #include <condition_variable>
-#include <memory>
+#include <deque>
 #include <mutex>
 #include <thread>
-#include <vector>
 
 #include <pthread.h>
 #include <sched.h>
@@ -24,15 +25,6 @@ static int getForkCount() {
     return 0;
   }();
   return count;
-}
-
-static int countCPUs() {
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-    return CPU_COUNT(&allowed);
-#endif
-  return static_cast<int>(std::thread::hardware_concurrency());
 }
 
 namespace {
@@ -70,6 +62,8 @@ private:
 struct Job {
   const std::function<void(int64_t)> &body;
   int64_t numTasks;
+  int numWorkers = 0;
+  cpu_set_t cpus{};
   std::fenv_t floatMode{};
   std::atomic<int64_t> next = 0;
 
@@ -78,29 +72,25 @@ struct Job {
       body(task);
   }
 };
-} // namespace
 
-class ThreadPool::Workers {
+/// Never destroyed, so that a call may outlive static destructors.
+class Workers {
 public:
-  ~Workers() {
-    stopping = true;
-    posted.notify();
-    for (pthread_t thread : threads)
-      pthread_join(thread, nullptr);
-  }
-
-  /// Whether these threads were left behind in the parent of a fork.
-  bool isStale() const { return forkCount != getForkCount(); }
+  static Workers &get();
 
   /// Fails if another job is running.
-  bool tryRun(Job &newJob, int numWorkers) {
+  bool tryRun(Job &newJob) {
     if (busy.exchange(true))
       return false;
-    start(numWorkers);
+    start(newJob.numWorkers);
     std::fegetenv(&newJob.floatMode);
     job = &newJob;
-    ++generation;
-    posted.notify();
+    for (int number = 0;
+         number < newJob.numWorkers && number < std::ssize(workers); ++number) {
+      Worker &each = workers[number];
+      each.isCalled = true;
+      each.called.notify();
+    }
     newJob.drain();
     // A worker counts itself before it reads `job`, so none can join late.
     job = nullptr;
@@ -110,26 +100,43 @@ public:
   }
 
 private:
+  /// Each has a signal of its own, so that a small job wakes only a few.
+  struct Worker {
+    Worker(Workers &pool, int number) : pool(pool), number(number) {}
+
+    Workers &pool;
+    int number;
+    std::atomic<bool> isCalled = false;
+    Signal called;
+  };
+
   /// If the system refuses a thread, the job runs on those there are.
   void start(int numWorkers) {
-    auto main = [](void *self) -> void * {
-      static_cast<Workers *>(self)->serve();
-      return nullptr;
+    auto main = [](void *worker) -> void * {
+      auto &self = *static_cast<Worker *>(worker);
+      self.pool.serve(self);
     };
-    pthread_t thread;
-    while (std::ssize(threads) < numWorkers &&
-           pthread_create(&thread, nullptr, main, this) == 0)
-      threads.push_back(thread);
+    while (std::ssize(workers) < numWorkers) {
+      pthread_t thread;
+      if (pthread_create(&thread, nullptr, main,
+                         &workers.emplace_back(*this, std::ssize(workers))) !=
+          0)
+        return workers.pop_back();
+      pthread_detach(thread);
+    }
   }
 
-  void serve() {
-    for (uint64_t seen = 0;;) {
-      posted.wait([&] { return generation != seen || stopping; });
-      if (stopping)
-        return;
-      seen = generation;
+  [[noreturn]] void serve(Worker &self) {
+    cpu_set_t cpus{};
+    while (true) {
+      self.called.wait([&] { return self.isCalled.load(); });
+      self.isCalled = false;
       ++active;
-      if (Job *current = job) {
+      if (Job *current = job; current && self.number < current->numWorkers) {
+        if (!CPU_EQUAL(&cpus, &current->cpus)) {
+          cpus = current->cpus;
+          sched_setaffinity(0, sizeof cpus, &cpus);
+        }
         std::fesetenv(&current->floatMode);
         current->drain();
       }
@@ -139,54 +146,49 @@ private:
   }
 
   const int forkCount = getForkCount();
-  std::vector<pthread_t> threads;
+  std::deque<Worker> workers;
   std::atomic<bool> busy = false;
-  std::atomic<bool> stopping = false;
   std::atomic<Job *> job = nullptr;
-  std::atomic<uint64_t> generation = 0;
   std::atomic<int> active = 0;
-  Signal posted;
   Signal finished;
 };
+} // namespace
 
-ThreadPool::ThreadPool(int numThreads)
-    : numThreads(std::clamp(numThreads > 0 ? numThreads : countCPUs(), 1,
-                            kMaxThreads)) {}
-
-ThreadPool::~ThreadPool() {
-  if (Workers *current = workers; current && !current->isStale())
-    delete current;
-}
-
-ThreadPool &ThreadPool::getShared(int numThreads) {
-  // Never destroyed, and with no lock that a fork could leave held.
-  static std::array<std::atomic<ThreadPool *>, kMaxThreads + 1> pools;
-  ThreadPool *pool = pools[numThreads];
-  if (pool)
-    return *pool;
-  auto fresh = std::make_unique<ThreadPool>(numThreads);
-  return pools[numThreads].compare_exchange_strong(pool, fresh.get())
-             ? *fresh.release()
-             : *pool;
-}
-
-ThreadPool::Workers &ThreadPool::getWorkers() {
-  Workers *current = workers;
-  if (current && !current->isStale())
+/// It takes no lock, which a fork could leave held.
+Workers &Workers::get() {
+  static std::atomic<Workers *> shared = nullptr;
+  Workers *current = shared;
+  if (current && current->forkCount == getForkCount())
     return *current;
-  // Stale workers are abandoned: their threads do not exist in this process,
-  // and may have held their locks.
+  // Those of a parent are abandoned: their threads do not exist in this
+  // process, and may have held their locks.
   auto *fresh = new Workers();
-  if (workers.compare_exchange_strong(current, fresh))
+  if (shared.compare_exchange_strong(current, fresh))
     return *fresh;
   delete fresh;
   return *current;
 }
 
-void ThreadPool::run(int64_t numTasks,
-                     const std::function<void(int64_t)> &body) {
+/// The default, as this thread's last parallel loop found it. To ask the system
+/// each time would slow the smallest calls.
+static thread_local int lastDefault = 0;
+
+int ThreadPool::getNumThreads() const {
+  if (numThreads == 0 && lastDefault == 0)
+    lastDefault = countDefaultThreads(getUsableCPUs());
+  return numThreads > 0 ? numThreads : lastDefault;
+}
+
+void ThreadPool::run(int64_t numTasks, const Body &body) {
   Job job{body, numTasks};
-  int wanted = static_cast<int>(std::min<int64_t>(numThreads, numTasks));
-  if (wanted <= 1 || !getWorkers().tryRun(job, wanted - 1))
+  if (numTasks > 1 && numThreads != 1) {
+    job.cpus = getUsableCPUs();
+    if (numThreads == 0)
+      lastDefault = countDefaultThreads(job.cpus);
+    job.numWorkers = static_cast<int>(std::min<int64_t>(
+                         {getNumThreads(), numTasks, kMaxThreads})) -
+                     1;
+  }
+  if (job.numWorkers == 0 || !Workers::get().tryRun(job))
     job.drain();
 }

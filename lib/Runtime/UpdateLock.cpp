@@ -14,6 +14,7 @@ namespace {
 struct Holders {
   std::mutex mutex;
   std::condition_variable released;
+  /// Those that are held or wanted, oldest first.
   std::vector<const UpdateLock *> locks;
 };
 } // namespace
@@ -27,17 +28,26 @@ static Holders &getHolders() {
   return *holders;
 }
 
+static thread_local bool isHolding = false;
+
 UpdateLock::UpdateLock(std::vector<Buffer> buffers)
     : buffers(std::move(buffers)) {
+  // The host and the devices have one space of addresses.
+  for (Buffer &each : this->buffers)
+    each.onDevice = false;
+  if (isHolding)
+    this->buffers.clear();
   if (this->buffers.empty())
     return;
   Holders &holders = getHolders();
   std::unique_lock lock(holders.mutex);
-  holders.released.wait(lock, [&] {
-    return std::ranges::none_of(
-        holders.locks, [&](const UpdateLock *held) { return overlaps(*held); });
-  });
   holders.locks.push_back(this);
+  holders.released.wait(lock, [&] {
+    return *std::ranges::find_if(holders.locks, [&](const UpdateLock *other) {
+      return other == this || overlaps(*other);
+    }) == this;
+  });
+  isHolding = true;
 }
 
 UpdateLock::~UpdateLock() {
@@ -45,6 +55,7 @@ UpdateLock::~UpdateLock() {
     return;
   Holders &holders = getHolders();
   std::scoped_lock lock(holders.mutex);
+  isHolding = false;
   std::erase(holders.locks, this);
   holders.released.notify_all();
 }

@@ -9,8 +9,9 @@
 
 namespace mlir::segops::runtime {
 
-/// Waits until no other lock holds memory that overlaps `buffers`, and holds
-/// them. It takes them all at once, so locks cannot deadlock.
+/// Waits for each earlier lock on memory that overlaps `buffers`, and holds
+/// them. It takes them all at once, so locks cannot deadlock. Within another
+/// lock of the same thread, it does nothing.
 class UpdateLock {
 public:
   explicit UpdateLock(std::vector<Buffer> buffers);

@@ -211,7 +211,8 @@ def PrimitivesToGPUPass : Pass<"segops-primitives-to-gpu", "ModuleOp"> {
   let description = [{
     Emits a `gpu.launch` of `scf` loops for each step, and the host code that
     picks a strategy at run time. Expects buffers to have been deallocated
-    already.
+    already. The module's attribute `segops.strategy` forces `global-atomics`,
+    `shared-atomics` or `ordered` on each reduction that allows it.
   }];
   let options = [
     Option<"deterministic", "deterministic", "bool", "false",
@@ -223,8 +224,10 @@ def PrimitivesToGPUPass : Pass<"segops-primitives-to-gpu", "ModuleOp"> {
 def LinalgToGPUPass : Pass<"segops-linalg-to-gpu"> {
   let summary = "(internal) Lower linalg ops and copies on memrefs to kernels";
   let description = [{
-    Each becomes one grid-stride kernel over its parallel dimensions; a thread
-    runs the others in order. A result that may be strided is packed by a copy.
+    Each becomes one grid-stride kernel over its parallel dimensions, in vectors
+    where rows are aligned. Lanes share a sum along the last dimension; a thread
+    runs any other dimensions in order. A result that may be strided is packed by
+    a copy.
   }];
   let dependentDialects = GPUDialects;
 }

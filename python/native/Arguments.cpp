@@ -125,9 +125,26 @@ bool Arguments::addRaw(nb::handle operand, View &own, SegopsTensor &tensor) {
   return true;
 }
 
+/// Whether an update through a capsule of DLPack 1 would be forbidden, or lost
+/// in a copy.
+static bool isReadOnly(nb::handle capsule) {
+  struct Header {
+    uint32_t major, minor;
+    void *context, *deleter;
+    uint64_t flags;
+  };
+  constexpr const char *kName = "dltensor_versioned";
+  constexpr uint64_t kReadOnly = 1, kIsCopied = 2;
+  return PyCapsule_IsValid(capsule.ptr(), kName) &&
+         (static_cast<Header *>(PyCapsule_GetPointer(capsule.ptr(), kName))
+              ->flags &
+          (kReadOnly | kIsCopied));
+}
+
 bool Arguments::addCapsule(nb::handle operand, View &own,
                            SegopsTensor &tensor) {
   nb::ndarray<nb::ro> &array = own.array;
+  tensor.flags = isReadOnly(operand) ? SegopsReadOnly : 0;
   if (!nb::try_cast(operand, array, /*convert=*/false))
     return false;
   while (tensor.type < SegopsString &&
@@ -136,8 +153,9 @@ bool Arguments::addCapsule(nb::handle operand, View &own,
   tensor.rank = static_cast<int64_t>(array.ndim());
   tensor.sizes = array.shape_ptr();
   tensor.data = const_cast<void *>(array.data());
-  if (array.device_type() == nb::device::cuda::value) {
-    tensor.flags = SegopsOnDevice;
+  if (array.device_type() == nb::device::cuda::value ||
+      array.device_type() == nb::device::cuda_managed::value) {
+    tensor.flags |= SegopsOnDevice;
     if (device >= 0 && device != array.device_id())
       throw nb::value_error("the arguments are on different GPUs");
     device = array.device_id();

@@ -15,9 +15,12 @@ using namespace segops::python;
 /// No size above this is compiled in, so such sizes need not be told apart.
 static constexpr int64_t kLargestStaticSize = 256;
 
-/// Spaced rows need a function of their own. Fewer elements than this are
-/// copied instead, which takes less than a thousandth of the time to compile
-/// one.
+/// What kernels expect of an argument, unless it may have spaced rows.
+static constexpr uintptr_t kDeviceAlignment = 16;
+
+/// Spaced rows, and those that a GPU finds misaligned, need a function of their
+/// own. Fewer elements than this are copied instead, which takes less than a
+/// thousandth of the time to compile one.
 static constexpr int64_t kFewestSpacedElements = 64 << 10;
 
 using Leading = std::vector<std::optional<int64_t>>;
@@ -28,8 +31,7 @@ public:
   Dispatcher(nb::callable build, Leading leading)
       : build(std::move(build)), leading(std::move(leading)) {}
 
-  template <Threads threads>
-  nb::object call(uintptr_t stream, const nb::args &operands) {
+  nb::object call(const Environment &where, const nb::args &operands) {
     Arguments arguments(operands);
     if (!arguments.isComplete || operands.size() != leading.size())
       return nb::none();
@@ -42,7 +44,7 @@ public:
     // entries.
     if (known == functions.end())
       known = functions.emplace(key, buildFor(arguments)).first;
-    return known->second.call(arguments, stream, threads);
+    return known->second.call(where, arguments);
   }
 
   nb::callable build;
@@ -50,7 +52,11 @@ public:
 private:
   static bool isSpaced(const Arguments &arguments, size_t i) {
     const SegopsTensor &tensor = arguments.tensors[i];
-    return !arguments.strides.empty() && arguments.strides[i] &&
+    bool isMisaligned =
+        (tensor.flags & SegopsOnDevice) &&
+        reinterpret_cast<uintptr_t>(tensor.data) % kDeviceAlignment != 0;
+    return (isMisaligned ||
+            (!arguments.strides.empty() && arguments.strides[i])) &&
            std::reduce(tensor.sizes, tensor.sizes + tensor.rank, int64_t{1},
                        std::multiplies()) >= kFewestSpacedElements;
   }
@@ -83,7 +89,8 @@ private:
       if (isSpaced(arguments, i))
         spaced.append(i);
     }
-    return nb::cast<Function>(build(types, spaced, arguments.device));
+    return nb::cast<Function>(
+        intoPython([&] { return build(types, spaced, arguments.device); }));
   }
 
   Leading leading;
@@ -110,6 +117,5 @@ void segops::python::bindDispatcher(nb::module_ &module) {
   module.attr("LARGEST_STATIC_SIZE") = kLargestStaticSize;
   nb::class_<Dispatcher>(module, "Dispatcher", nb::type_slots(slots))
       .def(nb::init<nb::callable, Leading>())
-      .def("call", &Dispatcher::call<Threads::Own>)
-      .def("call_in_torch", &Dispatcher::call<Threads::Torch>);
+      .def("call", &Dispatcher::call);
 }

@@ -25,8 +25,8 @@ void segops::python::raise(SegopsError *error, bool withLocation) {
   throw nb::python_error();
 }
 
-nb::object Function::call(const Arguments &arguments, uintptr_t stream,
-                          Threads threads) const {
+nb::object Function::call(const Environment &where,
+                          const Arguments &arguments) const {
   int numTied = 0;
   for (int64_t i = 0;
        i < std::min(function->numArguments, std::ssize(arguments.tensors));
@@ -34,19 +34,28 @@ nb::object Function::call(const Arguments &arguments, uintptr_t stream,
     const SegopsTensor &tensor = arguments.tensors[i];
     const SegopsParameter &parameter = function->arguments[i];
     if ((tensor.type == SegopsIndex && parameter.type != SegopsIndex) ||
-        (parameter.tiedTo >= 0 && (tensor.flags & SegopsReadOnly)))
+        (parameter.tiedTo >= 0 && tensor.flags == SegopsReadOnly))
       return nb::none();
     numTied += parameter.tiedTo >= 0;
   }
+  // Python has no strings on a GPU, whose blocks would outlive their allocator.
+  for (const SegopsParameter &result :
+       std::span(function->results, function->numResults))
+    if (where.stream != 0 && result.type == SegopsString)
+      throw nb::value_error(
+          "a function that returns strings cannot take arrays on a GPU");
   // The runtime would take the columns of one table for arrays that overlap.
   if (numTied > 1 && !arguments.strides.empty())
     return nb::none();
   SegopsEnvironment environment{};
   environment.structSize = sizeof environment;
-  chooseThreads(environment, threads);
+  chooseThreads(environment, where.prefersTorchThreads);
   environment.device = std::max(arguments.device, 0);
-  environment.resultsOnDevice = stream != 0;
-  environment.stream = std::bit_cast<void *>(stream);
+  environment.resultsOnDevice = where.stream != 0;
+  environment.stream = std::bit_cast<void *>(where.stream);
+  environment.deferErrors =
+      where.stream != 0 && prepareToDefer(*this, environment.device);
+  DeviceBlocks blocks(where.allocate, environment);
 
   // Whatever is left in it when an exception passes is released.
   struct Results : std::vector<SegopsTensor> {
@@ -58,20 +67,26 @@ nb::object Function::call(const Arguments &arguments, uintptr_t stream,
   } results(function->numResults);
   SegopsError *error = nullptr;
   {
-    nb::gil_scoped_release release;
+    WithoutGIL release;
     error = segopsInvokeStrided(
         module.get(), function, &environment, arguments.tensors.data(),
         arguments.strides.empty() ? nullptr : arguments.strides.data(),
         std::ssize(arguments.tensors), results.data(), std::ssize(results));
   }
-  if (error)
-    raise(error, hasSource);
+  if (error) {
+    std::unique_ptr<SegopsError, void (*)(SegopsError *)> owned(
+        error, segopsReleaseError);
+    blocks.rethrow();
+    raise(owned.release(), hasSource);
+  }
 
   nb::list objects;
   for (size_t i = 0; i < results.size(); ++i) {
     int32_t tiedTo = function->results[i].tiedTo;
-    objects.append(tiedTo >= 0 ? nb::object(arguments.operands[tiedTo])
-                               : wrapResult(results[i], environment.device));
+    nb::object known = tiedTo >= 0 ? nb::object(arguments.operands[tiedTo])
+                                   : blocks.wrap(results[i]);
+    objects.append(
+        known.is_valid() ? known : wrapResult(results[i], environment.device));
   }
   return nb::tuple(objects);
 }

@@ -33,7 +33,7 @@ static nb::dict compile(const nb::bytes &source, const std::string &name,
   const SegopsModule *compiled = nullptr;
   SegopsError *error = nullptr;
   {
-    nb::gil_scoped_release release;
+    WithoutGIL release;
     error = segopsCompile(text, length, &options, &compiled);
   }
   if (error)
@@ -43,7 +43,7 @@ static nb::dict compile(const nb::bytes &source, const std::string &name,
   for (const SegopsFunction *function :
        std::span(module->functions, module->numFunctions))
     functions[nb::bytes(function->name)] =
-        Function{module, function, hasSource};
+        Function{module, function, target, hasSource};
   return functions;
 }
 
@@ -52,7 +52,7 @@ static std::string differentiate(const std::string &source,
   std::string json;
   SegopsError *error = nullptr;
   {
-    nb::gil_scoped_release release;
+    WithoutGIL release;
     error = segopsDifferentiate(
         source.c_str(), options.c_str(),
         [](void *receiver, const char *text) {
@@ -80,9 +80,19 @@ static nb::list describe(const SegopsParameter *parameters, int64_t count) {
 NB_MODULE(_native, module) {
   // A framework may well hold a result until the process ends.
   nb::set_leak_warnings(false);
+  watchForExit();
   module.attr("version") = segopsGetVersion();
   module.def("compile", compile);
   module.def("differentiate", differentiate);
+  module.def("release_memory", [] {
+    WithoutGIL release;
+    segopsReleaseMemory();
+  });
+  nb::class_<Environment>(module, "Environment")
+      .def(nb::init<uintptr_t, nb::object, bool>(), nb::arg("stream") = 0,
+           nb::arg("allocate") = nb::none(),
+           nb::arg("prefers_torch_threads") = false)
+      .def_ro("stream", &Environment::stream);
   nb::class_<Function>(module, "Function")
       .def_prop_ro("arguments",
                    [](const Function &self) {
@@ -94,12 +104,13 @@ NB_MODULE(_native, module) {
                      return describe(self.function->results,
                                      self.function->numResults);
                    })
-      .def("call", [](const Function &self, uintptr_t stream,
+      .def("call", [](const Function &self, const Environment &where,
                       const nb::args &operands) {
         Arguments arguments(operands);
-        return arguments.isComplete ? self.call(arguments, stream) : nb::none();
+        return arguments.isComplete ? self.call(where, arguments) : nb::none();
       });
   bindArrow(module);
+  bindDevices(module);
   bindDispatcher(module);
   bindStrings(module);
   bindThreads(module);

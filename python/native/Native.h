@@ -8,11 +8,14 @@
 #ifndef SEGOPS_PYTHON_NATIVE_NATIVE_H
 #define SEGOPS_PYTHON_NATIVE_NATIVE_H
 
+#include "Interpreter.h"
+
 #include "segops-c/Compiler.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -60,30 +63,62 @@ private:
   std::vector<View> views;
 };
 
+/// Where a call runs.
+struct Environment {
+  /// A stream of the operands' GPU, or 0.
+  uintptr_t stream = 0;
+  /// For a GPU; None, or what gives a block of some bytes and its address.
+  nb::object allocate = nb::none();
+  bool prefersTorchThreads = false;
+};
+
+/// The blocks that one call takes from `Environment::allocate`.
+class DeviceBlocks {
+public:
+  /// Makes itself the allocator of `environment`, unless `allocate` is None.
+  DeviceBlocks(nb::handle allocate, SegopsEnvironment &environment);
+  DeviceBlocks(const DeviceBlocks &) = delete;
+  DeviceBlocks &operator=(const DeviceBlocks &) = delete;
+
+  /// Throws what `allocate` has raised, if anything.
+  void rethrow() const;
+  /// A result of numbers as a `Block`, or nothing if there is no allocator.
+  nb::object wrap(const SegopsTensor &tensor) const;
+
+private:
+  void *take(size_t size);
+
+  nb::handle allocate;
+  /// By their addresses.
+  std::map<uintptr_t, nb::object> blocks;
+  std::exception_ptr error;
+};
+
 /// Takes over `tensor`.
 nb::object wrapResult(SegopsTensor &tensor, int32_t device);
 
 /// Takes over `error`.
 [[noreturn]] void raise(SegopsError *error, bool withLocation);
 
-/// Whose threads a call would rather run on.
-enum class Threads : uint8_t { Own, Torch };
-
-/// Gives `environment` its threads: PyTorch's if they are wanted and known, and
-/// no number of threads has been set.
-void chooseThreads(SegopsEnvironment &environment, Threads wanted);
+/// Gives `environment` its threads: PyTorch's if they are preferred and known,
+/// and no number of threads has been set.
+void chooseThreads(SegopsEnvironment &environment, bool prefersTorch);
 
 struct Function {
   /// A tuple of the results; or None, if Python must first convert or refuse an
   /// argument.
-  nb::object call(const Arguments &arguments, uintptr_t stream,
-                  Threads threads = Threads::Own) const;
+  nb::object call(const Environment &where, const Arguments &arguments) const;
 
   std::shared_ptr<const SegopsModule> module;
   const SegopsFunction *function;
+  int32_t target;
   /// Whether its source is the user's, so that a location means something.
   bool hasSource;
 };
+
+/// Whether a call of `function` on a GPU is to defer its errors. If so, the
+/// function is kept for good, since a CUDA graph may hold its kernels.
+bool prepareToDefer(const Function &function, int32_t device);
 
 /// Lays strings end to end.
 class Packer {
@@ -107,6 +142,7 @@ private:
 };
 
 void bindArrow(nb::module_ &module);
+void bindDevices(nb::module_ &module);
 void bindDispatcher(nb::module_ &module);
 void bindStrings(nb::module_ &module);
 void bindThreads(nb::module_ &module);

@@ -2,6 +2,11 @@
 
 #include "Native.h"
 
+#include "Compiler/Locking.h"
+
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/vector.h>
+
 #include <algorithm>
 #include <atomic>
 #include <bit>
@@ -47,17 +52,48 @@ static void runInTorch(void *, int64_t count, void (*task)(void *, int64_t),
 }
 
 void segops::python::chooseThreads(SegopsEnvironment &environment,
-                                   Threads wanted) {
+                                   bool prefersTorch) {
   environment.numThreads = numThreads;
   uint32_t count = 0;
-  if (wanted == Threads::Torch && numThreads == 0 && torchGetNumThreads &&
+  if (prefersTorch && numThreads == 0 && torchGetNumThreads &&
       torchGetNumThreads(&count) == 0) {
     environment.numThreads = std::min(count, kMostThreads);
     environment.parallelFor = runInTorch;
   }
 }
 
+/// The lock is taken and given up in C++, where no signal can come between.
+static nb::object
+runLocked(const std::vector<std::pair<uintptr_t, int64_t>> &given,
+          const nb::callable &body) {
+  std::vector<SegopsExtent> extents;
+  extents.reserve(given.size());
+  for (auto [address, size] : given)
+    extents.push_back({std::bit_cast<const void *>(address), size});
+  nb::object result;
+  std::exception_ptr error;
+  auto run = [&] {
+    WithGIL lock;
+    try {
+      result = intoPython([&] { return body(); });
+    } catch (const std::exception &) {
+      error = std::current_exception();
+    }
+  };
+  {
+    WithoutGIL release;
+    segopsRunLocked(
+        extents.data(), extents.size(),
+        [](void *closure) { (*static_cast<decltype(run) *>(closure))(); },
+        &run);
+  }
+  if (error)
+    std::rethrow_exception(error);
+  return result;
+}
+
 void segops::python::bindThreads(nb::module_ &module) {
+  module.def("run_locked", runLocked);
   module.def("set_num_threads", [](int64_t count) { numThreads = count; });
   module.def("set_torch_threads", [](uintptr_t run, uintptr_t count) {
     torchParallelFor = std::bit_cast<decltype(torchParallelFor)>(run);

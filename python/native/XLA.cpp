@@ -81,7 +81,7 @@ static SegopsError *invoke(Callee &callee, const xla::CallFrame &frame) {
         describe(*frame.results.items[i], function.results[i]));
   SegopsEnvironment environment{};
   environment.structSize = sizeof environment;
-  chooseThreads(environment, Threads::Own);
+  chooseThreads(environment, /*prefersTorch=*/false);
   SegopsError *error = segopsInvokeInto(
       callee.function.module.get(), &function, &environment, arguments.data(),
       nullptr, function.numArguments, destinations.data(), results.data(),

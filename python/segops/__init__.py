@@ -10,6 +10,7 @@ from segops import _native
 from segops._api.grouping import Segments
 from segops._api.indexing import gather, scatter_add, scatter_max, scatter_min
 from segops._api.jit import jit
+from segops._api.process import check_errors, defer_errors, release_memory, set_num_threads
 from segops._api.segments import (
     unsorted_segment_argmax,
     unsorted_segment_argmin,
@@ -25,7 +26,7 @@ from segops._api.segments import (
     unsorted_segment_var,
 )
 from segops._api.sparse import sparse_bincount, sparse_split
-from segops._core.compile import Function, Module, compile, set_num_threads
+from segops._core.compile import Function, Module, compile
 from segops._core.types import OutOfMemoryError
 from segops._frameworks import recorders as _recorders
 from segops._frameworks.tensorflow import from_tensorflow
@@ -40,10 +41,13 @@ __all__ = [
     "Module",
     "OutOfMemoryError",
     "Segments",
+    "check_errors",
     "compile",
+    "defer_errors",
     "from_tensorflow",
     "gather",
     "jit",
+    "release_memory",
     "scatter_add",
     "scatter_max",
     "scatter_min",

@@ -3,17 +3,40 @@
 An operand is an int, a NumPy array of native numbers, a `Raw`, or a DLPack capsule. An array is
 dense, or is on the host and has dense rows. A call returns None if an operand is anything else, or
 is an int or read-only where it cannot be. A result is a NumPy array or a `Raw`; or, given a
-`stream` other than 0, a DLPack array on the GPU; or, if it is tied, its operand.
+stream, a `Block` of the environment's allocator or else a DLPack array on the GPU; or, if it is
+tied, its operand.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from segops._core.types import NumPyArray, Shape
+
+_T = TypeVar("_T")
 
 version: str
 LARGEST_STATIC_SIZE: int
 XLA_HANDLER: object
+
+class Environment:
+    """Where a call runs. `stream` is one of the operands' GPU, or 0.
+
+    `allocate` takes a number of bytes, and gives a block of that GPU and its address. PyTorch's
+    threads are taken only if `set_num_threads` has not been given a count.
+    """
+
+    def __init__(
+        self,
+        stream: int = 0,
+        allocate: Callable[[int], tuple[object, int]] | None = None,
+        prefers_torch_threads: bool = False,
+    ) -> None: ...
+    @property
+    def stream(self) -> int: ...
+
+class DeferErrors:
+    def __enter__(self) -> None: ...
+    def __exit__(self, *exception: object) -> None: ...
 
 class Function:
     @property
@@ -21,7 +44,7 @@ class Function:
         """Each one's type, its shape, and whether it is tied."""
     @property
     def results(self) -> list[tuple[int, Shape, bool]]: ...
-    def call(self, stream: int, *operands: object) -> tuple[Any, ...] | None: ...
+    def call(self, where: Environment, *operands: object) -> tuple[Any, ...] | None: ...
 
 class Dispatcher:
     """Keeps what `build` gives for the operands' types, those with spaced rows, and a GPU or -1.
@@ -35,9 +58,7 @@ class Dispatcher:
         build: Callable[[list[tuple[int, Shape]], list[int], int], Function],
         leading: Sequence[int | None],
     ) -> None: ...
-    def call(self, stream: int, *operands: object) -> tuple[Any, ...] | None: ...
-    def call_in_torch(self, stream: int, *operands: object) -> tuple[Any, ...] | None:
-        """On PyTorch's threads, unless `set_num_threads` has been given a count."""
+    def call(self, where: Environment, *operands: object) -> tuple[Any, ...] | None: ...
 
 class Column:
     """Takes the capsules of an Arrow array, or that of a stream."""
@@ -66,6 +87,11 @@ def compile(
     libraries: list[bytes],
     flags: set[str],
 ) -> dict[bytes, Function]: ...
+def check_errors() -> None: ...
+def release_memory() -> None: ...
+def run_locked(extents: Sequence[tuple[int, int]], body: Callable[[], _T]) -> _T:
+    """Holds the lock of `use_locking` on each address and size, for `body` and its calls."""
+
 def set_num_threads(count: int) -> None: ...
 def set_torch_threads(parallel_for: int, get_num_threads: int) -> None:
     """Takes the addresses of those two functions of PyTorch's stable C API."""

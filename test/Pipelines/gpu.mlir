@@ -32,7 +32,7 @@
 
 // CUBIN: error: a cubin needs the CUDA Toolkit, but {{.*}}.none has no bin/ptxas; set CUDA_HOME
 // LIBDEVICE: error: expf in a kernel needs the CUDA Toolkit
-// CHIP: error: chip 'sm_70' is not one of sm_80, sm_86,
+// CHIP: error: chip 'sm_70' is not one of sm_75, sm_80,
 // FORMAT: error: format 'elf' is not one of nvvm, ptx, cubin
 func.func @main(%data: tensor<?x64xf32>, %ids: tensor<?xi32>, %n: index) -> (tensor<?x64xf32>, tensor<?x64xf32>) {
   %sizes = math.absf %data : tensor<?x64xf32>

@@ -206,6 +206,23 @@ def test_sparse_segment_ids_must_be_sorted(tf):
         pool(TABLE, IDS[:2], [1, 0])
 
 
+def test_a_safe_lookup_of_hostile_coordinates_raises_or_agrees(tf, rng):
+    arguments = CASES["safe lookup"][1]
+    concrete = trace(tf, lambda *all: safe_bags(tf, *all), arguments)
+    compiled, num_errors = segops.from_tensorflow(concrete), 0
+    for _ in range(100):
+        given = [each.copy() for each in arguments]
+        spoilt = given[rng.choice([1, 2, 4])].reshape(-1)
+        spoilt[rng.integers(len(spoilt))] = rng.choice([-(2**63), -1, 0, 5, 9, 2**62, 2**63 - 1])
+        try:
+            found = compiled(*given)
+        except ValueError:
+            num_errors += 1
+        else:
+            np.testing.assert_allclose(found, concrete(*map(tf.constant, given)), rtol=1e-5)
+    assert 0 < num_errors < 100
+
+
 def test_a_signature_of_a_saved_model(tf, tmp_path):
     model = tf.Module()
     model.table, model.hits = tf.Variable(TABLE), tf.Variable(np.zeros(6, "f4"))

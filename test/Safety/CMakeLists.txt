@@ -29,11 +29,12 @@ add_pytest(checked-files Tools/test_files.py)
 set_property(TEST checked-files APPEND PROPERTY ENVIRONMENT
   SEGOPS_RUN=$<TARGET_FILE:segops-run-checked>)
 
-add_unit_test(safety Inputs.cpp PropertyTest.cpp ../Unit/MemoryTest.cpp ../Unit/ThreadPoolTest.cpp
+add_unit_test(safety Inputs.cpp PropertyTest.cpp
+  ../Runtime/LimitsTest.cpp ../Runtime/MemoryTest.cpp ../Runtime/ThreadPoolTest.cpp
   LINK ${checked} SegopsToolSupport)
 segops_use_mlir(segops-safety-tests)
 set_property(SOURCE PropertyTest.cpp PROPERTY COMPILE_DEFINITIONS
-  SEGOPS_PROGRAMS="${CMAKE_CURRENT_SOURCE_DIR}/programs.mlir")
+  SEGOPS_PROGRAMS="${CMAKE_CURRENT_SOURCE_DIR}/")
 set_property(TEST safety checked-files APPEND PROPERTY ENVIRONMENT
   ASAN_OPTIONS=allocator_may_return_null=1)
 
@@ -43,7 +44,7 @@ endif()
 
 # The rest is for ./dev torture.
 add_sanitized(SegopsRaceCheckedRuntime thread
-  ${runtime_sources} ../Unit/MemoryTest.cpp ../Unit/ThreadPoolTest.cpp)
+  ${runtime_sources} ../Runtime/MemoryTest.cpp ../Runtime/ThreadPoolTest.cpp)
 add_executable(segops-race-tests EXCLUDE_FROM_ALL ${SEGOPS_EMPTY_SOURCE})
 target_link_libraries(segops-race-tests PRIVATE SegopsRaceCheckedRuntime GTest::gtest_main)
 

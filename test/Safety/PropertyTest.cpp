@@ -9,9 +9,11 @@
 
 #include "../../tools/segops-run/Elements.h"
 #include "Compiler/Jit.h"
+#include "Compiler/Source.h"
 #include "segops/Pipelines/Pipelines.h"
 
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
 
 #include <gtest/gtest.h>
 
@@ -25,6 +27,9 @@ namespace {
 struct Program {
   const char *name;
   Family family;
+  const char *file = "programs.mlir";
+  /// Whether to try it with kernels that are compiled as they are reached, too.
+  bool isDeferred = false;
 };
 
 struct Outcome {
@@ -38,10 +43,15 @@ protected:
     DialectRegistry registry;
     registerDialects(registry);
     MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-    auto module = parseSourceFile<ModuleOp>(SEGOPS_PROGRAMS, &context);
-    FailureOr<JitFunction> compiled =
-        module ? compileFunction(*module, GetParam().name, options)
-               : FailureOr<JitFunction>();
+    auto module = parseSourceFile<ModuleOp>(
+        SEGOPS_PROGRAMS + std::string(GetParam().file), &context);
+    PassManager gradients(&context);
+    if (module && module->lookupSymbol("pool_backward"))
+      buildDifferentiatePipeline(gradients, "pool", {0});
+    FailureOr<JitFunction> compiled;
+    if (module && succeeded(importIfExported(*module)) &&
+        succeeded(gradients.run(*module)))
+      compiled = compileFunction(*module, GetParam().name, options);
     if (failed(compiled))
       llvm::reportFatalUsageError("a program of the tests does not compile");
     return *compiled;
@@ -52,7 +62,8 @@ protected:
 
   void compareBackEnds(const JitFunction &tuned);
   void failEachAllocation(const JitFunction &tuned, int64_t numItems);
-  void callFromManyThreads(const JitFunction &tuned);
+  void callFromManyThreads(const JitFunction &function,
+                           const JitFunction &tuned, int64_t numItems);
 
   static uint64_t getSeed() {
     const char *seed = std::getenv("SEGOPS_SEED");
@@ -171,14 +182,17 @@ void Properties::failEachAllocation(const JitFunction &tuned,
   environment.allocate = original;
 }
 
-void Properties::callFromManyThreads(const JitFunction &tuned) {
-  Arguments arguments = inputs.make(GetParam().family, tuned.signature, 20000);
+void Properties::callFromManyThreads(const JitFunction &function,
+                                     const JitFunction &tuned,
+                                     int64_t numItems) {
+  Arguments arguments =
+      inputs.make(GetParam().family, tuned.signature, numItems);
   Outcome expected = call(tuned, arguments);
   std::vector<std::jthread> threads(6);
   for (std::jthread &thread : threads)
     thread = std::jthread([&] {
       for (int left = 3; left > 0; --left)
-        EXPECT_TRUE(agree(call(tuned, arguments), expected));
+        EXPECT_TRUE(agree(call(function, arguments), expected));
     });
 }
 
@@ -188,7 +202,14 @@ TEST_P(Properties, Hold) {
   compareBackEnds(tuned);
   for (int64_t numItems : {30, 40000})
     failEachAllocation(tuned, numItems);
-  callFromManyThreads(tuned);
+  callFromManyThreads(tuned, tuned, 20000);
+  if (GetParam().isDeferred) {
+    // With so many items, a dynamic width gets a kernel of its own.
+    constexpr int64_t kItems = 70000;
+    JitFunction deferred = compile({.defersKernels = true});
+    callFromManyThreads(deferred, tuned, kItems);
+    failEachAllocation(deferred, kItems);
+  }
   EXPECT_EQ(memory.numLive, 0);
 }
 
@@ -205,7 +226,10 @@ INSTANTIATE_TEST_SUITE_P(
         Program{"scatter_update", Family::Scatter},
         Program{"join", Family::Segments},
         Program{"join_rows", Family::Segments},
-        Program{"scatter_min", Family::Scatter},
+        Program{"scatter_min", Family::Scatter, "programs.mlir", true},
+        Program{"slope", Family::Fused, "gradient.mlir", true},
+        Program{"windows", Family::Scatter, "stablehlo.mlir"},
+        Program{"main", Family::Segments, "tensorflow.mlir"},
         Program{"scatter_max", Family::Scatter},
         Program{"scatter_add", Family::Scatter},
         Program{"gather", Family::Gather}, Program{"pool", Family::Fused},

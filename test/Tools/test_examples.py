@@ -55,3 +55,22 @@ def test_the_readme_example(root, runner):
         command = [runner, *shlex.split(arguments)]
         done = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
         assert done.stdout + done.stderr == expected
+
+
+def test_the_tutorial_shows_real_output(root, runner):
+    """A line of three dots stands for any lines, and indentation does not count."""
+    page = (root / "docs/tutorial.md").read_text()
+    (program,) = re.findall(r"```mlir\n(.*?)```", page, re.DOTALL)
+    assert program in (root / "examples/bags.mlir").read_text()
+    sessions = re.findall(r"```console\n\$ (.*?)\n(.*?)```", page.replace("\\\n", ""), re.DOTALL)
+    assert len(sessions) >= 6
+    for command, shown in sessions:
+        tool, *arguments = shlex.split(command)
+        done = subprocess.run(
+            [runner.with_name(tool), *arguments], cwd=root, capture_output=True, text=True
+        )
+        printed = "".join(
+            f"{line.strip()}\n" for line in (done.stderr + done.stdout).strip().splitlines()
+        )
+        parts = "".join(f"{line.strip()}\n" for line in shown.splitlines()).split("...\n")
+        assert re.fullmatch("(?:.*\n)*?".join(map(re.escape, parts)), printed), command

@@ -11,7 +11,3 @@ add_segops_library(SegopsRunTool
   segops-run.cpp
   LINK SegopsToolSupport)
 add_segops_tool(segops-run segopsRunMain SegopsRunTool)
-
-# For ./dev bundle. It is smaller than libsegops.
-add_segops_tool(segops-run-static segopsRunMain SegopsRunTool EXCLUDE_FROM_ALL)
-segops_make_self_contained(segops-run-static)

@@ -2,6 +2,8 @@
 
 #include "Formats.h"
 
+#include "Runtime/Limits.h"
+
 #include "llvm/Support/EndianStream.h"
 
 using namespace mlir;

@@ -5,8 +5,8 @@
 
 #include "../Support/Support.h"
 
-#include "Runtime/Device.h"
 #include "Runtime/Function.h"
+#include "Runtime/Stream.h"
 
 namespace mlir::segops::runner {
 

@@ -16,6 +16,27 @@ def Segops_NumMultiprocessorsOp : Segops_InternalOp<"num_multiprocessors", [Pure
   let assemblyFormat = "attr-dict";
 }
 
+def Segops_MaxSharedBytesOp : Segops_InternalOp<"max_shared_bytes", [Pure]> {
+  let summary = "The most shared memory that the device gives a block";
+  let results = (outs Index:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def Segops_ResidentBlocksOp : Segops_InternalOp<"resident_blocks"> {
+  let summary = "How many blocks of a kernel the device runs at once";
+  let description = [{
+    The driver knows the kernel's registers, and gives the answer, which is at
+    least 1. Without a name, the kernel is that of the next launch in the block.
+  }];
+  let arguments = (ins OptionalAttr<StrAttr>:$kernel, Index:$threads,
+                       Index:$shared_bytes);
+  let results = (outs Index:$result);
+  let assemblyFormat = [{
+    ($kernel^)? `threads` `(` $threads `)` `shared` `(` $shared_bytes `)`
+    attr-dict
+  }];
+}
+
 def Segops_ToDeviceOp : Segops_InternalOp<"to_device",
     [Segops_MayFail, AllTypesMatch<["source", "result"]>]> {
   let summary = "A copy on the device of a dense buffer that never changes";
@@ -97,6 +118,7 @@ def Segops_AtomicOp : Segops_InternalOp<"atomic"> {
     Combines `value` into the bits that start at `memref[indices]`, whatever the
     element type. A vector must be aligned to its size, and is atomic element by
     element. The scope is the block for shared memory, and else the device.
+    `minnumf` and `maxnumf` are for vectors of halves in global memory.
   }];
   let arguments = (ins AtomicRMWKindAttr:$kind, Segops_Atomic:$value,
                        Arg<AnyStridedMemRef, "", [MemRead, MemWrite]>:$memref,

@@ -44,6 +44,7 @@ inline constexpr StringLiteral kDisjointAttrName = "segops.disjoint_buffers";
 inline constexpr StringLiteral kKernelAttrName = "segops.kernel";
 
 /// On such a function: the name of the CPU strategy for its `keyed_reduce`.
+/// On a module: that of the GPU strategy to force.
 inline constexpr StringLiteral kStrategyAttrName = "segops.strategy";
 
 /// On a check in such a function: the place to report, instead of the call's.

@@ -200,8 +200,7 @@ static void rewriteResults(func::ReturnOp exit,
   exit.getOperandsMutable().clear();
 }
 
-static LogicalResult defineEntryPoint(func::FuncOp func, SymbolTable &symbols,
-                                      bool spacedRows) {
+static LogicalResult defineEntryPoint(func::FuncOp func, SymbolTable &symbols) {
   if (!func.getBody().hasOneBlock())
     return func.emitError("expected a public function to have one block; use "
                           "the scf dialect for its control flow");
@@ -222,8 +221,7 @@ static LogicalResult defineEntryPoint(func::FuncOp func, SymbolTable &symbols,
   FailureOr<runtime::Signature> signature = decideSignature(func, exit);
   if (failed(signature))
     return failure();
-  if (spacedRows)
-    findSpacedRows(func, *signature);
+  findSpacedRows(func, *signature);
   rewriteResults(exit, *signature);
   rewriteArguments(func, *signature);
   func->setAttr(kSignatureAttrName,
@@ -234,14 +232,12 @@ static LogicalResult defineEntryPoint(func::FuncOp func, SymbolTable &symbols,
 namespace {
 struct DefineEntryPointsPass final
     : segops::impl::DefineEntryPointsPassBase<DefineEntryPointsPass> {
-  using Base::Base;
-
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
     for (func::FuncOp func :
          llvm::to_vector(getOperation().getOps<func::FuncOp>()))
       if (func.isPublic() && !func->hasAttr(kSignatureAttrName) &&
-          failed(defineEntryPoint(func, symbols, spacedRows)))
+          failed(defineEntryPoint(func, symbols)))
         return signalPassFailure();
   }
 };

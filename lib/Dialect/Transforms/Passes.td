@@ -218,10 +218,6 @@ def DefineEntryPointsPass : Pass<"segops-define-entry-points", "ModuleOp"> {
     scatters. Only tied arguments are writable. The pass looks through casts
     and `scf`, but not through calls, so inline first.
   }];
-  let options = [
-    Option<"spacedRows", "spaced-rows", "bool", "true",
-           "Give a strided layout to arguments marked segops.spaced_rows">
-  ];
   let dependentDialects = EmittedDialects #
       ["::mlir::bufferization::BufferizationDialect"];
 }

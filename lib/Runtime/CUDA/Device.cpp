@@ -10,7 +10,7 @@ using cuda::Driver;
 
 /// CUDA 12.1, whose PTX the kernels are written in.
 static constexpr int kLeastDriverVersion = 12010;
-static constexpr int kLeastComputeCapability = 80;
+static constexpr int kLeastComputeCapability = 75;
 
 Fault Device::identify() {
   int count = 0, version = 0;
@@ -42,6 +42,7 @@ Fault Device::identify() {
   ask(&Driver::getAttribute, &hasPools, cuda::kHasPools, handle);
   ask(&Driver::getAttribute, &numMultiprocessors, cuda::kNumMultiprocessors,
       handle);
+  ask(&Driver::getAttribute, &maxSharedBytes, cuda::kMaxSharedBytes, handle);
   ask(&Driver::getTotalMemory, &totalMemory, handle);
   if (fault)
     return fault;
@@ -50,7 +51,7 @@ Fault Device::identify() {
   computeCapability = 10 * major + minor;
   if (computeCapability < kLeastComputeCapability)
     return {name + " is sm_" + std::to_string(computeCapability) +
-            ", but segops needs sm_80 or later"};
+            ", but segops needs sm_75 or later"};
   if (version < kLeastDriverVersion)
     return {"the driver is for CUDA " + std::to_string(version / 1000) + "." +
             std::to_string(version % 1000 / 10) +
@@ -60,12 +61,20 @@ Fault Device::identify() {
   return {};
 }
 
+Fault Device::enter() {
+  std::unique_lock lock(mutex);
+  if (!context)
+    if (Fault fault = driver.call(&Driver::retainContext, &context, handle))
+      return fault;
+  lock.unlock();
+  return driver.call(&Driver::pushContext, context);
+}
+
+/// Needs the context to be current.
 Fault Device::createPool() {
-  if (Fault fault = driver.call(&Driver::retainContext, &context, handle))
-    return fault;
-  Scope scope(*this);
-  if (scope.fault)
-    return scope.fault;
+  std::scoped_lock lock(mutex);
+  if (pool)
+    return {};
   cuda::PoolProperties properties;
   properties.device = handle;
   if (Fault fault = driver.call(&Driver::createPool, &pool, &properties))
@@ -82,10 +91,36 @@ Fault Device::open(const Driver &driver, int ordinal,
   std::shared_ptr<Device> opened(new Device(driver, ordinal));
   if (Fault fault = opened->identify())
     return fault;
-  if (Fault fault = opened->createPool())
-    return fault;
   device = std::move(opened);
   return {};
+}
+
+static auto &getSharedDevices() {
+  struct Shared {
+    std::mutex mutex;
+    /// By their driver and their number.
+    std::map<std::pair<void *, int>, std::weak_ptr<Device>> known;
+  };
+  static auto *shared = new Shared();
+  return *shared;
+}
+
+void Device::trimPools() {
+  auto &[mutex, known] = getSharedDevices();
+  std::scoped_lock lock(mutex);
+  for (auto &[key, each] : known) {
+    std::shared_ptr<Device> device = each.lock();
+    if (!device)
+      continue;
+    if (std::scoped_lock own(device->mutex); !device->pool)
+      continue;
+    // The pool keeps a block until it has seen the work on it end.
+    Scope scope(*device);
+    device->defer(scope.fault
+                      ? scope.fault
+                      : device->driver.call(&Driver::synchronizeContext));
+    device->defer(device->driver.call(&Driver::trimPool, device->pool, 0));
+  }
 }
 
 Fault Device::share(const Driver *driver, int ordinal,
@@ -95,9 +130,7 @@ Fault Device::share(const Driver *driver, int ordinal,
     if (Fault fault = system.load())
       return fault;
   const Driver &chosen = driver ? *driver : system;
-  static std::mutex mutex;
-  static auto &known =
-      *new std::map<std::pair<void *, int>, std::weak_ptr<Device>>();
+  auto &[mutex, known] = getSharedDevices();
   std::scoped_lock lock(mutex);
   std::weak_ptr<Device> &entry =
       known[{reinterpret_cast<void *>(chosen.init.function), ordinal}];
@@ -117,9 +150,12 @@ Device::~Device() {
       if (object && !scope.fault)
         defer(driver.call(entry, object, more...));
     };
+    destroy(&Driver::free, records, nullptr);
+    for (Lane &lane : lanes)
+      destroy(&Driver::free, lane.status, nullptr);
+    if (!scope.fault)
+      defer(driver.call(&Driver::synchronizeContext));
     for (Lane &lane : lanes) {
-      destroy(&Driver::free, lane.status, lane.stream);
-      destroy(&Driver::synchronize, lane.stream);
       destroy(&Driver::freePinned, lane.staging);
       destroy(&Driver::destroyEvent, lane.start);
       destroy(&Driver::destroyEvent, lane.stop);
@@ -138,9 +174,7 @@ void Device::defer(Fault fault) {
     deferred = std::move(fault);
 }
 
-Device::Scope::Scope(Device &device)
-    : fault(device.driver.call(&Driver::pushContext, device.context)),
-      device(device) {}
+Device::Scope::Scope(Device &device) : fault(device.enter()), device(device) {}
 
 Device::Scope::~Scope() {
   cuda::Context popped = nullptr;

@@ -29,6 +29,21 @@ int64_t runtime::segopsNumMultiprocessors(Context *context) {
   return Frame::get(context).call.device->stream.device.numMultiprocessors;
 }
 
+int64_t runtime::segopsMaxSharedBytes(Context *context) {
+  return Frame::get(context).call.device->stream.device.maxSharedBytes;
+}
+
+int64_t runtime::segopsResidentBlocks(Context *context, const char *where,
+                                      const char *kernel, int64_t threads,
+                                      int64_t sharedBytes) {
+  Frame &frame = Frame::get(context);
+  DeviceCall &call = *frame.call.device;
+  int64_t count = call.program.countResidentBlocks(
+      call.stream, kernel, static_cast<int>(threads), sharedBytes);
+  report(frame, where, call.getFault());
+  return count;
+}
+
 void *runtime::segopsAllocateOnDevice(Context *context, const char *where,
                                       int64_t elementSize, int64_t rank, ...) {
   std::va_list list;
@@ -59,7 +74,9 @@ void runtime::segopsPublishOnDevice(Context *context, const char *where,
 
   DeviceCall &device = *frame.call.device;
   Buffer source = Buffer::borrow(data, *bytes, /*onDevice=*/true);
-  if (!result.buffer)
+  // Frameworks expect of a result what kernels do of an argument.
+  if (!result.buffer &&
+      reinterpret_cast<uintptr_t>(data) % kDeviceAlignment == 0)
     result.buffer = frame.call.share(result, source);
   if (result.buffer && result.buffer.data() == source.data())
     return;
@@ -67,7 +84,7 @@ void runtime::segopsPublishOnDevice(Context *context, const char *where,
   // an earlier kernel has failed.
   if (result.buffer && !report(frame, where, device.finish()))
     return;
-  // Otherwise an argument, a constant or an earlier result.
+  // Otherwise an argument, a constant, an earlier result or a misaligned slice.
   if (!result.buffer)
     result.buffer = device.stream.allocate(*bytes);
   if (!result.buffer)

@@ -2,10 +2,6 @@
 
 #include "DeviceCall.h"
 
-#include "../Call.h"
-
-#include "Runtime/DeviceABI.h"
-
 #include <algorithm>
 #include <limits>
 
@@ -28,7 +24,7 @@ DeviceCall::Outcome DeviceCall::launch(const char *name, int64_t blocks,
   window = {};
   cuda::Function kernel = program.getKernel(stream, name, sharedBytes > 0);
   cuda::Address status = stream.getStatus();
-  uint64_t number = numLaunches++;
+  uint64_t number = program.getFirstLaunch() + numLaunches++;
   arguments[0] = &status;
   arguments[1] = &number;
   stream.launch(kernel, blocks, threads, sharedBytes, arguments.data());
@@ -73,17 +69,9 @@ DeviceCall::Outcome DeviceCall::finish() {
   const uint64_t *words = stream.takeStatus();
   if (!words)
     return getFault();
-  std::vector<int64_t> values;
-  for (int64_t value = 0; value < Status::kMaxValues; ++value) {
-    uint64_t bits = 0;
-    for (int64_t piece = Status::kNumPieces; piece-- > 0;)
-      bits = bits << Status::kPieceBits |
-             words[Status::getFirstWord(value) + piece] %
-                 (1 << Status::kPieceBits);
-    values.push_back(static_cast<int64_t>(bits));
-  }
-  if (static_cast<size_t>(values[0]) >= program.checks.size())
-    return Message{"", "a kernel reported a check that it does not have"};
-  const Message &check = program.checks[values[0]];
-  return Message{check.where, fill(check.text, std::span(values).subspan(1))};
+  return DeviceProgram::describeFailure(stream.device, words);
+}
+
+DeviceCall::Outcome DeviceCall::settle() {
+  return stream.mayLeaveRunning() ? getFault() : finish();
 }

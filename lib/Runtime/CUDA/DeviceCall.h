@@ -28,6 +28,8 @@ public:
   Outcome write(const Buffer &to, const Buffer &from);
   /// Waits, and gives the first error on the device.
   Outcome finish();
+  /// Likewise, unless the stream may leave its work running.
+  Outcome settle();
   Outcome getFault() const;
 
   DeviceProgram &program;

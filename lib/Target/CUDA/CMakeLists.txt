@@ -8,11 +8,13 @@ add_segops_library(SegopsToGPU
   KeyedReduce/Rows.cpp
   KeyedReduce/Table.cpp
   Launch.cpp
+  Linalg.cpp
   LinalgToGPU.cpp
   Partition.cpp
   PlaceBuffers.cpp
   PrimitivesToGPU.cpp
   Scan.cpp
   Sort.cpp
+  Vectors.cpp
   Warp.cpp
   LINK SegopsCodegen)

@@ -1,6 +1,7 @@
 //===- CopySpans.cpp - Laying strings end to end --------------------------===//
 
 #include "Kernels.h"
+#include "Vectors.h"
 
 #include "Support/Reduction.h"
 

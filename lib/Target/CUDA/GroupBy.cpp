@@ -29,8 +29,9 @@ static void emitByPartition(Emitter &e, GroupByOp op, Index numKeys) {
       });
   };
   TraceOp::create(e, "partition: {0} keys", numKeys.value);
-  emitPartition(e, {e.index(op.getNumItems()), numKeys, getKeys, getItem, move,
-                    op.getOffsets()});
+  Partitioner partitioner(e, e.index(op.getNumItems()), numKeys);
+  partitioner.emit({getKeys, getItem, move, op.getOffsets()});
+  partitioner.emitRelease();
 }
 
 /// Otherwise the items' numbers are sorted, and each element then fetched.

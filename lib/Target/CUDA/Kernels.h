@@ -8,25 +8,25 @@
 
 #include "Dialect/Internal/Internal.h"
 
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
 namespace mlir::segops::simt {
 
-void emitKernels(Emitter &e, KeyedReduceOp op, bool deterministic);
+enum class Strategy : uint8_t { Any, GlobalAtomics, SharedAtomics, Ordered };
+
+void emitKernels(Emitter &e, KeyedReduceOp op, bool deterministic,
+                 Strategy forced);
+/// This leaves the op fit only to be erased.
+void emitKernels(Emitter &e, linalg::LinalgOp op);
 void emitKernels(Emitter &e, GroupByOp op);
 void emitKernels(Emitter &e, ScanOp op);
 void emitKernels(Emitter &e, CopySpansOp op, SymbolTable &symbols);
 
-/// Sets `sums[i]` to the total `length` of the items before `i`, for `i` up to
-/// and including `numItems`. If `length` is null, `sums` holds the lengths.
-void emitScan(Emitter &e, Index numItems, Value sums,
-              function_ref<Index(Index item)> length = nullptr);
-
 /// The most keys of a partition: each has a thread of the block.
-inline constexpr int64_t kMaxDigitBits = 8;
-static_assert(1 << kMaxDigitBits == kBlockSize);
+inline constexpr int64_t kMaxDigitBits = 9;
 
-/// A stable partition by a key below `numKeys`, or -1 to drop the item.
+/// A stable partition by a key, which is -1 to drop the item.
 struct Partition {
-  Index numItems, numKeys;
   /// Checks the items of `batch`, and gives their keys.
   function_ref<Values(const Batch &batch)> getKeys;
   /// An item that has been checked.
@@ -34,8 +34,28 @@ struct Partition {
   function_ref<void(const Item &, Index position)> move;
   /// If set, filled as `group_by` does.
   Value offsets = nullptr;
+  /// If set, whether the kernels have anything to do.
+  function_ref<Bool()> isNeeded = nullptr;
 };
-void emitPartition(Emitter &e, const Partition &partition);
+
+/// The scratch memory for any number of partitions of one size.
+class Partitioner {
+public:
+  Partitioner(Emitter &e, Index numItems, Index numKeys);
+  void emit(const Partition &partition) const;
+  void emitRelease() const { e.release(table); }
+
+  /// Whether the items are so few that a launch costs more than they do.
+  Bool isSmall() const;
+
+private:
+  void launchScan(const Partition &partition) const;
+
+  Emitter &e;
+  Index numItems, numKeys, numTiles;
+  /// For each key, a count for each tile, and then their total.
+  Value table;
+};
 
 /// The items in order of key, and then of number. Dropped ones come last, with
 /// the key `numKeys`.
@@ -56,7 +76,7 @@ public:
 
 private:
   Index getEntry(Index position) const {
-    return e.loadIndex(entries, {side, position});
+    return e.loadIndex(entries, {e.index(0), position});
   }
 
   Emitter &e;
@@ -64,9 +84,9 @@ private:
   Index numItems;
   /// An entry is the key, above the item's number in this many bits.
   Index numberBits;
-  /// Two rows, between which the passes move the entries; `side` has them last.
+  /// Two rows, between which the passes move the entries; the first has them
+  /// last.
   Value entries;
-  Index side;
 };
 
 } // namespace mlir::segops::simt

@@ -10,7 +10,7 @@ using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::simt;
 
-/// With a few times the threads that fit, the last blocks leave little idle.
+/// With a few times the blocks that fit, the last ones leave little idle.
 static constexpr int64_t kWaves = 4;
 
 static MemRefType getSharedType(ArrayRef<int64_t> shape, Type element) {
@@ -38,6 +38,13 @@ Index simt::emitNumMultiprocessors(Emitter &e) {
   return e.index(NumMultiprocessorsOp::create(e));
 }
 
+Index simt::emitResidentBlocks(Emitter &e, int64_t blockSize,
+                               IndexOperand sharedBytes) {
+  Value threads = e.index(blockSize);
+  return e.index(ResidentBlocksOp::create(e, StringAttr(), threads,
+                                          sharedBytes.get(e).value));
+}
+
 void simt::launch(Emitter &e, StringRef name, Index numBlocks,
                   function_ref<void(const Thread &)> body, int64_t blockSize,
                   IndexOperand sharedBytes) {
@@ -56,25 +63,17 @@ void simt::launch(Emitter &e, StringRef name, Index numBlocks,
 
 void simt::launchEach(Emitter &e, StringRef name, Index count,
                       function_ref<void(Index)> body) {
-  Index threads = count.min(emitResidentThreads(e) * kWaves);
-  launch(e, name, threads.ceilDiv(kBlockSize), [&](const Thread &thread) {
-    Index first = thread.getGlobalId();
-    e.forRange(first, count, thread.getGridSize(), body);
-  });
+  Index most = emitResidentBlocks(e) * kWaves;
+  launch(e, name, count.ceilDiv(kBlockSize).min(most),
+         [&](const Thread &thread) {
+           Index first = thread.getGlobalId();
+           e.forRange(first, count, thread.getGridSize(), body);
+         });
 }
 
-Bool simt::emitIsAligned(Emitter &e, Value memref, int64_t length) {
-  auto [strides, offset] =
-      cast<MemRefType>(memref.getType()).getStridesAndOffset();
-  auto layout = memref::ExtractStridedMetadataOp::create(e, memref);
-  auto get = [&](int64_t number, Value value) {
-    return ShapedType::isDynamic(number) ? e.index(value) : e.index(number);
-  };
-  Bool aligned = get(offset, layout.getOffset()) % length == 0;
-  for (auto [dim, stride] : llvm::enumerate(strides)) {
-    Index found = get(stride, layout.getStrides()[dim]);
-    aligned = aligned &
-              (dim + 1 == strides.size() ? found == 1 : found % length == 0);
-  }
-  return aligned;
+void simt::launchEachInStep(Emitter &e, StringRef name, Index count,
+                            function_ref<void(Index, Bool)> body) {
+  launchEach(e, name, count.ceilDiv(kWarpSize) * kWarpSize, [&](Index number) {
+    body(number.min(count - 1), number < count);
+  });
 }

@@ -16,9 +16,6 @@ inline constexpr int64_t kWarpSize = 1 << kWarpShift;
 /// Threads in a block, unless a kernel has a reason for another number.
 inline constexpr int64_t kBlockSize = 256;
 
-/// The most that any supported chip runs on one multiprocessor.
-inline constexpr int64_t kThreadsPerMultiprocessor = 2048;
-
 /// The widest access.
 inline constexpr int64_t kVectorBytes = runtime::kDeviceAlignment;
 
@@ -41,10 +38,9 @@ struct Thread {
 
 Index emitNumMultiprocessors(Emitter &e);
 
-/// How many threads the device runs at once, at most.
-inline Index emitResidentThreads(Emitter &e) {
-  return emitNumMultiprocessors(e) * kThreadsPerMultiprocessor;
-}
+/// How many blocks of the kernel that is launched next the device runs at once.
+Index emitResidentBlocks(Emitter &e, int64_t blockSize = kBlockSize,
+                         IndexOperand sharedBytes = 0);
 
 /// A `gpu.launch`. `name` labels the kernel for readers and profilers.
 void launch(Emitter &e, StringRef name, Index numBlocks,
@@ -55,9 +51,10 @@ void launch(Emitter &e, StringRef name, Index numBlocks,
 void launchEach(Emitter &e, StringRef name, Index count,
                 function_ref<void(Index)> body);
 
-/// Whether each row of `memref` is contiguous and starts at a multiple of
-/// `length` elements from the start of its buffer.
-Bool emitIsAligned(Emitter &e, Value memref, int64_t length);
+/// Likewise, but all the lanes of a warp run `body` together, so that they can
+/// shuffle. Those past the end get the last number, and are not active.
+void launchEachInStep(Emitter &e, StringRef name, Index count,
+                      function_ref<void(Index, Bool isActive)> body);
 
 } // namespace mlir::segops::simt
 

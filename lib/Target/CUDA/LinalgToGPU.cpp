@@ -1,14 +1,11 @@
 //===- LinalgToGPU.cpp - linalg ops and copies as kernels -----------------===//
 
-#include "Items.h"
-#include "Launch.h"
+#include "Kernels.h"
 
 #include "Support/Copies.h"
 #include "Target/Passes.h"
 
-#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Interfaces/ValueBoundsOpInterface.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::segops {
 #define GEN_PASS_DEF_LINALGTOGPUPASS
@@ -36,6 +33,9 @@ static bool isDense(Value memref) {
   if (type.getLayout().isIdentity() ||
       type.areTrailingDimsContiguous(type.getRank()))
     return true;
+  // On the device, an argument whose rows may be spaced is dense all the same.
+  if (auto argument = dyn_cast<BlockArgument>(memref))
+    return argument.getOwner()->getParentOp()->hasAttr(kSignatureAttrName);
   Operation *op = memref.getDefiningOp();
   if (auto view = dyn_cast_if_present<memref::SubViewOp>(op))
     return takesWholeRows(view) && isDense(view.getSource());
@@ -72,51 +72,11 @@ static LogicalResult verifyBody(linalg::LinalgOp op) {
   return failure(walk.wasInterrupted());
 }
 
-///   for each point of the parallel dimensions, in parallel:
-///     for each point of the others, in order: the body
 static LogicalResult lower(linalg::LinalgOp op) {
   if (failed(verifyBody(op)))
     return failure();
   Emitter e(op);
-  SmallVector<Index> sizes;
-  for (const Range &range : op.createLoopRanges(e, e.getLoc()))
-    sizes.push_back(
-        e.index(getValueOrCreateConstantIndexOp(e, e.getLoc(), range.size)));
-  SmallVector<unsigned> parallel;
-  op.getParallelDims(parallel);
-  Index count = e.product(
-      llvm::map_to_vector(parallel, [&](unsigned dim) { return sizes[dim]; }));
-  // An empty op may have any number of rows, and must not walk them.
-  count = e.select(e.product(sizes) == 0, 0, count);
-
-  bool lowered = false;
-  auto emitPoint = [&](Index point) {
-    SmallVector<Value> indices(sizes.size());
-    for (unsigned dim : llvm::reverse(parallel)) {
-      indices[dim] = dim == parallel.front() ? point : point % sizes[dim];
-      point = point / sizes[dim];
-    }
-    Operation *inside = e.clone(*op);
-    IRRewriter rewriter(inside);
-    FailureOr<linalg::LinalgLoops> loops =
-        linalg::linalgOpToLoops(rewriter, cast<linalg::LinalgOp>(inside));
-    inside->erase();
-    lowered = succeeded(loops);
-    for (unsigned dim : lowered ? parallel : SmallVector<unsigned>()) {
-      auto loop = cast<scf::ForOp>((*loops)[dim]);
-      loop.getBody()->getTerminator()->erase();
-      rewriter.inlineBlockBefore(loop.getBody(), loop, indices[dim]);
-      loop.erase();
-    }
-  };
-  simt::launchEach(e, "linalg", count, [&](Index point) {
-    if (hasChecks(op->getRegion(0)))
-      simt::emitAttempt(e, point, [&] { emitPoint(point); });
-    else
-      emitPoint(point);
-  });
-  if (!lowered)
-    return op.emitOpError("cannot be lowered to loops");
+  simt::emitKernels(e, op);
   op.erase();
   return success();
 }

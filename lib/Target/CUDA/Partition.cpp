@@ -7,20 +7,27 @@ using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::simt;
 
+static constexpr int64_t kMaxKeys = 1 << kMaxDigitBits;
+
 /// Leaves a tile eight items for each of the most keys, so that their counts
 /// are an eighth of the traffic, and items land in whole sectors.
 static constexpr int64_t kRounds = 8;
-static constexpr int64_t kTile = kBlockSize * kRounds;
-static constexpr int64_t kNumWarps = kBlockSize / kWarpSize;
+static constexpr int64_t kTile = kMaxKeys * kRounds;
+static constexpr int64_t kNumWarps = kMaxKeys / kWarpSize;
+
+/// Up to here, each block adds up the counts of all tiles itself. That reads no
+/// more than its own items do, and saves a launch.
+static constexpr int64_t kFewTiles = kRounds;
 
 namespace {
 /// The items of a block. Each warp has a run of them, which it takes in rounds
 /// of one per lane.
 class Tile {
 public:
-  Tile(const Thread &thread, const Partition &partition)
+  Tile(const Thread &thread, const Partition &partition, Index numItems)
       : e(*thread.id.e), thread(thread), partition(partition),
-        counts(thread.share(e.getI32Type(), {kNumWarps, kBlockSize})) {
+        numItems(numItems),
+        counts(thread.share(e.getI32Type(), {kNumWarps, kMaxKeys})) {
     first = thread.block * kTile + thread.getLane();
     first = first + thread.getWarp() * (kRounds * kWarpSize);
   }
@@ -32,7 +39,7 @@ public:
     e.forRange(0, kNumWarps, [&](Index warp) {
       e.store(e.constant(word, 0), counts, {warp, thread.id});
     });
-    Values keys = getKeys({first, kWarpSize, kRounds, partition.numItems});
+    Values keys = getKeys({first, kWarpSize, kRounds, numItems});
     gpu::BarrierOp::create(e);
     for (Value key : keys)
       e.when(e.index(key) >= 0, [&] {
@@ -49,8 +56,8 @@ public:
 
   /// Any number past the last item gives a dropped one.
   Item getItem(Index number) const {
-    Item item = partition.getItem(number.min(partition.numItems - 1));
-    item.key = e.select(number < partition.numItems, item.key, -1);
+    Item item = partition.getItem(number.min(numItems - 1));
+    item.key = e.select(number < numItems, item.key, -1);
     return item;
   }
 
@@ -81,47 +88,113 @@ private:
   Emitter &e;
   const Thread &thread;
   const Partition &partition;
+  Index numItems;
   Value counts;
   Index first;
 };
 } // namespace
 
-///   kernel: table[key, tile] = how many items of the tile have the key
-///   table = prefix sums of itself
-///   kernel: move each item to table[key, tile] + its rank within the tile
-void simt::emitPartition(Emitter &e, const Partition &partition) {
-  Index numKeys = partition.numKeys;
-  Index numTiles = partition.numItems.ceilDiv(kTile);
-  Index keyBits = (numKeys.max(1) - 1).getBitWidth();
-  Value table = e.allocate(e.getIndexType(), numKeys * numTiles + 1);
+Partitioner::Partitioner(Emitter &e, Index numItems, Index numKeys)
+    : e(e), numItems(numItems), numKeys(numKeys),
+      numTiles(numItems.ceilDiv(kTile)),
+      table(e.allocate(e.getIndexType(), {numKeys, numTiles + 1})) {}
 
-  launch(e, "partition_count", numTiles, [&](const Thread &thread) {
-    Index total = Tile(thread, partition).count(partition.getKeys);
-    e.when(thread.id < numKeys, [&] {
-      e.store(total, table, {thread.id * numTiles + thread.block});
-    });
-  });
-  emitScan(e, numKeys * numTiles, table);
+Bool Partitioner::isSmall() const { return numTiles <= kFewTiles; }
 
-  launch(e, "partition_move", numTiles, [&](const Thread &thread) {
-    Tile tile(thread, partition);
-    Value starts = thread.share(e.getIndexType(), kBlockSize);
-    e.when(thread.id < numKeys, [&] {
-      Value start = e.load(table, {thread.id * numTiles + thread.block});
-      e.store(start, starts, {thread.id});
-    });
-    tile.count([&](const Batch &batch) {
-      return llvm::map_to_vector(llvm::seq(batch.size), [&](int64_t n) {
-        return tile.getItem(batch.first + n * batch.stride).key.value;
+static void launchIfNeeded(Emitter &e, const Partition &partition,
+                           StringRef name, Index numBlocks,
+                           function_ref<void(const Thread &)> body) {
+  auto kernel = [&](const Thread &thread) {
+    e.when(partition.isNeeded ? partition.isNeeded() : e.boolean(true),
+           [&] { body(thread); });
+  };
+  launch(e, name, numBlocks, kernel, kMaxKeys);
+}
+
+/// A block for each key makes prefix sums of its counts.
+void Partitioner::launchScan(const Partition &partition) const {
+  launchIfNeeded(
+      e, partition, "partition_scan", e.select(isSmall(), 0, numKeys),
+      [&](const Thread &thread) {
+        Values total = e.fold(
+            0, numTiles, kMaxKeys, {e.index(0)},
+            [&](Index first, ValueRange base) {
+              Index tile = first + thread.id;
+              Bool exists = tile < numTiles;
+              Values count = e.choose(
+                  exists,
+                  [&] { return Values{e.load(table, {thread.block, tile})}; },
+                  [&] { return Values{e.index(0)}; });
+              BlockScan scan(thread, e.index(count[0]));
+              e.when(exists, [&] {
+                e.store(scan.before + e.index(base[0]), table,
+                        {thread.block, tile});
+              });
+              return Values{scan.total + e.index(base[0])};
+            });
+        e.when(thread.id == 0,
+               [&] { e.store(total[0], table, {thread.block, numTiles}); });
       });
-    });
-    gpu::BarrierOp::create(e);
-    tile.move(starts, keyBits);
-  });
+}
 
-  if (partition.offsets)
-    launchEach(e, "partition_offsets", numKeys + 1, [&](Index key) {
-      e.store(e.load(table, {key * numTiles}), partition.offsets, {key});
+///   kernel: table[key, tile] = how many items of the tile have the key
+///   kernel, unless the tiles are few: each row of the table = its prefix sums
+///   kernel: move each item to the total of the lower keys, plus that of its
+///   key
+///           in earlier tiles, plus its rank within the tile
+void Partitioner::emit(const Partition &partition) const {
+  Index keyBits = (numKeys.max(1) - 1).getBitWidth();
+  launchIfNeeded(
+      e, partition, "partition_count", numTiles, [&](const Thread &thread) {
+        Index total =
+            Tile(thread, partition, numItems).count(partition.getKeys);
+        e.when(thread.id < numKeys,
+               [&] { e.store(total, table, {thread.id, thread.block}); });
+      });
+  launchScan(partition);
+
+  // For the thread's key: its items in earlier tiles, and in all.
+  auto countKey = [&](const Thread &thread) {
+    Index key = thread.id, zero = e.index(0);
+    auto addUp = [&] {
+      return e.fold(0, e.select(key < numKeys, numTiles, 0), {zero, zero},
+                    [&](Index tile, ValueRange sums) {
+                      Index count = e.loadIndex(table, {key, tile});
+                      return Values{e.select(tile < thread.block, count, 0) +
+                                        e.index(sums[0]),
+                                    count + e.index(sums[1])};
+                    });
+    };
+    return e.choose((key >= numKeys) | isSmall(), addUp, [&] {
+      return Values{e.load(table, {key, thread.block}),
+                    e.load(table, {key, numTiles})};
     });
-  e.release(table);
+  };
+  // Even with no items there are offsets to write.
+  Index numBlocks = numTiles.max(partition.offsets ? 1 : 0);
+  launchIfNeeded(
+      e, partition, "partition_move", numBlocks, [&](const Thread &thread) {
+        Values counts = countKey(thread);
+        BlockScan lower(thread, e.index(counts[1]));
+        if (partition.offsets)
+          e.when(thread.block == 0, [&] {
+            e.when(thread.id < numKeys, [&] {
+              e.store(lower.before, partition.offsets, {thread.id});
+            });
+            e.when(thread.id == 0,
+                   [&] { e.store(lower.total, partition.offsets, {numKeys}); });
+          });
+        Value starts = thread.share(e.getIndexType(), kMaxKeys);
+        e.store(lower.before + e.index(counts[0]), starts, {thread.id});
+        e.when(numItems > 0, [&] {
+          Tile tile(thread, partition, numItems);
+          tile.count([&](const Batch &batch) {
+            return llvm::map_to_vector(llvm::seq(batch.size), [&](int64_t n) {
+              return tile.getItem(batch.first + n * batch.stride).key.value;
+            });
+          });
+          gpu::BarrierOp::create(e);
+          tile.move(starts, keyBits);
+        });
+      });
 }

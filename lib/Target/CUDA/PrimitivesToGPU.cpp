@@ -21,6 +21,18 @@ struct PrimitivesToGPUPass final
   using Base::Base;
 
   void runOnOperation() override {
+    auto name = getOperation()->getAttrOfType<StringAttr>(kStrategyAttrName);
+    auto forced = llvm::StringSwitch<std::optional<simt::Strategy>>(
+                      name ? name.getValue() : "")
+                      .Case("", simt::Strategy::Any)
+                      .Case("global-atomics", simt::Strategy::GlobalAtomics)
+                      .Case("shared-atomics", simt::Strategy::SharedAtomics)
+                      .Case("ordered", simt::Strategy::Ordered)
+                      .Default(std::nullopt);
+    if (!forced) {
+      emitError(getOperation().getLoc()) << "there is no strategy " << name;
+      return signalPassFailure();
+    }
     SymbolTable symbols(getOperation());
     WalkResult walk = getOperation()->walk([&](Operation *op) -> WalkResult {
       if (!isPrimitive(op))
@@ -35,7 +47,7 @@ struct PrimitivesToGPUPass final
       Emitter e(op);
       TypeSwitch<Operation *>(op)
           .Case([&](KeyedReduceOp op) {
-            simt::emitKernels(e, op, deterministic);
+            simt::emitKernels(e, op, deterministic, *forced);
           })
           .Case([&](CopySpansOp op) { simt::emitKernels(e, op, symbols); })
           .Case<GroupByOp, ScanOp>([&](auto op) { simt::emitKernels(e, op); });

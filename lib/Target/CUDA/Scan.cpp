@@ -18,8 +18,8 @@ static constexpr int64_t kMaxBlocks = 1024;
 ///   kernel: totals[block] = the sum of its chunk's lengths
 ///   kernel: base = the sum of the earlier totals
 ///           for each tile of the chunk: scan it from base, and advance base
-void simt::emitScan(Emitter &e, Index numItems, Value sums,
-                    function_ref<Index(Index)> length) {
+static void emitScan(Emitter &e, Index numItems, Value sums,
+                     function_ref<Index(Index)> length) {
   Index chunk = numItems.ceilDiv(kMaxBlocks * kTile).max(1) * kTile;
   Index numBlocks = numItems.ceilDiv(chunk).max(1);
   Value totals = e.allocate(e.getIndexType(), numBlocks);
@@ -36,8 +36,6 @@ void simt::emitScan(Emitter &e, Index numItems, Value sums,
     Index begin = thread.block * chunk;
     Index total =
         addUp(thread, begin, (begin + chunk).min(numItems), [&](Index i) {
-          if (!length)
-            return e.loadIndex(sums, {i});
           Index own = length(i);
           e.store(own, sums, {i});
           return own;

@@ -2,6 +2,7 @@
 
 #include "Kernels.h"
 
+#include "Support/LoopState.h"
 #include "Support/Reduction.h"
 
 using namespace mlir;
@@ -10,6 +11,9 @@ using namespace mlir::segops::simt;
 
 ///   kernel: entries[i] = key(i), i
 ///   for each digit of the keys, from the lowest: partition the entries by it
+///
+/// The host does not wait to learn that the keys were in order already. The
+/// kernels of the passes find that out, and return.
 SortedItems::SortedItems(Emitter &e, Region &item, Index numItems,
                          Index numKeys)
     : e(e), item(item), numItems(numItems),
@@ -19,21 +23,51 @@ SortedItems::SortedItems(Emitter &e, Region &item, Index numItems,
           "cannot sort {0} items by {1} keys on the device: an item's number "
           "and its key must fit in 64 bits",
           {numItems, numKeys});
-  entries = e.allocate(e.getIndexType(), {e.index(2), numItems});
-  launchEach(e, "sort_keys", numItems, [&](Index i) {
-    withItems(e, item, {i, 1, 1, std::nullopt}, {}, [&](ArrayRef<Item> items) {
-      Index key = items[0].key.apply<arith::MinUIOp>(numKeys);
-      e.store((key << numberBits) + i, entries, {e.index(0), i});
-      return Values();
-    });
-  });
-
   // Digits of equal size have the fewest values, and so the longest runs.
   Index numPasses = keyBits.ceilDiv(kMaxDigitBits);
   Index digitBits = keyBits.ceilDiv(numPasses.max(1));
-  Index numDigits = e.index(1) << digitBits;
+  Index numDigits = e.index(1) << digitBits, zero = e.index(0);
+  Partitioner partitioner(e, numItems, numDigits);
+
+  // A word after the first row says whether any key is out of order.
+  entries = e.allocate(e.getIndexType(), {e.index(2), numItems + 1});
+  Bool looksAtOrder = !partitioner.isSmall();
+  launch(
+      e, "sort_start", e.select(looksAtOrder, 1, 0),
+      [&](const Thread &) { e.store(zero, entries, {zero, numItems}); },
+      /*blockSize=*/1);
+  launchEach(e, "sort_keys", numItems, [&](Index i) {
+    // The first item is paired with itself.
+    Batch pair = {i.max(1) - 1, 1, 2, i + 1};
+    withItems(e, item, pair, {}, [&](ArrayRef<Item> items) {
+      Index before = items[0].key.apply<arith::MinUIOp>(numKeys);
+      Index key =
+          e.select(i == 0, before, items[1].key.apply<arith::MinUIOp>(numKeys));
+      Index entry = (key << numberBits) + i;
+      e.store(entry, entries, {zero, i});
+      e.when((numPasses & 1) != 0,
+             [&] { e.store(entry, entries, {e.index(1), i}); });
+      e.when(looksAtOrder & (key < before), [&] {
+        Values flag = {zero, numItems};
+        e.when(e.index(
+                   AtomicLoadOp::create(e, e.getI64Type(), entries, flag)) == 0,
+               [&] {
+                 AtomicOp::create(e, arith::AtomicRMWKind::maxu, e.index(1),
+                                  entries, flag);
+               });
+      });
+      return Values();
+    });
+  });
+  auto isNeeded = [&] {
+    return choose(
+        looksAtOrder,
+        [&] { return e.loadIndex(entries, {zero, numItems}) != 0; },
+        [&] { return e.boolean(true); });
+  };
+
   e.forRange(0, numPasses, [&](Index pass) {
-    Index from = pass & 1;
+    Index from = (numPasses - pass) & 1;
     Index shift = numberBits + pass * digitBits;
     auto getEntry = [&](Index i) -> Item {
       Index entry = e.loadIndex(entries, {from, i});
@@ -49,9 +83,10 @@ SortedItems::SortedItems(Emitter &e, Region &item, Index numItems,
     auto move = [&](const Item &entry, Index position) {
       e.store(entry.scalars[0], entries, {e.index(1) - from, position});
     };
-    emitPartition(e, {numItems, numDigits, getDigits, getEntry, move});
+    partitioner.emit(
+        {getDigits, getEntry, move, /*offsets=*/nullptr, isNeeded});
   });
-  side = numPasses & 1;
+  partitioner.emitRelease();
 }
 
 Item SortedItems::getItem(Index position) const {

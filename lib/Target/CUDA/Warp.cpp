@@ -76,18 +76,20 @@ Peers::Peers(const Thread &thread, Bool active, Index digit, Index numBits) {
   rank = emitCountLanes(e, arith::AndIOp::create(e, peers, lower));
 }
 
-Index simt::emitCommonestKey(const Thread &thread, Index key,
+Index simt::emitCommonestKey(const Thread &thread, Value key,
                              int64_t otherwise) {
-  Emitter &e = *key.e;
+  Emitter &e = *thread.id.e;
   Type word = e.getI32Type();
-  Value all = emitAllLanes(e);
-  Index count = emitCountLanes(
-      e, NVVM::MatchSyncOp::create(e, word, all, e.integer(e.getI64Type(), key),
-                                   NVVM::MatchSyncKind::any));
-  Index score = e.select(key < 0, 0, count) << kWarpShift;
-  score = score + thread.getLane();
-  Index best = e.index(NVVM::ReduxOp::create(e, word, e.integer(word, score),
-                                             NVVM::ReduxKind::UMAX, all));
+  Index count =
+      emitCountLanes(e, NVVM::MatchSyncOp::create(e, word, emitAllLanes(e), key,
+                                                  NVVM::MatchSyncKind::any));
+  Index score = e.select(e.index(key) < 0, 0, count) << kWarpShift;
+  // A warp does this once, and sm_75 has no `redux`.
+  Value highest = e.integer(word, score + thread.getLane());
+  for (int64_t distance = 1; distance < kWarpSize; distance *= 2)
+    highest = arith::MaxUIOp::create(
+        e, highest, emitShuffle(e, highest, gpu::ShuffleMode::XOR, distance));
+  Index best = e.index(highest);
   Index commonest = e.index(
       emitShuffle(e, key, gpu::ShuffleMode::IDX, best & (kWarpSize - 1)));
   return e.select((best >> kWarpShift) > 1, commonest, otherwise);

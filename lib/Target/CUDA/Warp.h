@@ -29,8 +29,8 @@ struct Peers {
 };
 
 /// The commonest of the lanes' keys that are not negative, or `otherwise` if
-/// no two lanes share one.
-Index emitCommonestKey(const Thread &thread, Index key, int64_t otherwise);
+/// no two lanes share one. They are `i32` or `i64`.
+Index emitCommonestKey(const Thread &thread, Value key, int64_t otherwise);
 
 /// The sum of a value over the earlier threads of the block, and over all.
 struct BlockScan {

@@ -27,6 +27,35 @@ struct ConvertNumMultiprocessors final : RuntimePattern<NumMultiprocessorsOp> {
   }
 };
 
+struct ConvertMaxSharedBytes final : RuntimePattern<MaxSharedBytesOp> {
+  using RuntimePattern::RuntimePattern;
+
+  LogicalResult
+  matchAndRewrite(MaxSharedBytesOp op, OpAdaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    rewriter.replaceOp(op, runtime.maxSharedBytes(b));
+    return success();
+  }
+};
+
+struct ConvertResidentBlocks final : RuntimePattern<ResidentBlocksOp> {
+  using RuntimePattern::RuntimePattern;
+
+  LogicalResult
+  matchAndRewrite(ResidentBlocksOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    std::optional<StringRef> kernel = op.getKernel();
+    if (!kernel)
+      return rewriter.notifyMatchFailure(op, "no launch has named it");
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    rewriter.replaceOp(op,
+                       runtime.residentBlocks(b, *kernel, adaptor.getThreads(),
+                                              adaptor.getSharedBytes()));
+    return success();
+  }
+};
+
 struct ConvertToDevice final : RuntimePattern<ToDeviceOp> {
   using RuntimePattern::RuntimePattern;
 
@@ -117,5 +146,6 @@ void segops::populateDevicePatterns(const LLVMTypeConverter &converter,
                                     RuntimeCalls &runtime,
                                     RewritePatternSet &patterns) {
   patterns.add<ConvertDeviceLoad, ConvertDeviceStore, ConvertLaunchKernel,
-               ConvertNumMultiprocessors, ConvertToDevice>(converter, runtime);
+               ConvertMaxSharedBytes, ConvertNumMultiprocessors,
+               ConvertResidentBlocks, ConvertToDevice>(converter, runtime);
 }

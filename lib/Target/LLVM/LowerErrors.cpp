@@ -175,7 +175,8 @@ class LowerErrorsPass final
       bool isInternalCall = call && ours.contains(call.getCallee());
       if (!isInternalCall &&
           !isa<CheckOp, LaunchOp, PublishOp, memref::AllocOp, gpu::AllocOp,
-               DeviceLoadOp, DeviceStoreOp, LaunchKernelOp, ToDeviceOp>(op))
+               DeviceLoadOp, DeviceStoreOp, LaunchKernelOp, ResidentBlocksOp,
+               ToDeviceOp>(op))
         return success();
       if (op->getParentOp() != func)
         return op->emitOpError("can fail, so it cannot be inside ")

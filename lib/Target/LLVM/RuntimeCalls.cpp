@@ -137,6 +137,17 @@ Value RuntimeCalls::numMultiprocessors(ImplicitLocOpBuilder &b) {
   return call(b, "segopsNumMultiprocessors", b.getI64Type(), {}).getResult();
 }
 
+Value RuntimeCalls::maxSharedBytes(ImplicitLocOpBuilder &b) {
+  return call(b, "segopsMaxSharedBytes", b.getI64Type(), {}).getResult();
+}
+
+Value RuntimeCalls::residentBlocks(ImplicitLocOpBuilder &b, StringRef kernel,
+                                   Value threads, Value sharedBytes) {
+  return call(b, "segopsResidentBlocks", b.getI64Type(),
+              {getWhere(b), getString(b, kernel), threads, sharedBytes})
+      .getResult();
+}
+
 void RuntimeCalls::publishOnDevice(ImplicitLocOpBuilder &b, Value slot,
                                    Value data, Value elementSize,
                                    ValueRange sizes) {

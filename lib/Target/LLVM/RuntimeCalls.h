@@ -40,6 +40,9 @@ public:
                    Value closure);
 
   Value numMultiprocessors(ImplicitLocOpBuilder &b);
+  Value maxSharedBytes(ImplicitLocOpBuilder &b);
+  Value residentBlocks(ImplicitLocOpBuilder &b, StringRef kernel, Value threads,
+                       Value sharedBytes);
   void publishOnDevice(ImplicitLocOpBuilder &b, Value slot, Value data,
                        Value elementSize, ValueRange sizes);
   Value toDevice(ImplicitLocOpBuilder &b, Value host, Value size,

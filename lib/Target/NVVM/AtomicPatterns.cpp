@@ -7,6 +7,7 @@
 
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -27,27 +28,42 @@ static std::optional<LLVM::AtomicBinOp> getBinOp(arith::AtomicRMWKind kind) {
     return To::max;
   case From::maxu:
     return To::umax;
+  case From::minnumf:
+    return To::fmin;
+  case From::maxnumf:
+    return To::fmax;
   default:
     return std::nullopt;
   }
 }
 
-/// LLVM has no way to spell this instruction.
-static void emitVectorAdd(ImplicitLocOpBuilder &b, Value address,
-                          ValueRange elements) {
+/// LLVM has no way to spell this instruction, which adds `f32` or takes the
+/// minimum or maximum of halves.
+static void emitVectorAtomic(ImplicitLocOpBuilder &b, LLVM::AtomicBinOp kind,
+                             Value address, ValueRange elements) {
   SmallVector<Value> operands = {LLVM::AddrSpaceCastOp::create(
       b, LLVM::LLVMPointerType::get(b.getContext(), /*addressSpace=*/1),
       address)};
-  llvm::append_range(operands, elements);
-  bool isPair = elements.size() == 2;
-  LLVM::InlineAsmOp::create(
-      b, Type(), operands,
-      isPair ? "red.relaxed.gpu.global.add.v2.f32 [$0], {$1, $2};"
-             : "red.relaxed.gpu.global.add.v4.f32 [$0], {$1, $2, $3, $4};",
-      isPair ? "l,f,f,~{memory}" : "l,f,f,f,f,~{memory}",
-      /*has_side_effects=*/true, /*is_align_stack=*/false,
-      LLVM::TailCallKind::None, /*asm_dialect=*/nullptr,
-      /*operand_attrs=*/nullptr);
+  bool isSum = kind == LLVM::AtomicBinOp::fadd;
+  std::string constraints = "l,";
+  SmallVector<std::string> names;
+  for (Value each : elements) {
+    names.push_back("$" + std::to_string(operands.size()));
+    operands.push_back(
+        isSum ? each : LLVM::BitcastOp::create(b, b.getI16Type(), each));
+    constraints += isSum ? "f," : "h,";
+  }
+  StringRef operation = isSum                             ? "add"
+                        : kind == LLVM::AtomicBinOp::fmin ? "min.noftz"
+                                                          : "max.noftz";
+  std::string text = llvm::formatv(
+      "red.relaxed.gpu.global.{0}.v{1}.{2} [$0], {{{3}};", operation,
+      elements.size(), elements[0].getType(), llvm::join(names, ", "));
+  LLVM::InlineAsmOp::create(b, Type(), operands, text,
+                            constraints + "~{memory}",
+                            /*has_side_effects=*/true, /*is_align_stack=*/false,
+                            LLVM::TailCallKind::None, /*asm_dialect=*/nullptr,
+                            /*operand_attrs=*/nullptr);
 }
 
 namespace {
@@ -65,20 +81,30 @@ struct ConvertAtomic final : ConvertOpToLLVMPattern<AtomicOp> {
     MemRefType type = op.getMemref().getType();
     Value address = getStridedElementPtr(
         rewriter, b.getLoc(), type, adaptor.getMemref(), adaptor.getIndices());
-    SmallVector<Value> elements = {adaptor.getValue()};
-    if (auto vectorType = dyn_cast<VectorType>(adaptor.getValue().getType()))
+    bool isPacked =
+        kind == LLVM::AtomicBinOp::fmin || kind == LLVM::AtomicBinOp::fmax;
+    Value whole = adaptor.getValue();
+    auto vectorType = dyn_cast<VectorType>(whole.getType());
+    // By now, a `bf16` is held as an `i16`.
+    if (isPacked && vectorType && vectorType.getElementType().isInteger(16))
+      whole =
+          LLVM::BitcastOp::create(b, vectorType.clone(b.getBF16Type()), whole);
+    SmallVector<Value> elements = {whole};
+    if (vectorType)
       elements = llvm::map_to_vector(
           llvm::seq(vectorType.getNumElements()), [&](int64_t n) -> Value {
             Value position = LLVM::ConstantOp::create(b, b.getI32Type(), n);
-            return LLVM::ExtractElementOp::create(b, adaptor.getValue(),
-                                                  position);
+            return LLVM::ExtractElementOp::create(b, whole, position);
           });
 
     Type element = elements[0].getType();
     bool isShared = type.getMemorySpace() != nullptr;
-    if (hasVectorAtomics && !isShared && element.isF32() &&
+    if (hasVectorAtomics && !isShared && (element.isF32() || isPacked) &&
         (elements.size() == 2 || elements.size() == 4)) {
-      emitVectorAdd(b, address, elements);
+      emitVectorAtomic(b, *kind, address, elements);
+    } else if (isPacked) {
+      // This is one compare-and-swap loop for the whole vector.
+      emitRelaxed(b, *kind, address, whole);
     } else {
       for (auto [n, value] : llvm::enumerate(elements)) {
         Value cell = LLVM::GEPOp::create(b, address.getType(), element, address,

@@ -38,11 +38,12 @@ struct Chip {
 } // namespace
 
 static constexpr Chip kChips[] = {
-    {"sm_80", "+ptx81", false}, {"sm_86", "+ptx81", false},
-    {"sm_87", "+ptx81", false}, {"sm_89", "+ptx81", false},
-    {"sm_90", "+ptx81", true},  {"sm_100", "+ptx86", true},
-    {"sm_103", "+ptx88", true}, {"sm_110", "+ptx90", true},
-    {"sm_120", "+ptx87", true}, {"sm_121", "+ptx88", true}};
+    {"sm_75", "+ptx81", false}, {"sm_80", "+ptx81", false},
+    {"sm_86", "+ptx81", false}, {"sm_87", "+ptx81", false},
+    {"sm_89", "+ptx81", false}, {"sm_90", "+ptx81", true},
+    {"sm_100", "+ptx86", true}, {"sm_103", "+ptx88", true},
+    {"sm_110", "+ptx90", true}, {"sm_120", "+ptx87", true},
+    {"sm_121", "+ptx88", true}};
 
 /// Whether no exact instruction does the work of `op`. For the others,
 /// libdevice is not needed, and its square root is only approximate.
@@ -70,9 +71,18 @@ static LogicalResult convertToLibdevice(gpu::GPUModuleOp module,
 }
 
 /// Tells LLVM how buffers are aligned, so that it merges neighbouring accesses.
-static void annotate(gpu::GPUModuleOp module) {
+/// One with a layout of its own may be part of an argument with spaced rows.
+static void annotateBuffers(gpu::GPUFuncOp kernel) {
   Attribute alignment =
-      Builder(module.getContext()).getI64IntegerAttr(runtime::kDeviceAlignment);
+      Builder(kernel.getContext()).getI64IntegerAttr(runtime::kDeviceAlignment);
+  for (auto [number, type] : llvm::enumerate(kernel.getArgumentTypes()))
+    if (auto buffer = dyn_cast<MemRefType>(type);
+        buffer && buffer.getLayout().isIdentity())
+      kernel.setArgAttr(number, LLVM::LLVMDialect::getAlignAttrName(),
+                        alignment);
+}
+
+static void annotate(gpu::GPUModuleOp module) {
   for (auto global : module.getOps<LLVM::GlobalOp>()) {
     global.setAlignment(runtime::kDeviceAlignment);
     // Upstream defines dynamic shared memory as an empty array, not an external
@@ -88,10 +98,6 @@ static void annotate(gpu::GPUModuleOp module) {
     // blocks.
     func->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
                   Builder(module.getContext()).getI32IntegerAttr(1));
-    for (BlockArgument argument : func.getArguments())
-      if (isa<LLVM::LLVMPointerType>(argument.getType()))
-        func.setArgAttr(argument.getArgNumber(),
-                        LLVM::LLVMDialect::getAlignAttrName(), alignment);
   }
 }
 
@@ -113,6 +119,7 @@ struct ConvertKernelsToNVVMPass final
       return signalPassFailure();
     }
 
+    llvm::for_each(module.getOps<gpu::GPUFuncOp>(), annotateBuffers);
     LLVMTypeConverter converter(&getContext());
     configureGpuToNVVMTypeConverter(converter);
     if (failed(convertToLibdevice(module, converter)))

@@ -32,7 +32,7 @@ static Index emitLower(Emitter &e, Index word, Index value) {
       emitRelaxed(e, LLVM::AtomicBinOp::umin, address, e.integer(i64, value)));
 }
 
-///   if status.launch < this launch: return
+///   if status.launch < this launch, or an earlier call has failed: return
 ///
 /// A failure of this launch changes nothing here, so the load may be cached.
 static void emitPrologue(gpu::GPUFuncOp kernel) {
@@ -42,12 +42,22 @@ static void emitPrologue(gpu::GPUFuncOp kernel) {
   Block *exit = b.createBlock(body);
   gpu::ReturnOp::create(b);
   b.setInsertionPointToEnd(entry);
-  Value failedLaunch = LLVM::LoadOp::create(
-      b, b.getI64Type(), entry->getArgument(0), /*alignment=*/8,
-      /*isVolatile=*/false, /*isNonTemporal=*/false, /*isInvariant=*/false,
-      /*isInvariantGroup=*/false, LLVM::AtomicOrdering::monotonic, "block");
-  Value isLate = arith::CmpIOp::create(b, arith::CmpIPredicate::ult,
-                                       failedLaunch, entry->getArgument(1));
+  Type i64 = b.getI64Type();
+  Value status = entry->getArgument(0);
+  auto isBelow = [&](int32_t word, Value bound) -> Value {
+    Value address = LLVM::GEPOp::create(b, status.getType(), i64, status,
+                                        LLVM::GEPArg(word));
+    Value found = LLVM::LoadOp::create(
+        b, i64, address, /*alignment=*/8,
+        /*isVolatile=*/false, /*isNonTemporal=*/false, /*isInvariant=*/false,
+        /*isInvariantGroup=*/false, LLVM::AtomicOrdering::monotonic, "block");
+    return arith::CmpIOp::create(b, arith::CmpIPredicate::ult, found, bound);
+  };
+  Value inThisCall = isBelow(Status::kLaunch, entry->getArgument(1));
+  Value isLate =
+      arith::OrIOp::create(b, inThisCall,
+                           isBelow(Status::kEarlierLaunch,
+                                   arith::ConstantIntOp::create(b, i64, -1)));
   cf::CondBranchOp::create(b, isLate, exit, body);
 }
 

@@ -47,6 +47,11 @@ public:
     kernelSymbols.insert(kernel);
     importCallees(kernel);
 
+    for (Operation *op = launch->getPrevNode(); op && !isa<LaunchKernelOp>(op);
+         op = op->getPrevNode())
+      if (auto question = dyn_cast<ResidentBlocksOp>(op))
+        question.setKernel(name);
+
     IRRewriter rewriter(launch);
     Location loc = launch.getLoc();
     Value bytes = arith::ConstantIndexOp::create(rewriter, loc, 0);
@@ -92,6 +97,11 @@ struct OutlineKernelsPass final
     for (gpu::LaunchOp launch : launches)
       if (failed(outliner.outline(launch)))
         return signalPassFailure();
+    // A launch that would do nothing may have been removed.
+    getOperation().walk([](ResidentBlocksOp op) {
+      if (!op.getKernel())
+        IRRewriter(op).replaceOpWithNewOp<arith::ConstantIndexOp>(op, 1);
+    });
   }
 };
 } // namespace

@@ -10,6 +10,7 @@ from types import ModuleType
 
 import numpy as np
 
+from segops._core.call import ON_HOST
 from segops._core.types import Tensor
 from segops._frameworks.recorders import find_recorder
 from segops._ops.record import OpDef, Options
@@ -39,8 +40,7 @@ def apply(op: OpDef, options: Options, *operands: Tensor) -> Sequence[Tensor]:
     results: Sequence[Tensor] | None = None
     is_tracing = active.get() is not None
     if type(operands[0]) is np.ndarray:
-        variant = op.get_variant(options)
-        results = None if variant.takes_turns else variant.try_call(0, *operands)
+        results = op.get_variant(options).try_call(ON_HOST, *operands)
     elif torch is not None and not is_tracing:
         results = get_cached_torch_calls().try_apply(op, options, operands)
     if results:

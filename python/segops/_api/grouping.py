@@ -54,6 +54,7 @@ class Segments(Structure):
 
     @property
     def num_segments(self) -> int:
+        """How many segments there are, the empty ones included."""
         count: int = self._arrays[0].shape[0] - 1
         return count
 

@@ -13,6 +13,7 @@ import numpy as np
 from segops._api.arguments import Request, add_to_key, can_record, take_apart
 from segops._api.dispatch import get_cached_torch_calls, get_torch_calls
 from segops._api.traces import Choice, Traces, fetch_followed, have_shapes
+from segops._core.call import ON_HOST
 from segops._core.plan import mark_constant
 from segops._core.types import Tensor
 from segops._frameworks.recorders import find_recorder, hide_from_autograph
@@ -200,7 +201,7 @@ def _run(choice: Choice, operands: list[Any], torch: ModuleType | None) -> Seque
     if not is_plain and (recorder := find_recorder(operands)):
         return list(recorder.run_plan(choice.trace.plan, operands))
     natives = [np.array(each) if type(each) is float else each for each in operands]
-    return (is_plain and program.compiled.try_call(0, *natives)) or program.run(operands)
+    return (is_plain and program.compiled.try_call(ON_HOST, *natives)) or program.run(operands)
 
 
 def jit(function: Callable[P, R]) -> Jitted[P, R]:

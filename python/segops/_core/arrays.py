@@ -9,11 +9,16 @@ from typing import Any
 import numpy as np
 
 from segops._core import columns, strings
-from segops._core.types import NumPyArray, Raw, Tensor, Type, find_type
+from segops._core.types import Block, NumPyArray, Raw, Tensor, Type, find_type
 
-_CUDA = 2
+# DLPack's kinds of device for the memory of a GPU, plain or managed.
+_CUDA = 2, 13
 # The handle of CUDA's legacy default stream, which DLPack uses too.
 _DEFAULT_STREAM = 1
+
+
+# Takes a number of bytes, and gives a block of a GPU and its address.
+Allocator = Callable[[int], tuple[object, int]]
 
 
 @dataclass(slots=True)
@@ -84,6 +89,17 @@ class Kind:
         """The stream that the caller works on, or 0 if the array is not on a GPU."""
         return 0
 
+    def get_allocator(self, array: Tensor) -> Allocator | None:
+        """That of the array's library, for its GPU and for the stream that the caller works on."""
+        return None
+
+    def get_extent(self, array: Tensor) -> tuple[int, int]:
+        """The address and the size of the memory that an update changes, or of a byte for it."""
+        if not isinstance(array, np.ndarray):
+            return id(array), 1
+        begin, end = np.lib.array_utils.byte_bounds(array)
+        return begin, end - begin
+
     def get_type(self, array: Tensor) -> Type | None:
         return find_type(array.dtype) if hasattr(array, "dtype") else None
 
@@ -124,18 +140,19 @@ class Kind:
 
 
 class DLPack(Kind):
-    """CuPy, and any other library of the array API."""
+    """Any library of the array API."""
 
     def get_stream(self, array: Tensor) -> int:
-        if array.__dlpack_device__()[0] != _CUDA:
-            return 0
-        if get_library(array) != "cupy":
-            return _DEFAULT_STREAM
-        return int(sys.modules["cupy"].cuda.get_current_stream().ptr) or _DEFAULT_STREAM
+        return _DEFAULT_STREAM if array.__dlpack_device__()[0] in _CUDA else 0
 
     def get_capsule(self, array: Tensor, stream: int) -> object:
         """Its library makes the array ready on `stream`."""
-        return array.__dlpack__(stream=stream) if self.get_stream(array) else array.__dlpack__()
+        options = {"stream": stream} if self.get_stream(array) else {}
+        try:
+            return array.__dlpack__(**options, max_version=(1, 0))
+        except TypeError:
+            # The standard asks for this, since a library may be older than that keyword.
+            return array.__dlpack__(**options)
 
     def export(self, value: Tensor, name: str, updated: bool, stream: int, spaced: bool) -> Operand:
         if not self.get_stream(value):
@@ -152,6 +169,27 @@ class DLPack(Kind):
         return find().from_dlpack(result) if hasattr(find(), "from_dlpack") else result
 
 
+class CuPy(DLPack):
+    def get_stream(self, array: Tensor) -> int:
+        stream = sys.modules["cupy"].cuda.get_current_stream(array.device.id)
+        return int(stream.ptr) or _DEFAULT_STREAM
+
+    def get_allocator(self, array: Tensor) -> Allocator:
+        def allocate(size: int) -> tuple[object, int]:
+            with array.device:
+                memory = sys.modules["cupy"].cuda.alloc(size)
+            return memory, memory.ptr
+
+        return allocate
+
+    def get_extent(self, array: Tensor) -> tuple[int, int]:
+        return array.data.mem.ptr, array.data.mem.size
+
+    def adopt(self, result: Tensor, like: Tensor) -> Tensor:
+        dtype, memory = Type(result.type).dtype, result.memory + result.offset
+        return sys.modules["cupy"].ndarray(result.shape, dtype, memory)
+
+
 class Jax(DLPack):
     def export(self, value: Tensor, name: str, updated: bool, stream: int, spaced: bool) -> Operand:
         if updated:
@@ -165,17 +203,21 @@ class Jax(DLPack):
 
     def adopt(self, result: Tensor, like: Tensor) -> Tensor:
         jax = sys.modules["jax"]
-        if isinstance(result, np.ndarray | Raw):
-            result = NUMPY.adopt(result, like)
-            narrow = jax.dtypes.canonicalize_dtype(result.dtype)
-            if (
-                narrow.kind in "iu"
-                and narrow != result.dtype
-                and (result.astype(narrow) != result).any()
-            ):
-                raise ValueError("a result needs 64 bits, but jax_enable_x64 is off")
-            return jax.device_put(result, like.device)
-        return jax.dlpack.from_dlpack(result)
+        is_on_host = isinstance(result, np.ndarray | Raw)
+        with jax.enable_x64(True):
+            # XLA would let go of memory that is not its own while it still reads it.
+            wide = (
+                NUMPY.adopt(result, like)
+                if is_on_host
+                else jax.dlpack.from_dlpack(result, copy=True).block_until_ready()
+            )
+        narrow = jax.dtypes.canonicalize_dtype(wide.dtype)
+        if narrow != wide.dtype:
+            with jax.enable_x64(True):
+                if narrow.kind in "iu" and (wide.astype(narrow) != wide).any():
+                    raise ValueError("a result needs 64 bits, but jax_enable_x64 is off")
+                wide = wide.astype(narrow)
+        return jax.device_put(wide, like.device)
 
 
 def is_variable(value: object) -> bool:
@@ -221,6 +263,21 @@ class Torch(Kind):
         stream = sys.modules["torch"].cuda.current_stream(array.device)
         return int(stream.cuda_stream) or _DEFAULT_STREAM
 
+    def get_allocator(self, array: Tensor) -> Allocator:
+        torch, device = sys.modules["torch"], array.device
+
+        def allocate(size: int) -> tuple[object, int]:
+            storage = torch.UntypedStorage(size, device=device)
+            return storage, storage.data_ptr()
+
+        return allocate
+
+    def get_extent(self, array: Tensor) -> tuple[int, int]:
+        last = sum(
+            (size - 1) * step for size, step in zip(array.shape, array.stride(), strict=True)
+        )
+        return array.data_ptr(), max(last + 1, 0) * array.element_size()
+
     def export(self, value: Tensor, name: str, updated: bool, stream: int, spaced: bool) -> Operand:
         torch = sys.modules["torch"]
         refuse_gradient(value, name)
@@ -249,13 +306,13 @@ class Torch(Kind):
 
     def adopt(self, result: Tensor, like: Tensor) -> Tensor:
         torch = sys.modules["torch"]
+        if isinstance(result, Block):
+            dtype = getattr(torch, "int64" if result.type == Type.index else Type(result.type).name)
+            blank = torch.empty(0, dtype=dtype, device=result.memory.device)
+            return blank.set_(result.memory, result.offset // dtype.itemsize, result.shape)
         if isinstance(result, Raw):
             return torch.from_numpy(result.data).view(torch.bfloat16)
-        return (
-            torch.from_numpy(result)
-            if isinstance(result, np.ndarray)
-            else torch.from_dlpack(result)
-        )
+        return torch.from_numpy(result)
 
 
 def is_string(native: object) -> bool:
@@ -297,7 +354,7 @@ NUMPY = Kind()
 JAX = Jax()
 TORCH = Torch()
 _DLPACK = DLPack()
-_KINDS = {"torch": TORCH, "jax": JAX, "jaxlib": JAX, "tensorflow": TensorFlow()}
+_KINDS = {"torch": TORCH, "jax": JAX, "jaxlib": JAX, "tensorflow": TensorFlow(), "cupy": CuPy()}
 _KINDS |= dict.fromkeys(["numpy", "pandas", "polars", "pyarrow"], NUMPY)
 _known: dict[type, Kind] = {}
 

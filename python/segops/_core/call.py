@@ -2,18 +2,21 @@
 
 import operator
 from collections.abc import Sequence
-from contextlib import nullcontext
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from segops._core import locks, strings
-from segops._core.arrays import JAX, NUMPY, TORCH, Operand, get_kind
-from segops._core.types import Raw, Tensor, Type
+from segops import _native
+from segops._core import strings
+from segops._core.arrays import JAX, NUMPY, TORCH, Operand, get_kind, is_string
+from segops._core.types import Tensor, Type
+
+ON_HOST = _native.Environment()
+IN_TORCH = _native.Environment(prefers_torch_threads=True)
 
 
 class Callee(Protocol):
-    def call(self, stream: int, *operands: object) -> tuple[Any, ...] | None: ...
+    def call(self, where: _native.Environment, *operands: object) -> tuple[Any, ...] | None: ...
 
 
 class Parameter(NamedTuple):
@@ -27,6 +30,8 @@ class Parameter(NamedTuple):
     # Whether it is an `index`, for which any integer will do.
     is_scalar: bool = False
     updated: bool = False
+    # Whether the host reads it, so that it should not be sent to a GPU.
+    is_shape: bool = False
 
 
 def to_index(value: object, name: str) -> int:
@@ -72,9 +77,10 @@ def convert_literal(value: Tensor, parameter: Parameter, arguments: Sequence[Any
     return NUMPY.export(array, name, False, 0, False)
 
 
-def to_numpy(literal: Tensor, parameter: Parameter) -> Tensor:
-    """A list or a number as the array that `parameter` takes it for."""
-    return NUMPY.adopt(convert_literal(literal, parameter, ()).native, None)
+def to_numpy(literal: Tensor, parameter: Parameter, arguments: Sequence[Any] = ()) -> Tensor:
+    """A list or a number as the array that `parameter` takes it for. Strings stay as they are."""
+    native = convert_literal(literal, parameter, arguments).native
+    return literal if is_string(native) else NUMPY.adopt(native, None)
 
 
 def _export(
@@ -107,16 +113,18 @@ def call(
     if stream and not streams[0]:
         raise ValueError("the first array is on the CPU, but a later one is on a GPU")
 
+    where = IN_TORCH if kind is TORCH else ON_HOST
+    if stream:
+        where = _native.Environment(stream, kind.get_allocator(like))
     spaced = not stream and sum(each.updated for each in parameters) < 2
-    operands = [_export(value, each, arguments, stream, spaced) for value, each in pairs]
-    is_copied = takes_turns and any(each.write_back and each.is_copy for each in operands)
-    with (locks.exclusive if is_copied else locks.shared if takes_turns else nullcontext)():
-        if is_copied:
-            operands = [_export(value, each, arguments, stream, spaced) for value, each in pairs]
+
+    def export() -> list[Operand]:
+        return [_export(value, each, arguments, stream, spaced) for value, each in pairs]
+
+    def run(operands: list[Operand]) -> tuple[list[Operand], tuple[Any, ...]]:
         if stream and any(each.restore for each in operands):
             raise ValueError("strings cannot be passed along with arrays on a GPU")
-        run = getattr(callee, "call_in_torch", callee.call) if kind is TORCH else callee.call
-        results = run(stream, *(each.native for each in operands))
+        results = callee.call(where, *(each.native for each in operands))
         if results is None:
             raise TypeError(
                 "an array is not dense, or is of a type or on a device that segops lacks"
@@ -124,6 +132,15 @@ def call(
         for each in operands:
             if each.write_back:
                 each.write_back()
+        return operands, results
+
+    operands = export()
+    if takes_turns and any(each.write_back and each.is_copy for each in operands):
+        # The runtime would lock only the copy, which must also be made anew under the lock.
+        extents = [get_kind(value).get_extent(value) for value, each in pairs if each.updated]
+        operands, results = _native.run_locked(extents, lambda: run(export()))
+    else:
+        operands, results = run(operands)
 
     originals = {id(each.native): value for each, value in zip(operands, arguments, strict=True)}
     restore = next((each.restore for each in operands if each.restore), strings.to_objects)
@@ -131,7 +148,7 @@ def call(
     def finish(result: Tensor) -> Tensor:
         if id(result) in originals:
             return originals[id(result)]
-        if isinstance(result, Raw) and result.type == Type.string:
+        if is_string(result):
             return restore(result)
         return kind.adopt(result, like)
 

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from segops import _native
-from segops._core import locks
-from segops._core.call import Parameter, call, to_index
+from segops._core.call import ON_HOST, Parameter, call
 from segops._core.types import Tensor, Type, format_type
 
 Target = Literal["cpu", "cuda", "cuda-emulated"]
@@ -82,12 +81,7 @@ class Function:
         if len(arguments) != len(self._parameters):
             count = len(self._parameters)
             raise TypeError(f"{self!r} takes {count} arguments, not {len(arguments)}")
-        results = None
-        if self._is_plain and self._updates:
-            with locks.shared():
-                results = self._native.call(0, *arguments)
-        elif self._is_plain:
-            results = self._native.call(0, *arguments)
+        results = self._native.call(ON_HOST, *arguments) if self._is_plain else None
         if results is None:
             results = call(self._native, self._parameters, arguments, takes_turns=self._updates)
         return results[0] if len(results) == 1 else results
@@ -172,17 +166,3 @@ def compile(
         if each not in get_args(Report):
             raise ValueError(f"report takes {', '.join(get_args(Report))}, but has {each!r}")
     return Module(source, target, bool(deterministic), list(libraries), reports)
-
-
-def set_num_threads(n: int) -> None:
-    """Sets how many threads later calls use.
-
-    Args:
-        n: Up to 1,024. 0, the default, is one for each CPU; or for tensors, PyTorch's own threads.
-
-    >>> segops.set_num_threads(0)
-    """
-    count = to_index(n, "n")
-    if not 0 <= count <= 1024:
-        raise ValueError(f"n must be in [0, 1024], but is {count}")
-    _native.set_num_threads(count)

@@ -20,6 +20,10 @@ gpu_target = "cuda"
 Types = Sequence[tuple[int, Shape]]
 
 
+def get_target(is_on_gpu: bool) -> str:
+    return gpu_target if is_on_gpu else "cpu"
+
+
 def _is_deterministic() -> bool:
     torch = sys.modules.get("torch")
     return bool(torch and torch.are_deterministic_algorithms_enabled())
@@ -40,24 +44,21 @@ class Compiled:
         self._write = write
         self._plain = _native.Dispatcher(partial(self._build, False), leading)
         self._repeatable = _native.Dispatcher(partial(self._build, True), leading)
-        # Takes the arguments as they come, after a 0; returns None if they need more work.
-        self.try_call, self.try_call_in_torch = self._plain.call, self._plain.call_in_torch
+        # For the host. It takes the arguments as they come, and returns None if they need work.
+        self.try_call = self._plain.call
 
     def _build(
         self, repeatable: bool, types: Types, spaced: list[int], device: int
     ) -> _native.Function:
         source = self._write(types)
-        for number in spaced if device < 0 else []:
+        for number in spaced:
             argument = rf"%arg{number}: tensor<[^ ]*>"
             source = re.sub(argument, r"\g<0> {segops.spaced_rows}", source, count=1)
-        return compile_main(source, "cpu" if device < 0 else gpu_target, max(device, 0), repeatable)
+        return compile_main(source, get_target(device >= 0), max(device, 0), repeatable)
 
-    def call_in_torch(self, stream: int, *operands: object) -> tuple[Any, ...] | None:
-        return self.call(stream, *operands) if stream else self.try_call_in_torch(0, *operands)
-
-    def call(self, stream: int, *operands: object) -> tuple[Any, ...] | None:
-        dispatcher = self._repeatable if stream and _is_deterministic() else self._plain
-        return dispatcher.call(stream, *operands)
+    def call(self, where: _native.Environment, *operands: object) -> tuple[Any, ...] | None:
+        dispatcher = self._repeatable if where.stream and _is_deterministic() else self._plain
+        return dispatcher.call(where, *operands)
 
 
 class Backward(NamedTuple):

@@ -89,6 +89,15 @@ def format_type(element: int, shape: Shape) -> str:
     return "tensor<" + "x".join([*sizes, Type(element).mlir]) + ">"
 
 
+class Block(NamedTuple):
+    """A result that lies `offset` bytes into `memory`, which its own library has allocated."""
+
+    type: int
+    shape: tuple[int, ...]
+    memory: Any
+    offset: int
+
+
 class Raw(NamedTuple):
     """What NumPy cannot describe: bfloat16 as its bits, or strings as bytes and offsets."""
 

@@ -13,8 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from segops import _native
-from segops._core.arrays import NUMPY, is_string
-from segops._core.call import Parameter, convert_literal, is_literal, to_index
+from segops._core.call import Parameter, is_literal, to_index, to_numpy
 from segops._core.plan import Plan
 from segops._core.program import Program, compile_main, make_parameters
 from segops._core.sizes import OPERATORS, evaluate
@@ -111,8 +110,7 @@ def _convert(value: Tensor, parameter: Parameter, others: Sequence[Any]) -> _Ope
         number = to_index(value, parameter.name)
         return _Operand(number, Type.index, number)
     if is_literal(value):
-        native = convert_literal(value, parameter, others).native
-        value = value if is_string(native) else NUMPY.adopt(native, None)
+        value = to_numpy(value, parameter, others)
     element = find_type(getattr(value, "dtype", None))
     if element is None or element is Type.string:
         raise TypeError(

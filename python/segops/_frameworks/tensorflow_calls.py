@@ -8,8 +8,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from segops._core.arrays import NUMPY, get_library, is_string, view_in_numpy
-from segops._core.call import Parameter, convert_literal, is_literal, to_index
+from segops._core.arrays import get_library, view_in_numpy
+from segops._core.call import Parameter, is_literal, to_index, to_numpy
 from segops._core.plan import Plan
 from segops._core.program import Program, make_parameters
 from segops._core.sizes import OPERATORS, PlainSize, evaluate
@@ -65,8 +65,7 @@ def _convert(value: Tensor, parameter: Parameter, others: Sequence[Any]) -> Tens
         known = tf.get_static_value(value) if tf.is_tensor(value) else value
         return value if known is None and value is not None else to_index(known, parameter.name)
     if is_literal(value):
-        native = convert_literal(value, parameter._replace(updated=False), others).native
-        value = value if is_string(native) else NUMPY.adopt(native, None)
+        value = to_numpy(value, parameter._replace(updated=False), others)
     tensor = tf.convert_to_tensor(value)
     if tensor.shape.rank is None:
         raise TypeError(f"the rank of {parameter.name} must be known; see tf.ensure_shape")

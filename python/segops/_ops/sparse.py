@@ -12,7 +12,9 @@ _COORDINATES = Operand(Parameter("indices", Type.int64, is_wide=True), [Type.int
 
 
 def _dense_shape(name: str) -> Operand:
-    return Operand(Parameter(name, Type.int64, is_wide=True), [Type.int64], leading=0)
+    return Operand(
+        Parameter(name, Type.int64, is_wide=True, is_shape=True), [Type.int64], leading=0
+    )
 
 
 def _get_rank(shape: Value, name: str, indices: Value) -> Size:

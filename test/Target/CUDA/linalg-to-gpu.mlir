@@ -1,15 +1,25 @@
 // RUN: segops-opt %s --segops-linalg-to-gpu --canonicalize --split-input-file --verify-diagnostics | FileCheck %s
 
 // A thread for each element of the result, which runs the reduction in order.
-// CHECK-LABEL: func @matmul
+// CHECK-LABEL: func @maxima
 // CHECK: gpu.launch
 // CHECK: scf.for %[[POINT:.*]] = %{{.*}} to %c15 step
 // CHECK-DAG: %[[J:.*]] = arith.remui %[[POINT]], %c5
 // CHECK-DAG: %[[I:.*]] = arith.divui %[[POINT]], %c5
 // CHECK: scf.for %{{.*}} = %c0 to %c4
-// CHECK: memref.store %{{.*}}, %arg2[%[[I]], %[[J]]]
-func.func @matmul(%a: memref<3x4xf32>, %b: memref<4x5xf32>, %c: memref<3x5xf32>) {
-  linalg.matmul ins(%a, %b : memref<3x4xf32>, memref<4x5xf32>) outs(%c : memref<3x5xf32>)
+// CHECK: memref.store %{{.*}}, %arg1[%[[I]], %[[J]]]
+func.func @maxima(%a: memref<3x4x5xf32>, %b: memref<3x5xf32>) {
+  linalg.reduce { arith.maximumf } ins(%a : memref<3x4x5xf32>) outs(%b : memref<3x5xf32>) dimensions = [1]
+  return
+}
+
+// Lanes share a long sum, and each reads vectors.
+// CHECK-LABEL: func @sums
+// CHECK: function(@row_sums)
+// CHECK: vector.load %arg0{{.*}} vector<4xf32>
+// CHECK: gpu.shuffle xor
+func.func @sums(%a: memref<3x64xf32>, %b: memref<3xf32>) {
+  linalg.reduce { arith.addf } ins(%a : memref<3x64xf32>) outs(%b : memref<3xf32>) dimensions = [1]
   return
 }
 

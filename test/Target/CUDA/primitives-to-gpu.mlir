@@ -1,11 +1,12 @@
 // RUN: segops-opt %s --segops-primitives-to-gpu --canonicalize --split-input-file --verify-diagnostics | FileCheck %s
 
-// An update in place checks every item first. Static sizes rule out shared memory.
+// An update in place checks every item first. The device says whether the table fits in shared memory.
 // CHECK-LABEL: func @in_place
 // CHECK: function(@check)
 // CHECK: segops_internal.attempt
 // CHECK: segops_internal.check
-// CHECK-NOT: function(@reduce_shared)
+// CHECK: segops_internal.max_shared_bytes
+// CHECK: function(@reduce_shared)
 // CHECK: function(@reduce_global)
 // CHECK-NOT: segops_internal.check
 // CHECK: segops_internal.atomic_load

@@ -9,9 +9,11 @@
 
 // ERRORS: segops.checks = ["{{.*}}kernels.mlir:[[#]]:7", "thread {0} is late"]
 // ERRORS: gpu.func @add_0(%[[STATUS:.*]]: !llvm.ptr, %[[LAUNCH:arg1]]: i64
-// ERRORS: %[[FAILED:.*]] = llvm.load %[[STATUS]] atomic syncscope("block") monotonic
+// ERRORS: %[[FIELD:.*]] = llvm.getelementptr %[[STATUS]]
+// ERRORS: %[[FAILED:.*]] = llvm.load %[[FIELD]] atomic syncscope("block") monotonic
 // ERRORS: arith.cmpi ult, %[[FAILED]], %[[LAUNCH]]
-// ERRORS-NEXT: cf.cond_br
+// ERRORS: %[[SKIPS:.*]] = arith.ori
+// ERRORS-NEXT: cf.cond_br %[[SKIPS]]
 // ERRORS: llvm.atomicrmw umin
 // ERRORS: gpu.barrier
 

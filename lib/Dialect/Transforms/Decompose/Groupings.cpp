@@ -122,9 +122,20 @@ Grouping segops::emitCheckedGrouping(Emitter &e, Value offsetsOperand,
                                      Index numRows, StringRef dataName) {
   Indices offsets(e, offsetsOperand);
   std::string first = offsets.getPlaceholder(0);
-  Index start = offsets.load(numSegments.min(0));
-  e.check(start == 0,
-          "offsets starts with " + first + ", but must start with 0", start);
+  Index length = orderOperand ? e.product(e.dims(orderOperand)) : numRows;
+  // These are checked where they lie, so that a GPU need not be waited for.
+  Values ends = {emitRows(e, offsets.vector, numSegments.min(0), e.index(1)),
+                 emitRows(e, offsets.vector, numSegments, e.index(1))};
+  emitForEach(e, ends, [&](ValueRange pair) {
+    Index start = offsets.convert(pair[0]), last = offsets.convert(pair[1]);
+    e.check(start == 0,
+            "offsets starts with " + first + ", but must start with 0", start);
+    e.check(last == length,
+            "offsets ends with " + first + ", but " +
+                (orderOperand ? "order has length {1}"
+                              : dataName.str() + " has {1} rows"),
+            {last, length});
+  });
   Values neighbours = {emitRows(e, offsets.vector, e.index(0), numSegments),
                        emitRows(e, offsets.vector, e.index(1), numSegments)};
   emitForEach(e, neighbours, [&](ValueRange pair) {
@@ -134,20 +145,10 @@ Grouping segops::emitCheckedGrouping(Emitter &e, Value offsetsOperand,
                 offsets.getPlaceholder(1) + " in segment {2}",
             {begin, end, e.index(linalg::IndexOp::create(e, 0))});
   });
-  Index last = offsets.load(numSegments);
-  if (!orderOperand) {
-    e.check(last == numRows,
-            "offsets ends with " + first + ", but " + dataName +
-                " has {1} rows",
-            {last, numRows});
+  if (!orderOperand)
     return {.offsets = emitSigned(e, offsets)};
-  }
 
   Indices order(e, orderOperand);
-  Index length = e.dim(order.vector, 0);
-  e.check(last == length,
-          "offsets ends with " + first + ", but order has length {1}",
-          {last, length});
   emitForEach(e, order.vector, [&](ValueRange element) {
     Index row = order.convert(element[0]);
     e.check(row.isBelow(numRows),

@@ -11,16 +11,13 @@ using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::simt;
 
-/// A large table leaves room for two blocks on a multiprocessor, which must
+/// A large table leaves room for few blocks on a multiprocessor, which must
 /// still be enough threads to keep memory busy.
 static constexpr int64_t kPrivateBlockSize = 512;
-static constexpr int64_t kSharedBytesPerMultiprocessor =
-    2 * runtime::kMaxSharedBytes;
 
-/// Copies of a table cost no occupancy up to here.
-static constexpr int64_t kCopiesBytes = kSharedBytesPerMultiprocessor *
-                                        kPrivateBlockSize /
-                                        kThreadsPerMultiprocessor;
+/// No chip runs more such blocks on a multiprocessor, so copies of a table cost
+/// no occupancy up to this share of its shared memory.
+static constexpr int64_t kMostPrivateBlocks = 4;
 
 /// With this many items per key, a block's own table saves three global atomics
 /// for each that merging it costs.
@@ -54,8 +51,8 @@ class Walk {
 public:
   using Sink = function_ref<void(const Partial &)>;
 
-  Walk(const Rows &rows, const Thread &thread, Checks checks)
-      : e(rows.e), rows(rows), thread(thread), checks(checks),
+  Walk(const Rows &rows, const Thread &thread, Checks checks, Type keyType)
+      : e(rows.e), rows(rows), thread(thread), checks(checks), keyType(keyType),
         numItems(e.index(rows.op.getNumItems())),
         chunk(thread.block % rows.numChunks),
         column(rows.getColumn(chunk, thread.id)) {}
@@ -67,6 +64,8 @@ public:
   const Rows &rows;
   const Thread &thread;
   Checks checks;
+  /// One that holds every key. With 32 bits, each takes one register.
+  Type keyType;
   Index numItems, chunk, column;
 
 private:
@@ -107,7 +106,8 @@ SmallVector<Partial> Walk::loadBatch(Index first, Bool &ok) const {
   auto loadValues = [&](ArrayRef<Item> items) {
     Values values;
     for (const Item &item : items) {
-      Partial one = {item.key, e.constant(e.getI32Type(), 1),
+      Partial one = {e.index(e.integer(keyType, item.key)),
+                     e.constant(e.getI32Type(), 1),
                      rows.inlineValues(safeColumn, item.scalars)};
       llvm::append_range(values, one.write());
     }
@@ -136,7 +136,7 @@ Index Walk::sampleHotKey(Index first) const {
       e, rows.op.getItem(), sample, checks,
       [](ArrayRef<Item> items) { return Values{items[0].key}; },
       [&] { return Values{e.index(-1)}; });
-  return emitCommonestKey(thread, e.index(key[0]), kNoKey);
+  return emitCommonestKey(thread, e.integer(keyType, e.index(key[0])), kNoKey);
 }
 
 /// The total of the warp's groups, whose partials have one key.
@@ -252,14 +252,32 @@ struct Grid {
 };
 } // namespace
 
+/// Whether a key is a constant or an id of up to 32 bits, or a choice among
+/// such.
+static bool fitsInWord(Value key) {
+  if (std::optional<int64_t> number = getConstantIntValue(key))
+    return llvm::isInt<32>(*number);
+  Operation *op = key.getDefiningOp();
+  if (auto check = dyn_cast_if_present<CheckOp>(op))
+    return fitsInWord(
+        check.getForwarded()[cast<OpResult>(key).getResultNumber()]);
+  if (auto cast = dyn_cast_if_present<arith::IndexCastOp>(op))
+    return cast.getIn().getType().isInteger() &&
+           cast.getIn().getType().getIntOrFloatBitWidth() <= 32;
+  return isa_and_present<arith::MaxSIOp, arith::SelectOp>(op) &&
+         llvm::all_of(op->getOperands().take_back(2), fitsInWord);
+}
+
 static void emitIntoGlobal(const Rows &rows, const Table &table,
                            Checks checks) {
   Emitter &e = rows.e;
-  Grid grid(rows, kBlockSize, emitResidentThreads(e) / kBlockSize);
+  Grid grid(rows, kBlockSize, emitResidentBlocks(e));
   TraceOp::create(e, "global atomics: vectors of {0}, {1} blocks",
                   ValueRange{e.index(rows.vectorLength), grid.numBlocks});
   launch(e, "reduce_global", grid.numBlocks, [&](const Thread &thread) {
-    Walk walk(rows, thread, checks);
+    Walk walk(rows, thread, checks,
+              e.getIntegerType(
+                  fitsInWord(getYielded(rows.op.getItem()).front()) ? 32 : 64));
     walk.run(grid.span, [&](const Partial &partial) {
       table.combine(rows, partial.key, walk.column, partial.elements);
       if (table.counts)
@@ -280,17 +298,16 @@ static void emitThroughShared(const Rows &rows, const Table &table,
   Emitter &e = rows.e;
   Index numKeys = e.dim(table.values, 0);
   Index tableBytes = (numKeys * rowBytes).max(1);
-  Index copyShift = (e.index(kCopiesBytes) / tableBytes).getBitWidth() - 1;
+  Index copiesBytes = e.index(MaxSharedBytesOp::create(e)) / kMostPrivateBlocks;
+  Index copyShift = (copiesBytes / tableBytes).getBitWidth() - 1;
   copyShift = copyShift.clamp(0, e.index(kWarpShift) - rows.groupShift);
   Index numCopies = e.index(1) << copyShift;
   // An atomic on a short type works on the whole word around it.
   Index bytes = (tableBytes << copyShift).ceilDiv(4) * 4;
-  Index fitting = (e.index(kSharedBytesPerMultiprocessor) / bytes)
-                      .min(kThreadsPerMultiprocessor / kPrivateBlockSize);
+  Index resident = emitResidentBlocks(e, kPrivateBlockSize, bytes);
   Index affordable = e.index(rows.op.getNumItems()) /
                      (numKeys * kLeastItemsPerKey).max(1) * rows.numChunks;
-  Grid grid(rows, kPrivateBlockSize,
-            affordable.min(fitting * emitNumMultiprocessors(e)));
+  Grid grid(rows, kPrivateBlockSize, affordable.min(resident));
   TraceOp::create(
       e, "shared atomics: vectors of {0}, {1} blocks, {2} copies",
       ValueRange{e.index(rows.vectorLength), grid.numBlocks, numCopies});
@@ -299,16 +316,17 @@ static void emitThroughShared(const Rows &rows, const Table &table,
     Type word = e.getI32Type();
     Index numRows = numKeys << copyShift;
     // The counts come after the values, or before if those are shorter.
-    int64_t elementSize = getElementSize(rows.getCombiner().type);
+    Type element = Table::getElementType(rows, /*isShared=*/true);
+    int64_t elementSize = getElementSize(element);
     bool countsFirst = table.counts && elementSize * rows.vectorLength < 4;
-    Table own = {thread.share(rows.getCombiner().type, {numRows, chunkWidth},
+    Table own = {thread.share(element, {numRows, chunkWidth},
                               numRows * (countsFirst ? 4 : 0)),
                  nullptr};
     if (table.counts)
       own.counts =
           thread.share(word, numRows,
                        numRows * chunkWidth * (countsFirst ? 0 : elementSize));
-    Walk walk(rows, thread, checks);
+    Walk walk(rows, thread, checks, word);
     Index ownColumn = rows.getColumn(e.index(0), thread.id);
     Index group = thread.id >> rows.groupShift;
     // Each group takes some of `count` rows.
@@ -324,7 +342,7 @@ static void emitThroughShared(const Rows &rows, const Table &table,
     };
 
     forEachRow(numRows, [&](Index row) {
-      rows.store(rows.emitIdentity(), own.values, row, ownColumn);
+      own.clear(rows, row, ownColumn);
       whenCounting([&] { e.store(e.constant(word, 0), own.counts, {row}); });
     });
     gpu::BarrierOp::create(e);
@@ -342,7 +360,7 @@ static void emitThroughShared(const Rows &rows, const Table &table,
       };
       Values total = e.fold(
           0, numCopies, rows.emitIdentity(), [&](Index n, ValueRange sum) {
-            Values part = rows.load(own.values, getRow(n), ownColumn);
+            Values part = own.read(rows, getRow(n), ownColumn);
             return rows.emitCombine(sum, part, e.boolean(true));
           });
       table.combine(rows, key, walk.column, total);
@@ -357,18 +375,24 @@ static void emitThroughShared(const Rows &rows, const Table &table,
   launch(e, "reduce_shared", grid.numBlocks, kernel, kPrivateBlockSize, bytes);
 }
 
-void simt::emitAtomicReduce(const Rows &rows, const Table &table,
-                            Checks checks) {
+void simt::emitAtomicReduce(const Rows &rows, const Table &table, Checks checks,
+                            Strategy forced) {
   Emitter &e = rows.e;
   Index numKeys = e.dim(table.values, 0);
   Index chunkWidth = rows.width.min(kWarpSize * rows.vectorLength);
-  Index rowBytes = chunkWidth * getElementSize(rows.getCombiner().type) +
-                   (table.counts ? 4 : 0);
-  Bool fits = numKeys * rowBytes <= runtime::kMaxSharedBytes;
+  Index rowBytes =
+      chunkWidth *
+          getElementSize(Table::getElementType(rows, /*isShared=*/true)) +
+      (table.counts ? 4 : 0);
+  Bool fits = numKeys * rowBytes <= e.index(MaxSharedBytesOp::create(e));
   // Every multiprocessor must have a block that is worth its table.
   Index leastItems = numKeys * kLeastItemsPerKey;
   leastItems = leastItems * emitNumMultiprocessors(e).ceilDiv(rows.numChunks);
-  e.when((e.index(rows.op.getNumItems()) >= leastItems) & fits,
-         [&] { emitThroughShared(rows, table, checks, chunkWidth, rowBytes); },
-         [&] { emitIntoGlobal(rows, table, checks); });
+  Bool pays = forced == Strategy::Any
+                  ? e.index(rows.op.getNumItems()) >= leastItems
+                  : e.boolean(forced == Strategy::SharedAtomics);
+  e.when(
+      pays & fits,
+      [&] { emitThroughShared(rows, table, checks, chunkWidth, rowBytes); },
+      [&] { emitIntoGlobal(rows, table, checks); });
 }

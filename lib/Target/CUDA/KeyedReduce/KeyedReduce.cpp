@@ -11,26 +11,26 @@ using namespace mlir::segops::simt;
 ///   kernel: table = identity
 ///   kernel: combine the items into the table, checking them
 ///   kernel: dest = finish(table)
-static void emitFresh(const Rows &rows) {
+static void emitFresh(const Rows &rows, Strategy forced) {
   Emitter &e = rows.e;
   KeyedReduceOp op = rows.op;
   Index numKeys = rows.reduction.numKeys;
   ArrayRef<Accumulator> counts = rows.reduction.get(Part::PerRow);
-  Type type = rows.getCombiner().type;
+  Type type = Table::getElementType(rows, /*isShared=*/false);
   bool fitsInDest = type == getElementTypeOrSelf(op.getDest());
   Table table = {
       fitsInDest ? op.getDest() : e.allocate(type, {numKeys, rows.width}),
       counts.empty() ? Value() : e.allocate(e.getIndexType(), numKeys)};
 
   rows.launchEach("reduce_clear", numKeys, [&](Index key, Index column) {
-    rows.store(rows.emitIdentity(), table.values, key, column);
+    table.clear(rows, key, column);
     if (table.counts)
       e.when(column == 0, [&] { e.store(e.index(0), table.counts, {key}); });
   });
-  emitAtomicReduce(rows, table, Checks::Keep);
-  if (!rows.reduction.accumulatesInDest())
+  emitAtomicReduce(rows, table, Checks::Keep, forced);
+  if (!fitsInDest || !rows.reduction.accumulatesInDest())
     rows.launchEach("reduce_finish", numKeys, [&](Index key, Index column) {
-      Values state = rows.load(table.values, key, column);
+      Values state = table.read(rows, key, column);
       for (const Accumulator &count : counts)
         state.append(rows.vectorLength,
                      e.integer(count.type, e.loadIndex(table.counts, {key})));
@@ -51,11 +51,12 @@ static bool canUseAtomics(const Reduction &reduction, bool deterministic) {
   if (!combiner || combiner->kind == Combiner::Mul ||
       (combiner->kind == Combiner::Add && combiner->type.isBF16()))
     return false;
-  // Even a minimum of floats depends on the order, for the sign of a zero.
-  return !deterministic || combiner->type.isIntOrIndex();
+  // A scatter's extremum keeps the first of two zeros, so it needs their order.
+  return !deterministic || combiner->type.isIntOrIndex() ||
+         combiner->keepsNaN();
 }
 
-static void emitWithAtomics(const Reduction &reduction) {
+static void emitWithAtomics(const Reduction &reduction, Strategy forced) {
   KeyedReduceOp op = reduction.op;
   // An update in place checks every item before its first write.
   if (!op.getFresh())
@@ -63,17 +64,18 @@ static void emitWithAtomics(const Reduction &reduction) {
   Rows::choose(
       reduction, reduction.get(Part::PerColumn), [&](const Rows &rows) {
         if (op.getFresh())
-          emitFresh(rows);
+          emitFresh(rows, forced);
         else
-          emitAtomicReduce(rows, {op.getDest(), nullptr}, Checks::Drop);
+          emitAtomicReduce(rows, {op.getDest(), nullptr}, Checks::Drop, forced);
       });
 }
 
-void simt::emitKernels(Emitter &e, KeyedReduceOp op, bool deterministic) {
+void simt::emitKernels(Emitter &e, KeyedReduceOp op, bool deterministic,
+                       Strategy forced) {
   Reduction reduction(e, op);
   auto emitUngrouped = [&] {
-    if (canUseAtomics(reduction, deterministic))
-      emitWithAtomics(reduction);
+    if (forced != Strategy::Ordered && canUseAtomics(reduction, deterministic))
+      emitWithAtomics(reduction, forced);
     else
       emitSortedReduce(reduction);
   };

@@ -15,6 +15,7 @@
 #define SEGOPS_LIB_TARGET_CUDA_KEYEDREDUCE_KEYEDREDUCE_H
 
 #include "../Kernels.h"
+#include "../Vectors.h"
 
 #include "Support/Reduction.h"
 
@@ -23,6 +24,9 @@ namespace mlir::segops::simt {
 /// How many items a lane loads before it uses any: at 16 bytes each, enough in
 /// flight to hide the latency of memory, in few enough registers.
 inline constexpr int64_t kBatchSize = 4;
+
+/// Each element has its own accumulators, and most have their own atomics.
+inline constexpr int64_t kMaxVectorLength = 4;
 
 /// How lanes cover a row that is not empty. A lane's *state* is `Values`: a
 /// vector of the first accumulator that it holds, then one of the second, and
@@ -80,16 +84,19 @@ private:
   Values getElement(ValueRange state, int64_t n) const;
 };
 
-/// One element as it is, and several as a vector; and the reverse.
-Value emitPacked(Emitter &e, ValueRange elements);
-Values emitUnpacked(Emitter &e, Value packed);
-
 /// Accumulators that many threads update, in global or shared memory.
 struct Table {
   Value values;
   /// Null unless the state has a count.
   Value counts;
 
+  /// The elements of a table that is not a destination. It has those that
+  /// atomics are native for.
+  static Type getElementType(const Rows &rows, bool isShared);
+
+  void clear(const Rows &rows, Index row, Index column) const;
+  /// In the accumulator's own type.
+  Values read(const Rows &rows, Index row, Index column) const;
   /// Atomically combines a lane's vector into a row.
   void combine(const Rows &rows, Index row, Index column,
                ValueRange elements) const;
@@ -97,7 +104,8 @@ struct Table {
 };
 
 /// Combines the items into `table`, which is in global memory.
-void emitAtomicReduce(const Rows &rows, const Table &table, Checks checks);
+void emitAtomicReduce(const Rows &rows, const Table &table, Checks checks,
+                      Strategy forced);
 
 /// Does all of the op, by sorting its items.
 void emitSortedReduce(const Reduction &reduction);

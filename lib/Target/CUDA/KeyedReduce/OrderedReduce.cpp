@@ -5,10 +5,11 @@
 // the leaves of a tree, with 32 children to a node. A node whose leaves all
 // have one key is combined ahead of time, level by level, and a range is then
 // the few largest nodes that cover it. The order of combination depends on the
-// keys alone.
+// keys and the sizes alone.
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Warp.h"
 #include "KeyedReduce.h"
 
 #include "Support/LoopState.h"
@@ -160,14 +161,44 @@ static void emitWithTree(const Reduction &reduction, const Leaves &leaves,
   });
 }
 
+/// One lane for each vector of a narrow row would read far from its neighbours.
+/// So several lanes each take a part of a key's range, of about one batch.
+///
+///   for each vector of each key, by a few neighbouring lanes:
+///     each combines its part
+///     they combine those in order, by shuffles
 static void launchEachKey(const Rows &rows, const Tree &tree, Value offsets) {
   Emitter &e = rows.e;
-  rows.launchEach(
-      "reduce_ordered", rows.reduction.numKeys, [&](Index key, Index column) {
-        Index begin = e.loadIndex(offsets, {key});
-        Index end = e.loadIndex(offsets, {key + 1});
-        rows.finish(tree.combineRange(begin, end, column), key, column);
+  Index numKeys = rows.reduction.numKeys,
+        perRow = rows.width / rows.vectorLength;
+  Index batches = rows.reduction.numItems / (numKeys.max(1) * kBatchSize);
+  // This must not depend on the vectors' length, which alignment decides.
+  Index lanesOfRow =
+      (rows.width.ceilDiv(kMaxVectorLength).max(1) - 1).getBitWidth();
+  Index partShift =
+      batches.getBitWidth().min(e.index(kWarpShift) - lanesOfRow).max(0);
+  auto combinePart = [&](Index number, Bool isActive) {
+    Index part = number & ((e.index(1) << partShift) - 1),
+          vector = number >> partShift;
+    Index key = vector / perRow,
+          column = (vector - key * perRow) * rows.vectorLength;
+    Index begin = e.loadIndex(offsets, {key});
+    Index length =
+        e.select(isActive, e.loadIndex(offsets, {key + 1}) - begin, 0);
+    Values total =
+        tree.combineRange(begin + ((length * part) >> partShift),
+                          begin + ((length * (part + 1)) >> partShift), column);
+    total = e.fold(0, partShift, total, [&](Index shift, ValueRange own) {
+      Values later = llvm::map_to_vector(own, [&](Value each) {
+        return emitShuffle(e, each, gpu::ShuffleMode::DOWN,
+                           e.index(1) << shift);
       });
+      return rows.emitCombine(own, later, e.boolean(true));
+    });
+    e.when(isActive & (part == 0), [&] { rows.finish(total, key, column); });
+  };
+  launchEachInStep(e, "reduce_ordered", (numKeys * perRow) << partShift,
+                   combinePart);
 }
 
 /// By position, so that a few updates to a huge `dest` cost only those.

@@ -5,68 +5,11 @@
 #include "Support/Numbers.h"
 #include "Support/Types.h"
 
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/IR/IRMapping.h"
-#include "mlir/IR/TypeUtilities.h"
-
 #include <numeric>
 
 using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::simt;
-
-/// Each element has its own accumulators, and most have their own atomics.
-static constexpr int64_t kMaxVectorLength = 4;
-
-static bool fitsInVectors(Type type) {
-  return type.isIntOrFloat() && type.getIntOrFloatBitWidth() >= 8;
-}
-
-/// Whether `op`, in a `value` region, reads consecutive elements for
-/// consecutive columns.
-static bool readsAlongRow(Operation &op) {
-  auto load = dyn_cast<memref::LoadOp>(op);
-  Region *region = op.getParentRegion();
-  Value column = region->getArgument(0);
-  if (!load || load.getIndices().empty() ||
-      load.getIndices().back() != column || !fitsInVectors(load.getType()) ||
-      !load.getMemRefType().isLastDimUnitStride())
-    return false;
-  return llvm::all_of(load->getOperands().drop_back(), [&](Value operand) {
-    return operand != column &&
-           (isa<BlockArgument>(operand) || operand.getParentRegion() != region);
-  });
-}
-
-static llvm::Align getAlignment(Value memref, int64_t length) {
-  return llvm::Align(std::min(
-      kVectorBytes, length * getElementSize(getElementTypeOrSelf(memref))));
-}
-
-static Values emitLoad(Emitter &e, Value memref, ArrayRef<Value> indices,
-                       int64_t length) {
-  if (length == 1)
-    return {e.load(memref, indices)};
-  return emitUnpacked(
-      e, vector::LoadOp::create(
-             e, VectorType::get(length, getElementTypeOrSelf(memref)), memref,
-             indices, /*nontemporal=*/false, getAlignment(memref, length)));
-}
-
-Value simt::emitPacked(Emitter &e, ValueRange elements) {
-  if (elements.size() == 1)
-    return elements[0];
-  return vector::FromElementsOp::create(
-      e, VectorType::get(std::ssize(elements), elements[0].getType()),
-      elements);
-}
-
-Values simt::emitUnpacked(Emitter &e, Value packed) {
-  if (!isa<VectorType>(packed.getType()))
-    return {packed};
-  return vector::ToElementsOp::create(e, packed).getResults();
-}
 
 Rows::Rows(const Reduction &reduction, ArrayRef<Accumulator> held,
            int64_t vectorLength)
@@ -103,9 +46,9 @@ void Rows::choose(const Reduction &reduction, ArrayRef<Accumulator> held,
   Bool isAligned = reduction.width % length == 0;
   for (Value dest : reduction.op.getDests())
     isAligned = emitIsAligned(e, dest, length) & isAligned;
-  for (Operation &inner : reduction.op.getValue().front())
-    if (readsAlongRow(inner))
-      isAligned = emitIsAligned(e, inner.getOperand(0), length) & isAligned;
+  ColumnCode value(reduction.op.getValue().front());
+  for (Value buffer : value.getRowBuffers())
+    isAligned = emitIsAligned(e, buffer, length) & isAligned;
   e.when(
       isAligned, [&] { body(Rows(reduction, held, length)); },
       [&] { body(Rows(reduction, held, 1)); });
@@ -148,26 +91,8 @@ Values Rows::emitCombine(ValueRange earlier, ValueRange later,
 
 Values Rows::inlineValues(Index column, ValueRange scalars) const {
   Region &region = op.getValue();
-  SmallVector<IRMapping> mappings(vectorLength);
-  for (auto [n, mapping] : llvm::enumerate(mappings)) {
-    mapping.map(region.getArgument(0),
-                (column + static_cast<int64_t>(n)).value);
-    mapping.map(region.getArguments().drop_front(), scalars);
-  }
-  for (Operation &inner : region.front().without_terminator()) {
-    if (!readsAlongRow(inner)) {
-      for (IRMapping &mapping : mappings)
-        e.clone(inner, mapping);
-      continue;
-    }
-    Values operands = llvm::map_to_vector(inner.getOperands(), [&](Value v) {
-      return mappings[0].lookupOrDefault(v);
-    });
-    Values elements =
-        emitLoad(e, operands[0], ArrayRef(operands).drop_front(), vectorLength);
-    for (auto [mapping, element] : llvm::zip_equal(mappings, elements))
-      mapping.map(inner.getResult(0), element);
-  }
+  SmallVector<IRMapping> mappings =
+      ColumnCode(region.front()).emit(e, column, scalars, vectorLength);
   Values state;
   for (const Accumulator &each : held)
     for (const IRMapping &mapping : mappings)
@@ -176,16 +101,12 @@ Values Rows::inlineValues(Index column, ValueRange scalars) const {
 }
 
 Values Rows::load(Value matrix, Index row, Index column) const {
-  return emitLoad(e, matrix, {row, column}, vectorLength);
+  return emitVectorLoad(e, matrix, {row, column}, vectorLength);
 }
 
 void Rows::store(ValueRange elements, Value matrix, Index row,
                  Index column) const {
-  if (vectorLength == 1)
-    return e.store(elements[0], matrix, {row, column});
-  vector::StoreOp::create(e, emitPacked(e, elements), matrix,
-                          ValueRange{row, column}, /*nontemporal=*/false,
-                          getAlignment(matrix, vectorLength));
+  emitVectorStore(e, elements, matrix, {row, column});
 }
 
 void Rows::finish(ValueRange state, Index key, Index column) const {

@@ -2,7 +2,11 @@
 
 #include "KeyedReduce.h"
 
+#include "Support/Numbers.h"
+#include "Support/Types.h"
+
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -35,10 +39,74 @@ static void emitFloatExtremum(Emitter &e, const Combiner &combiner, Value value,
          update(isMax ? Kind::maxs : Kind::mins));
 }
 
-void Table::combine(const Rows &rows, Index row, Index column,
-                    ValueRange elements) const {
-  Emitter &e = rows.e;
+/// One atomic for the whole vector, in which an element that would not improve
+/// is the identity. That would replace a NaN, so this returns false, and does
+/// nothing, if it has `seen` one. No update brings a NaN in later.
+static Bool emitPackedExtremum(Emitter &e, const Combiner &combiner,
+                               ValueRange seen, ValueRange elements,
+                               Value matrix, ValueRange start) {
+  Bool isOrdered = e.boolean(true), improves = e.boolean(false);
+  Values better;
+  for (auto [old, element] : llvm::zip_equal(seen, elements)) {
+    Bool wins = combiner.emitImproves(e, old, element);
+    isOrdered = isOrdered & !emitIsNaN(e, old);
+    improves = improves | wins;
+    better.push_back(emitSelect(wins, element, combiner.emitIdentity(e)));
+  }
+  e.when(isOrdered & improves, [&] {
+    AtomicOp::create(e, combiner.isMax() ? Kind::maxnumf : Kind::minnumf,
+                     emitPacked(e, better), matrix, start);
+  });
+  return isOrdered;
+}
+
+/// Whether `element` may change a cell that has held `seen`. Where a NaN wins,
+/// -0 is also less than +0, so that the order of the items does not matter.
+static Bool emitMayChange(Emitter &e, const Combiner &combiner, Value seen,
+                          Value element) {
+  Bool improves = combiner.emitImproves(e, seen, element);
+  if (!combiner.keepsNaN())
+    return improves;
+  Type integer = e.getIntegerType(seen.getType().getIntOrFloatBitWidth());
+  Value before = arith::BitcastOp::create(e, integer, seen);
+  Bool differs = emitCompare(e, arith::CmpIPredicate::ne, before,
+                             arith::BitcastOp::create(e, integer, element));
+  return improves |
+         (emitCompare(e, arith::CmpFPredicate::OEQ, seen, element) & differs);
+}
+
+static Values convertAll(Emitter &e, ValueRange elements, Type type) {
+  return llvm::map_to_vector(
+      elements, [&](Value each) { return emitConverted(e, each, type); });
+}
+
+Type Table::getElementType(const Rows &rows, bool isShared) {
   Combiner combiner = rows.getCombiner();
+  // A block counts fewer than 2^31 items.
+  if (isShared && combiner.kind == Combiner::Add &&
+      combiner.type.isInteger(64) &&
+      matchPattern(getYielded(rows.op.getValue()).front(), m_One()))
+    return rows.e.getI32Type();
+  return combiner.isExtremum() ? getArithmeticType(combiner.type)
+                               : combiner.type;
+}
+
+void Table::clear(const Rows &rows, Index row, Index column) const {
+  rows.store(
+      convertAll(rows.e, rows.emitIdentity(), getElementTypeOrSelf(values)),
+      values, row, column);
+}
+
+Values Table::read(const Rows &rows, Index row, Index column) const {
+  return convertAll(rows.e, rows.load(values, row, column),
+                    rows.getCombiner().type);
+}
+
+void Table::combine(const Rows &rows, Index row, Index column,
+                    ValueRange given) const {
+  Emitter &e = rows.e;
+  Combiner combiner = {rows.getCombiner().kind, getElementTypeOrSelf(values)};
+  Values elements = convertAll(e, given, combiner.type);
   Kind kind = combiner.getReductionKind();
   Values start = {row, column};
   if (isa<ComplexType>(combiner.type)) {
@@ -72,8 +140,15 @@ void Table::combine(const Rows &rows, Index row, Index column,
   // loops.
   Values seen =
       emitUnpacked(e, AtomicLoadOp::create(e, packed.getType(), values, start));
-  for (size_t n : llvm::seq(elements.size()))
-    e.when(combiner.emitImproves(e, seen[n], elements[n]), [&] { update(n); });
+  Bool isDone = e.boolean(false);
+  if (isFloat && !combiner.keepsNaN() && elements.size() > 1 &&
+      combiner.type.getIntOrFloatBitWidth() == 16)
+    isDone = emitPackedExtremum(e, combiner, seen, elements, values, start);
+  e.when(!isDone, [&] {
+    for (size_t n : llvm::seq(elements.size()))
+      e.when(emitMayChange(e, combiner, seen[n], elements[n]),
+             [&] { update(n); });
+  });
 }
 
 void Table::addCount(Emitter &e, Index row, Index count) const {

@@ -10,6 +10,7 @@ from torch.autograd import forward_ad
 
 from segops import _native
 from segops._core.arrays import TORCH
+from segops._core.call import IN_TORCH
 from segops._core.program import Program
 from segops._ops.record import Variant
 
@@ -100,7 +101,7 @@ def run(
     results = (
         None
         if natives is None or callee.takes_turns
-        else callee.compiled.try_call_in_torch(0, *natives)
+        else callee.compiled.try_call(IN_TORCH, *natives)
     )
     if results is None:
         with torch.no_grad():

@@ -134,6 +134,8 @@ def to_tensor(
 def convert(operands: Sequence[Any], parameters: Sequence[Parameter]) -> list[Any]:
     device = [each.device for each in operands if isinstance(each, torch.Tensor)][0]  # noqa: RUF015
     return [
-        to_number(value, each.name) if each.is_scalar else to_tensor(value, each, operands, device)
+        to_number(value, each.name)
+        if each.is_scalar
+        else to_tensor(value, each, operands, torch.device("cpu") if each.is_shape else device)
         for value, each in zip(operands, parameters, strict=True)
     ]

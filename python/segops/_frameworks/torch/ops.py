@@ -15,16 +15,24 @@ from segops._core.program import Program, get_program
 from segops._core.types import Type, find_type
 from segops._frameworks.torch import eager
 
+# By default a call waits for the GPU, so Inductor must leave it out of CUDA graphs. PyTorch has had
+# a tag for that since 2.8.
+TAGS = [
+    getattr(torch.Tag, x)
+    for x in ("pt2_compliant_tag", "cudagraph_unsafe")
+    if hasattr(torch.Tag, x)
+]
+
 library = torch.library.Library("segops", "DEF")
 library.define(
     "call(str source, Tensor?[] arguments, SymInt[] numbers, int[] types, int[] ranks,"
     " SymInt[] sizes) -> Tensor[]",
-    tags=[torch.Tag.pt2_compliant_tag],
+    tags=TAGS,
 )
 library.define(
     "update(str source, Tensor(a!)[] refs, int[] positions, Tensor?[] arguments,"
     " SymInt[] numbers) -> ()",
-    tags=[torch.Tag.pt2_compliant_tag],
+    tags=TAGS,
 )
 
 # Inductor assumes this of every result.
@@ -49,6 +57,11 @@ def update(source: str, positions: Sequence[int], operands: Sequence[Any]) -> No
     numbers = [each for each in operands if not isinstance(each, torch.Tensor)]
     refs = [operands[at] for at in positions]
     torch.ops.segops.update.default(source, refs, list(positions), arguments, numbers)
+
+
+def get_first_tensor(arguments: Sequence[torch.Tensor | None]) -> torch.Tensor:
+    """A call runs on its device."""
+    return next(each for each in arguments if each is not None)
 
 
 def _merge(arguments: Sequence[Any], numbers: Sequence[Any]) -> list[Any]:
@@ -94,7 +107,7 @@ def _fake_call(
     unknown = {size: None for size in sizes if isinstance(size, int) and size < 0}
     unknown = {size: torch.library.get_ctx().new_dynamic_size() for size in unknown}
     remaining = (unknown.get(size, size) if isinstance(size, int) else size for size in sizes)
-    like = next(each for each in arguments if each is not None)
+    like = get_first_tensor(arguments)
     return [
         like.new_empty(
             [next(remaining) for _ in range(rank)], dtype=getattr(torch, Type(element).name)

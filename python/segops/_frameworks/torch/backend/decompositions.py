@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
+from segops._frameworks.torch.backend.steps import is_on_our_device
+
 aten = torch.ops.aten
 
 _MEAN, _MAX = 1, 2
@@ -15,7 +17,7 @@ _MEAN, _MAX = 1, 2
 def _can_decompose(like: Tensor, ids: Tensor, mode: int, is_special: bool) -> bool:
     """A bag and its gradient must agree on this, since the former then saves nothing."""
     is_empty = any(statically_known_true(size == 0) for size in (like.shape[1], ids.shape[0]))
-    return like.is_cpu and mode != _MAX and not is_special and not is_empty
+    return is_on_our_device(like) and mode != _MAX and not is_special and not is_empty
 
 
 def _close(offsets: Tensor, ids: Tensor) -> Tensor:
@@ -103,7 +105,7 @@ def _find_gradient_of_weights(
 
 def _put_where(base: Tensor, mask: Tensor, indices: list[Tensor | None], rows: Tensor) -> object:
     """The gradient of an embedding. PyTorch's own decomposition is as Inductor would lower it."""
-    if not base.is_cpu:
+    if not is_on_our_device(base):
         return NotImplemented
     op = aten._unsafe_masked_index_put_accumulate.default
     return torch._decomp.decomposition_table[op](base, mask, list(indices), rows)

@@ -1,5 +1,6 @@
 """What `torch.compile(model, backend="segops")` calls."""
 
+import functools
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -21,7 +22,7 @@ from segops._frameworks.torch.backend.decompositions import DECOMPOSITIONS
 from segops._frameworks.torch.backend.guards import guard_ids
 from segops._frameworks.torch.backend.regions import Regions
 from segops._frameworks.torch.backend.rewriting import replace
-from segops._frameworks.torch.backend.steps import Left
+from segops._frameworks.torch.backend.steps import Left, takes_cuda
 
 aten = torch.ops.aten
 
@@ -51,9 +52,15 @@ class _Decompositions(dict[Any, Callable[..., Any]]):
         return _Decompositions, ()
 
 
+@functools.cache
+def _hash_package() -> bytes:
+    sources = sorted(Path(__file__).parents[3].rglob("*.py"))
+    return bytes(get_hash_for_files(tuple(map(str, sources))))
+
+
 class _TakeRegions(CustomGraphPass):
-    def __init__(self, explains: bool) -> None:
-        self._explains = explains
+    def __init__(self, explains: bool, on_cuda: bool) -> None:
+        self._explains, self._on_cuda = explains, on_cuda
 
     def __call__(self, graph: Graph) -> None:
         regions, report = Regions(graph), list[str]()
@@ -83,8 +90,7 @@ class _TakeRegions(CustomGraphPass):
 
     def uuid(self) -> bytes | None:
         """None turns Inductor's cache off, since a graph from there has nothing to explain."""
-        sources = sorted(Path(__file__).parents[3].rglob("*.py"))
-        return None if self._explains else get_hash_for_files(tuple(map(str, sources)))
+        return None if self._explains else _hash_package() + bytes([self._on_cuda])
 
 
 def compile_graph(
@@ -95,18 +101,23 @@ def compile_graph(
     options: Mapping[str, Any] | None = None,
     name: str | None = None,
 ) -> Callable[..., Any]:
-    """`mode` and `options` are Inductor's, but for the option "explain"."""
+    """`mode` and `options` are Inductor's, but for the options "explain" and "cuda"."""
     patches = {**list_mode_options(mode or "default"), **(options or {})}
-    ours = _TakeRegions(bool(patches.pop("explain", False)))
+    on_cuda = bool(patches.pop("cuda", False))
+    ours = _TakeRegions(bool(patches.pop("explain", False)), on_cuda)
     theirs = patches.get("joint_custom_pre_pass", config.joint_custom_pre_pass)
     patches["joint_custom_pre_pass"] = [*get_custom_graph_passes(theirs), ours]
     with config.patch(patches):
         decompositions = _Decompositions()
-    compiled: Callable[..., Any] = compile_fx(
-        module,
-        example_inputs,
-        config_patches=patches,
-        decompositions=decompositions,
-        compile_region_name=name,
-    )
+    token = takes_cuda.set(on_cuda)
+    try:
+        compiled: Callable[..., Any] = compile_fx(
+            module,
+            example_inputs,
+            config_patches=patches,
+            decompositions=decompositions,
+            compile_region_name=name,
+        )
+    finally:
+        takes_cuda.reset(token)
     return compiled

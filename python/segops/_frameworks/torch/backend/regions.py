@@ -11,6 +11,7 @@ from segops._frameworks.torch.backend.steps import (
     Left,
     Step,
     estimate_size,
+    get_tensor,
     require_plain,
 )
 
@@ -66,6 +67,8 @@ class Regions:
         for each in node, *node.all_input_nodes:
             if not isinstance(each.meta.get("val"), torch.SymInt | int):
                 require_plain(each)
+                if get_tensor(each).device != get_tensor(node).device:
+                    raise Left("its operands are on several devices")
         step = _READERS[node.target](node, *node.args, **node.kwargs)
         # A later region, as of the backward graph, would find the new values there. A sink stays
         # in its place, but takes its ids from before any copy.

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch.fx import Node
 
-from segops._core.program import compile_main
+from segops._core.program import compile_main, get_target
 from segops._core.sizes import Size
 from segops._frameworks.torch.backend import running
 from segops._frameworks.torch.backend.regions import Region
@@ -102,7 +102,8 @@ def _write(writer: _Writer) -> str:
     token = active.set(writer.scope)
     try:
         source = writer.scope.builder.finish([get_value(writer.compute(writer.region.sink))], ())
-        compile_main(source, "cpu", 0, False)
+        device = get_tensor(writer.region.sink).device
+        compile_main(source, get_target(device.type == "cuda"), device.index or 0, False)
     except (TypeError, ValueError) as error:
         raise Left(f"segops cannot compile it: {error}") from error
     finally:

@@ -14,7 +14,8 @@ from segops._frameworks.torch.operands import ELEMENTS
 # The first three are as for `segops::call`, and the last two describe the result.
 ops.library.define(
     "_region(str source, Tensor?[] arguments, SymInt[] numbers, SymInt[] sizes, ScalarType dtype)"
-    " -> Tensor"
+    " -> Tensor",
+    tags=ops.TAGS,
 )
 
 
@@ -35,9 +36,13 @@ def run(
 
 
 def _fake(
-    _: str, __: object, ___: object, sizes: Sequence[int], dtype: torch.dtype
+    _: str,
+    arguments: Sequence[torch.Tensor | None],
+    __: object,
+    sizes: Sequence[int],
+    dtype: torch.dtype,
 ) -> torch.Tensor:
-    return torch.empty(sizes, dtype=dtype, device="cpu")
+    return ops.get_first_tensor(arguments).new_empty(sizes, dtype=dtype)
 
 
 def _write_call(node: FallbackKernel, write_line: Callable[[str], None]) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from typing import Any, Literal, NamedTuple, Protocol
 
 import torch
@@ -15,6 +16,9 @@ from segops._tracing.symbols import Traced
 
 # What to assume of a size that depends on data, such as the number of edges that a mask keeps.
 _UNKNOWN_SIZE = 2**20
+
+# Whether the graph that is being compiled has the option "cuda".
+takes_cuda = ContextVar("takes_cuda", default=False)
 
 
 class Left(Exception):
@@ -78,11 +82,15 @@ def are_equal(sizes: Sequence[Any], others: Sequence[Any]) -> bool:
     )
 
 
+def is_on_our_device(tensor: torch.Tensor) -> bool:
+    return bool(tensor.is_cpu or (tensor.is_cuda and takes_cuda.get()))
+
+
 def require_plain(node: Node) -> None:
     value = node.meta.get("val")
     if not isinstance(value, torch.Tensor) or value.layout != torch.strided:
         raise Left(f"{node} is not a dense tensor")
-    if not value.is_cpu:
+    if not is_on_our_device(value):
         raise Left(f"{node} is on {value.device}")
     if value.dtype not in ELEMENTS or ELEMENTS[value.dtype] in COMPLEX:
         raise Left(f"{node} holds {value.dtype}")

@@ -56,7 +56,11 @@ CALLS = {
 def test_the_critical_path_is_a_sixteenth_of_the_work(tools, root, tmp_path, rng, name):
     text, operands, results = wrap(CALLS[name](rng))
     code = TASK.sub(HOOKS, tools.lower(text, f"{OPTIONS} threads=64"))
-    flags = ["-O0", "-fsanitize-coverage=bb,no-prune,trace-pc", root / "test/Host/CountingOpenMP.c"]
+    flags = [
+        "-O0",
+        "-fsanitize-coverage=bb,no-prune,trace-pc",
+        root / "test/Target/Host/CountingOpenMP.c",
+    ]
     function = HostFunction(tools, code, results, tmp_path, has_status=True, flags=flags)
     function.bind(*operands)()
     work, path = function.library.countWork, function.library.countCriticalPath

@@ -6,11 +6,15 @@ import subprocess
 OPS = """Const Identity Shape Size Reshape Squeeze StridedSlice Fill ZerosLike OnesLike Pack
 ConcatV2 ExpandDims Cast Mul Neg Relu Sqrt Square GatherV2 Gather UnsortedSegmentSum
 UnsortedSegmentJoin SparseSegmentSum TensorScatterMin ResourceScatterMin SparseSplit
-SparseBincount ReadVariableOp"""
+SparseBincount ReadVariableOp Sum Mean Max All MatMul SegmentSum SegmentMean Unique Where
+SparseReshape SparseFillEmptyRows Tile BroadcastTo Slice Range Select SelectV2 Less BiasAdd
+Assert CheckNumerics Rank DivNoNan"""
 TYPES = """f32 ?xf32 i32 2xi32 ?x3xi64 0xi32 ?xi1 2xui8 ?x!tf_type.string 2xcomplex<f32>
 2x2xf32 1xi64 !tf_type.string"""
 PROPERTIES = ["num_split = 2", "axis = -3", "squeeze_dims = [0]", "squeeze_dims = [5]"]
-PROPERTIES += ["shrink_axis_mask = 1", "new_axis_mask = 1"]
+PROPERTIES += ["shrink_axis_mask = 1", "new_axis_mask = 1", "keep_dims = true"]
+# An op refuses the properties of another, so half of them get none.
+PROPERTIES += [""] * len(PROPERTIES)
 
 
 def make_function(rng):
@@ -30,7 +34,7 @@ def make_function(rng):
 
 
 def test_random_ops(runner, rng):
-    text = "\n// -----\n".join(make_function(rng) for _ in range(1000))
+    text = "\n// -----\n".join(make_function(rng) for _ in range(4000))
     flags = ["--split-input-file", "--segops-import-tf", "--segops-to-loops"]
     command = [runner.with_name("segops-opt"), *flags]
     done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)

@@ -9,12 +9,13 @@
 // DEVICE: error: the CUDA driver finds no device
 // RUN: env SEGOPS_STAND_IN=cuInit=803 %{run} | FileCheck %s --check-prefix=INIT
 // INIT: error: cuInit failed: the stand-in refuses (CUDA error 803)
-// RUN: env SEGOPS_STAND_IN=chip=75 %{run} | FileCheck %s --check-prefix=CHIP
-// CHIP: error: {{.*}} is sm_75, but segops needs sm_80 or later
+// RUN: env SEGOPS_STAND_IN=chip=70 %{run} | FileCheck %s --check-prefix=CHIP
+// CHIP: error: {{.*}} is sm_70, but segops needs sm_75 or later
 // RUN: env SEGOPS_STAND_IN=version=11080 %{run} | FileCheck %s --check-prefix=VERSION
 // VERSION: error: the driver is for CUDA 11.8, but segops needs 12.1 or later
 
 // The stand-in cannot run PTX, and shows its target in the log.
+// RUN: env SEGOPS_STAND_IN=chip=75 %{run} | FileCheck %s --check-prefix=PTX -DCHIP=75
 // RUN: env SEGOPS_STAND_IN=chip=89 %{run} | FileCheck %s --check-prefix=PTX -DCHIP=80
 // RUN: env SEGOPS_STAND_IN=chip=120 %{run} | FileCheck %s --check-prefix=PTX -DCHIP=90
 // PTX: error: cannot load the kernels: cuModuleLoadDataEx failed: {{.*}}: .target sm_[[CHIP]]

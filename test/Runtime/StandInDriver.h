@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef SEGOPS_TEST_UNIT_STANDINDRIVER_H
-#define SEGOPS_TEST_UNIT_STANDINDRIVER_H
+#ifndef SEGOPS_TEST_RUNTIME_STANDINDRIVER_H
+#define SEGOPS_TEST_RUNTIME_STANDINDRIVER_H
 
 #include <cstdint>
 
@@ -19,4 +19,4 @@ const char *standInGetFailed();
 int64_t standInCountLiveObjects();
 }
 
-#endif // SEGOPS_TEST_UNIT_STANDINDRIVER_H
+#endif // SEGOPS_TEST_RUNTIME_STANDINDRIVER_H

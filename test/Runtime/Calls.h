@@ -1,7 +1,7 @@
 //===- Calls.h - Programs and arguments for the tests of calls --*- C++ -*-===//
 
-#ifndef SEGOPS_TEST_UNIT_CALLS_H
-#define SEGOPS_TEST_UNIT_CALLS_H
+#ifndef SEGOPS_TEST_RUNTIME_CALLS_H
+#define SEGOPS_TEST_RUNTIME_CALLS_H
 
 #include "Compiler/Jit.h"
 #include "segops/Pipelines/Pipelines.h"
@@ -109,4 +109,4 @@ protected:
 
 } // namespace mlir::segops::test
 
-#endif // SEGOPS_TEST_UNIT_CALLS_H
+#endif // SEGOPS_TEST_RUNTIME_CALLS_H

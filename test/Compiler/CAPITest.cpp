@@ -1,6 +1,6 @@
 //===- CAPITest.cpp - libsegops, as its callers see it --------------------===//
 
-#include "Errors.h"
+#include "../Runtime/Errors.h"
 
 #include "segops-c/Compiler.h"
 
@@ -113,7 +113,7 @@ TEST_F(CAPI, CallsAModuleOfVersion1OnlyInTheOldWay) {
   };
   function.invokeInto = nullptr;
   const SegopsFunction *functions[] = {&function};
-  SegopsModule old = {1, 1, functions, nullptr};
+  SegopsModule old = {1, 1, functions, nullptr, nullptr};
   EXPECT_EQ(pooling.run(&old), "");
   SegopsTensor result{};
   EXPECT_PRED_FORMAT2(

@@ -1,7 +1,7 @@
 //===- Errors.h - Errors of the C API, as text ------------------*- C++ -*-===//
 
-#ifndef SEGOPS_TEST_UNIT_ERRORS_H
-#define SEGOPS_TEST_UNIT_ERRORS_H
+#ifndef SEGOPS_TEST_RUNTIME_ERRORS_H
+#define SEGOPS_TEST_RUNTIME_ERRORS_H
 
 #include "segops-c/Runtime.h"
 
@@ -16,4 +16,4 @@ inline std::string take(SegopsError *error) {
   return text;
 }
 
-#endif // SEGOPS_TEST_UNIT_ERRORS_H
+#endif // SEGOPS_TEST_RUNTIME_ERRORS_H

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import inputs
-from harness import TOLERANCE, Call, Staged, deviation
+from harness import TOLERANCE, Call, Program, Staged, deviation
+from inputs import ROW_DOTS
 
 # Name: the trace on a device of 2 to 150 multiprocessors, then items, keys, row and key order.
 STRATEGIES = {
@@ -100,8 +101,90 @@ def test_without_vector_atomics(compare, rng, dtype):
     compare(make_sqrt_n(rng, "rows", dtype), "global atomics", "--emulated-chip=80")
 
 
+@pytest.mark.sample
 def test_a_table_past_48_kib(compare, rng):
-    compare(inputs.sqrt_n(rng, 120_011, 170, (96,), "uniform", "f4"), "shared atomics.* 1 copies")
+    compare(inputs.sqrt_n(rng, 120_011, 150, (96,), "uniform", "f4"), "shared atomics.* 1 copies")
+
+
+@pytest.mark.parametrize(("chip", "trace"), [(75, "global"), (80, "global"), (90, "shared")])
+def test_a_table_may_take_what_the_device_has(compare, rng, target, chip, trace):
+    call = inputs.sqrt_n(rng, 13_001, 1500, (32,), "uniform", "f4")
+    compare(call, f"{trace} atomics" if target != "cuda" else None, f"--emulated-chip={chip}")
+
+
+@pytest.mark.parametrize("chip", [75, 90])
+@pytest.mark.parametrize("op", ["scatter_min", "scatter_max"])
+@pytest.mark.parametrize(
+    ("dtype", "name"), [("f2", "rows"), ("V2", "rows"), ("f2", "few-keys-rows")]
+)
+def test_packed_extremes_keep_nan_and_zero(compare, rng, op, dtype, name, chip):
+    ref, indices, updates = make_special_minima(rng, name, [0.0]).operands
+    to_halves = {"f2": lambda x: x.astype("f2"), "V2": lambda x: x.view("V2")[..., 1::2].copy()}[
+        dtype
+    ]
+    sign = 1 if op == "scatter_min" else -1
+    call = Call(op, (to_halves(sign * ref), indices, to_halves(sign * updates)))
+    compare(call, STRATEGIES[name][0], f"--emulated-chip={chip}", exact=True)
+
+
+@pytest.mark.parametrize("op", ["unsorted_segment_min", "unsorted_segment_max"])
+@pytest.mark.parametrize(
+    ("name", "dtype"), [("rows", "f2"), ("few-keys", "f4"), ("scalars-hot", "f8")]
+)
+def test_a_deterministic_extremum_needs_no_sort(runner, tmp_path, on_gpu, rng, op, name, dtype):
+    data, ids, count = inputs.sqrt_n(rng, *STRATEGIES[name][1:], dtype).operands
+    data = np.abs(data) * (1 if op.endswith("min") else -1)
+    for special, share in (np.nan, 0.0003), (0.0, 0.1), (-0.0, 0.1):
+        data[rng.random(data.shape) < share] = special
+    staged = Staged(runner, Call(op, (data, ids, count)), tmp_path)
+    first, again = (staged.run("--trace", "--deterministic", *on_gpu()) for _ in range(2))
+    assert "atomics" in first.stderr
+    # The op leaves open which zero wins, and a NaN's bits.
+    np.testing.assert_array_equal(first.results[0], staged.run("--lowering=portable").results[0])
+    assert again.results[0].tobytes() == first.results[0].tobytes()
+
+
+@pytest.mark.parametrize("strategy", ["global-atomics", "shared-atomics", "ordered"])
+def test_a_strategy_can_be_forced(compare, rng, strategy):
+    call = inputs.sqrt_n(rng, 60_013, 3001, (), "uniform", "f4")
+    text = f'module attributes {{segops.strategy = "{strategy}"}} {{{call.to_mlir()}}}'
+    compare(Program(text, call.operands), strategy.replace("-", " "))
+
+
+@pytest.mark.sample
+@pytest.mark.parametrize(
+    ("count", "order"), [(3001, "uniform"), (70_001, "uniform"), (70_001, "sorted")]
+)
+@pytest.mark.parametrize("bound", [300, 3001])
+def test_sorts_of_one_or_two_digits(compare, rng, count, bound, order):
+    """The last update wins, so the order must be stable."""
+    indices, updates = inputs.keys(rng, count, bound, order), np.arange(count, dtype="f4")
+    compare(
+        Call("scatter_update", (np.zeros(bound, "f4"), indices, updates)), "ordered", exact=True
+    )
+
+
+@pytest.mark.parametrize("kind", ["softmax", "argmin", "var"])
+@pytest.mark.parametrize("row", [(), (4,), (12,)])
+def test_lanes_share_a_narrow_segment(compare, rng, kind, row):
+    compare(inputs.reduction(rng, 5003, 211, row, kind), "ordered")
+
+
+@pytest.mark.parametrize(
+    ("width", "dtype"), [(64, "f4"), (24, "f2"), (6, "f8"), (5, "f4"), (32, "u1")]
+)
+@pytest.mark.parametrize("is_static", [True, False])
+def test_gather(compare, rng, width, dtype, is_static):
+    table, rows = inputs.numbers(rng, (301, width), dtype), inputs.keys(rng, 2003, 301, "uniform")
+    compare(Call("gather", (table, rows), static_width=is_static), exact=True)
+
+
+@pytest.mark.sample
+@pytest.mark.parametrize("width", [1, 3, 8, 64, 300])
+def test_dot_products_of_gathered_rows(compare, rng, width):
+    table = inputs.numbers(rng, (301, width), "f4")
+    rows = [inputs.keys(rng, 1003, 301, "uniform") for _ in range(2)]
+    compare(Program(ROW_DOTS.replace("WIDTH", "?"), (table, *rows)))
 
 
 @pytest.mark.parametrize("make", [inputs.sqrt_n, inputs.scatter_min])
@@ -167,8 +250,8 @@ def test_bincount(compare, rng, trace, bound, batches, dtype, mode):
         ("partition", [1003, 77], 1, 77, "?", False),
         ("partition", [5, 2**62 + 11, 3], 1, 7, "c16", True),
         ("partition", [10**6], 0, 1, "S", True),
-        ("partition", [3, 256], 1, 256, "V2", True),
-        ("radix sort", [3, 1000], 1, 257, "u1", True),
+        ("partition", [3, 512], 1, 512, "V2", True),
+        ("radix sort", [3, 1000], 1, 513, "u1", True),
         ("radix sort", [50] * 17, 8, 3, "S", True),
     ],
 )
@@ -226,6 +309,7 @@ def make_bad_call(rng, kind):
     return call
 
 
+@pytest.mark.sample
 @pytest.mark.parametrize("kind", ["global", "shared", "scatter", "join", "split", "bincount"])
 def test_the_first_bad_item_gives_the_error(runner, wrapper, on_gpu, tmp_path, rng, kind):
     staged = Staged(runner, make_bad_call(rng, kind), tmp_path)

@@ -2,6 +2,7 @@
 
 #include "Runtime/Memory.h"
 #include "Runtime/ABI.h"
+#include "Runtime/Limits.h"
 #include "Runtime/Strides.h"
 
 #include <gtest/gtest.h>

@@ -111,7 +111,7 @@ def test_bad_data_asserts_with_no_options(tools, tmp_path):
 
 
 def test_errors_return_cleanly_under_address_sanitizer(tools, root, tmp_path):
-    folder = root / "test/Host"
+    folder = root / "test/Target/Host"
     layout = DENSE + " allow-return-allocs-from-loops"
     code = tools.lower((folder / "bad-data.mlir").read_text(), layout=layout)
     code = re.sub(r"^(define .*\))", r"\1 sanitize_address", code, flags=re.MULTILINE)

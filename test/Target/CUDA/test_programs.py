@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-FOLDER = Path(__file__).resolve().parents[1] / "Integration"
+FOLDER = Path(__file__).resolve().parents[2] / "Integration"
 RUNS = [
     pytest.param(file, shlex.split(match[1]), id=f"{file.stem}-{number}")
     for file in sorted(FOLDER.glob("*.mlir"))
