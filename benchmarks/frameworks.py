@@ -24,14 +24,8 @@ class Torch(Peer):
     def copy(self, array: Tensor) -> Tensor:
         return array.clone()
 
-    def time_on_device(self, run: Callable[[], Tensor]) -> float:
-        start, stop = (self.xp.cuda.Event(enable_timing=True) for _ in range(2))
+    def wait(self) -> None:
         self.xp.cuda.synchronize()
-        start.record()
-        run()
-        stop.record()
-        stop.synchronize()
-        return float(start.elapsed_time(stop))
 
     def spread(self, keys: Tensor, values: Tensor) -> Tensor:
         return keys.long().reshape(-1, *[1] * (values.ndim - 1)).expand_as(values)
@@ -136,7 +130,7 @@ class Jax(Peer):
         self.jax = importlib.import_module("jax")
         self.jax.config.update("jax_enable_x64", True)
         self.jax.config.update("jax_platforms", "cuda" if on_gpu else "cpu")
-        # Its stream is its own, so no event can be put on it: the clock is the host's.
+        # Its forms wait for their own results.
         self.on_gpu, self.xp = False, self.jax.numpy
 
     def copy(self, array: Tensor) -> Tensor:

@@ -1,113 +1,188 @@
-"""Times the GPU back end beside PyTorch, JAX and CuPy, and prints a Markdown table."""
+"""Times the GPU back end, each of its strategies and its peers, all in one way from Python.
+
+Each time is printed as soon as it is known, so a run that is cut short still tells something.
+"""
 
 import argparse
-import pickle
+import importlib.util
+import os
 import statistics
-import subprocess
 import sys
-import tempfile
-from dataclasses import dataclass
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "utils"))
 
-from gpu_peers import PEERS
-from harness import Call, Staged, deviation
-from workloads import SWEEP, TOLERANCE, WORKLOADS, choose
+import report
+import segops
+from frameworks import GroupedTorch, Inductor, Jax, Torch
+from harness import Array, Call
+from peers import Form, Peer, Tensor, is_right, join_slices
+from workloads import REDUCTIONS, SWEEP, WORKLOADS, choose
 
-ON_GPU = WORKLOADS | {name: SWEEP[name] for name in ("sqrt_n/hot", "sqrt_n/30M-keys")}
+# Strings cannot lie on a GPU in Python. The added shapes are near the strategies' thresholds.
+NEAR_THRESHOLDS = ["hot", "10-keys", "10-keys-wide", "width-33", "width-7-f64", "30M-keys"]
+ON_GPU = {name: make for name, make in WORKLOADS.items() if not name.startswith("join")}
+ON_GPU |= {f"sqrt_n/{name}": SWEEP[f"sqrt_n/{name}"] for name in NEAR_THRESHOLDS}
+ON_GPU |= {name: (SWEEP | REDUCTIONS)[name] for name in ["scatter_min/width-24", "softmax/width-8"]}
+STRATEGIES = ["global-atomics", "shared-atomics", "ordered"]
+# Each with its package. Those that compile come last, since they take seconds for a workload.
+PEERS: dict[str, tuple[type[Peer], str]] = {
+    "PyTorch": (Torch, "torch"),
+    "CSR matrix": (GroupedTorch, "torch"),
+    "CuPy": (Peer, "cupy"),
+    "XLA": (Jax, "jax"),
+    "Inductor": (Inductor, "torch"),
+}
+RUNS = 20
 # The emulator is thousands of times slower than a device.
-EMULATED_SCALE = 0.002
+EMULATED_SCALE = 0.0005
 
 
-@dataclass
-class Row:
-    default: float
-    deterministic: float
-    peers: dict[str, float | None]
-    # Of the operands and the results.
-    size: int
-
-    @property
-    def lead(self) -> float | None:
-        fastest = min(filter(None, self.peers.values()), default=None)
-        return fastest and fastest / self.default
+class Job(NamedTuple):
+    call: Call
+    # As the CPU computes it.
+    expected: list[Array]
+    # By the name of each way to compile it.
+    functions: dict[str, segops.Function]
 
 
-def ask_peer(peer: str, job: Path, emulated: bool) -> float | None:
-    script = Path(__file__).with_name("gpu_peers.py")
-    command = [sys.executable, str(script), peer, str(job), *(["--cpu"] if emulated else [])]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode or not done.stdout.strip():
-        for line in done.stderr.splitlines()[-1:]:
-            print(f"{peer}: {line}", file=sys.stderr)
-        return None
-    return float(done.stdout)
+def flatten(call: Call, results: Tensor, download: Callable[[Tensor], Array]) -> list[Array]:
+    if call.op == "sparse_split":
+        return join_slices(list(map(download, results)))
+    return [download(results)]
 
 
-def measure(runner: Path, name: str, call: Call, emulated: bool) -> Row:
-    target = "--target=cuda-emulated" if emulated else "--target=cuda"
-    with tempfile.TemporaryDirectory() as folder:
-        staged = Staged(runner, call, Path(folder))
-        cpu = staged.run()
-        runs = [staged.run(target, "--benchmark", *flag) for flag in ([], ["--deterministic"])]
-        for run in (cpu, *runs):
-            if run.status:
-                sys.exit(f"{name}: {run.stderr}")
-            if not all(d <= TOLERANCE for d in map(deviation, run.results, cpu.results)):
-                sys.exit(f"{name}: the results of the GPU and of the CPU differ")
-        job = Path(folder) / "job.pickle"
-        job.write_bytes(pickle.dumps((call, cpu.results)))
-        peers = {peer: ask_peer(peer, job, emulated) for peer in PEERS}
-    default, deterministic = (run.figure(r"median (\S+) ms") for run in runs)
-    size = sum(np.asarray(each).nbytes for each in (*call.operands, *cpu.results))
-    return Row(default, deterministic, peers, size)
+def prepare(name: str, is_emulated: bool) -> Job:
+    call = ON_GPU[name](np.random.default_rng(0), EMULATED_SCALE if is_emulated else 1)
+    text = call.to_mlir()
+    sources = {"segops": text}
+    for each in STRATEGIES if call.op != "sparse_split" else []:
+        sources[each] = f'module attributes {{segops.strategy = "{each}"}} {{{text}}}'
+    functions = {
+        way: segops.compile(source, "cuda-emulated" if is_emulated else "cuda").main
+        for way, source in sources.items()
+    }
+    copies = [each if isinstance(each, int) else each.copy() for each in call.operands]
+    return Job(call, flatten(call, segops.compile(text).main(*copies), np.asarray), functions)
 
 
-def show(figure: float | None, unit: str = "") -> str:
-    return "-" if figure is None else f"{figure:.3g}{unit}"
+class Timer:
+    def __init__(self, runs: int) -> None:
+        self.runs = runs
+        self.times: dict[str, dict[str, float]] = {}
+        self.has_failed = False
+
+    def measure(self, peer: Peer, form: Form, call: Call, operands: list[Tensor]) -> float:
+        def time_once() -> float:
+            first = peer.copy(operands[0]) if call.op == "scatter_min" else operands[0]
+            return peer.time(lambda: form(first, *operands[1:]))
+
+        return statistics.median(time_once() for _ in range(self.runs))
+
+    def record(self, name: str, way: str, milliseconds: float) -> None:
+        row = self.times.setdefault(name, {})
+        row[way] = min(milliseconds, row.get(way, np.inf))
+        print(f"{name}, {way}: {milliseconds:.3g} ms", flush=True)
+
+    def time_segops(self, holder: Peer, name: str, job: Job) -> None:
+        """The arrays are those of `holder`, but for a dense shape, which the host reads."""
+        call = job.call
+        at_home = {"sparse_bincount": 2, "sparse_split": 3}.get(call.op)
+        operands = [
+            each if isinstance(each, int) or n == at_home else holder.upload(each)
+            for n, each in enumerate(call.operands)
+        ]
+        for way, function in job.functions.items():
+            found = function(
+                *(
+                    holder.copy(x) if n == 0 and call.op == "scatter_min" else x
+                    for n, x in enumerate(operands)
+                )
+            )
+            if not is_right(flatten(call, found, holder.download), job.expected):
+                print(f"{name}, {way}: WRONG", flush=True)
+                self.has_failed = True
+                continue
+            self.record(name, way, self.measure(holder, function, call, operands))
+        with segops.defer_errors():
+            self.record(
+                name, "deferred", self.measure(holder, job.functions["segops"], call, operands)
+            )
+        segops.check_errors()
+
+    def time_peer(self, peer: Peer, way: str, name: str, job: Job) -> None:
+        """A form that fails or gives another answer is named, and left out."""
+        call = job.call
+        for number, plain in enumerate(peer.forms(call)):
+            try:
+                form, operands = peer.compile(plain, call), peer.upload_operands(call)
+                first = peer.copy(operands[0]) if call.op == "scatter_min" else operands[0]
+                if not is_right(peer.flatten(call, form(first, *operands[1:])), job.expected):
+                    raise ValueError("its answer is another")
+                self.record(name, way, self.measure(peer, form, call, operands))
+            except (RuntimeError, TypeError, ValueError) as error:
+                print(f"{name}, {way}: form {number} is left out: {error}", flush=True)
 
 
-def report_targets(rows: dict[str, Row], bandwidth: float | None) -> None:
-    def line(text: str, figure: float, least: float = 0, most: float = np.inf) -> None:
-        print(f"- {text}: {figure:.3g}, {'met' if least <= figure <= most else 'MISSED'}")
+def print_table(times: dict[str, dict[str, float]], peers: list[str]) -> None:
+    """A CSR matrix is grouped beforehand, so it is shown but is no part of the lead."""
+    ways = ["segops", "deferred", *STRATEGIES, *peers]
+    leads = {
+        name: min(row[each] for each in others) / row["segops"]
+        for name, row in times.items()
+        if "segops" in row and (others := row.keys() & peers - {"CSR matrix"})
+    }
+    cells = (
+        [name, *(report.show(row.get(way)) for way in ways), report.show(leads.get(name))]
+        for name, row in times.items()
+    )
+    print(f"\nMedians, in milliseconds. The lead is {report.summarise(leads.values())}.\n")
+    print(report.format_table(["workload", *ways, "lead"], cells), flush=True)
 
-    print("\nTargets, for an H100:\n")
-    if leads := [row.lead for row in rows.values() if row.lead]:
-        line("Least lead over the fastest peer, above 1", min(leads), least=1)
-        line("Geometric mean of the leads, 2 or more", statistics.geometric_mean(leads), least=2)
-    wide, hot = rows.get("sqrt_n/wide"), rows.get("sqrt_n/hot")
-    if wide and bandwidth:
-        share = wide.size / wide.default / 1e6 / bandwidth
-        line(f"Wide rows, as a share of a copy's {bandwidth:.0f} GB/s, 0.6 or more", share, 0.6)
-    if wide and hot:
-        line("One hot key over uniform keys, 2 or less", hot.default / wide.default, most=2)
-    worst = max(rows, key=lambda name: rows[name].deterministic / rows[name].default)
-    ratio = rows[worst].deterministic / rows[worst].default
-    line(f"Deterministic over default at worst ({worst}), 2 or less", ratio, most=2)
+
+def print_bandwidth(holder: Peer, timer: Timer, job: Job) -> None:
+    rows = holder.upload(np.asarray(job.call.operands[0]))
+    copy = statistics.median(holder.time(lambda: holder.copy(rows)) for _ in range(timer.runs))
+    moved = sum(np.asarray(each).nbytes for each in (*job.call.operands, *job.expected))
+    share = moved / timer.times["sqrt_n/wide"]["segops"] / (2 * rows.nbytes / copy)
+    print(f"sqrt_n/wide moves its bytes at {share:.0%} of the rate of a copy", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runner", type=Path, required=True, help="the segops-run to use")
     parser.add_argument("--emulated", action="store_true", help="only try it out, with no GPU")
     parser.add_argument("names", nargs="*", help="only workloads whose name has one of these")
     options = parser.parse_args()
     chosen = choose(parser, options.names, ON_GPU)
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    peers = [name for name, (_, package) in PEERS.items() if importlib.util.find_spec(package)]
+    if not peers:
+        sys.exit("this needs PyTorch, CuPy or JAX")
+    print("Not installed:", ", ".join(PEERS.keys() - peers) or "no peer")
     if options.emulated:
-        print("EMULATED, on small inputs: these times say nothing about a GPU.\n")
-    columns = ["workload", "segops", "deterministic", *PEERS, "lead"]
-    print("Times are medians, in milliseconds.\n")
-    print("|", " | ".join(columns), "|\n|---|" + "--:|" * (len(columns) - 1))
-    rows = {}
-    for name in chosen:
-        call = ON_GPU[name](np.random.default_rng(0), EMULATED_SCALE if options.emulated else 1)
-        row = rows[name] = measure(options.runner, name, call, options.emulated)
-        times = map(show, [row.default, row.deterministic, *row.peers.values()])
-        print("|", " | ".join([name, *times, show(row.lead, "x")]), "|", flush=True)
-    report_targets(rows, ask_peer("PyTorch", Path("no job"), options.emulated))
+        print("EMULATED, on small inputs: these times say nothing about a GPU.")
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        prepared = threads.map(lambda name: prepare(name, options.emulated), chosen)
+        jobs = dict(zip(chosen, prepared, strict=True))
+
+    timer, holder = Timer(1 if options.emulated else RUNS), PEERS[peers[0]][0](not options.emulated)
+    for name, job in jobs.items():
+        # JAX's arrays cannot be updated.
+        if job.call.op != "scatter_min" or not isinstance(holder, Jax):
+            timer.time_segops(holder, name, job)
+    if "segops" in timer.times.get("sqrt_n/wide", ()):
+        print_bandwidth(holder, timer, jobs["sqrt_n/wide"])
+    for number, way in enumerate(peers, 1):
+        peer = PEERS[way][0](not options.emulated)
+        for name, job in jobs.items():
+            timer.time_peer(peer, way, name, job)
+        print_table(timer.times, peers[:number])
+    sys.exit(timer.has_failed)
 
 
 if __name__ == "__main__":

@@ -59,20 +59,17 @@ class Peer:
     def copy(self, array: Tensor) -> Tensor:
         return array.copy()
 
-    def time_on_device(self, run: Callable[[], Tensor]) -> float:
-        start, stop = self.xp.cuda.Event(), self.xp.cuda.Event()
+    def wait(self) -> None:
+        """For the GPU."""
         self.xp.cuda.Device().synchronize()
-        start.record()
-        run()
-        stop.record()
-        stop.synchronize()
-        return float(self.xp.cuda.get_elapsed_time(start, stop))
 
     def time(self, run: Callable[[], Tensor]) -> float:
-        if self.on_gpu:
-            return self.time_on_device(run)
+        """The milliseconds from an idle device until it is idle again."""
+        wait = self.wait if self.on_gpu else lambda: None
+        wait()
         start = time.perf_counter()
         run()
+        wait()
         return (time.perf_counter() - start) * 1e3
 
     def add_at(self, shape: tuple[int, ...], keys: Tensor, values: Tensor) -> Tensor:

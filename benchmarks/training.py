@@ -45,12 +45,20 @@ class Cost(NamedTuple):
 
 # Those of this process, which has one model.
 _step: Callable[[], list[torch.Tensor]]
+_device = "cpu"
 _resident_at_start = 0
 
 
-def _start(name: str, way: str, cache: str) -> tuple[float, list[Array]] | None:
+def _take_step(module: torch.nn.Module, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
+    found = train(module, inputs)
+    if _device == "cuda":
+        torch.cuda.synchronize()
+    return found
+
+
+def _start(name: str, way: str, cache: str, device: str) -> tuple[float, list[Array]] | None:
     """Takes a first step with nothing cached. Returns its seconds, the loss and the gradients."""
-    global _step, _resident_at_start
+    global _step, _device, _resident_at_start
     os.environ.update(TORCHINDUCTOR_CACHE_DIR=f"{cache}/{way}", SEGOPS_CACHE_DIR="")
     warnings.filterwarnings("ignore", "Sparse")
     torch.manual_seed(0)
@@ -58,18 +66,27 @@ def _start(name: str, way: str, cache: str) -> tuple[float, list[Array]] | None:
     if way == "prebuilt CSR" and not model.takes_csr:
         return None
     inputs = model.get_csr_inputs() if way == "prebuilt CSR" else model.inputs
-    module = torch.compile(model.module, backend=BACKENDS[way]) if way in BACKENDS else model.module
-    _step, _resident_at_start = partial(train, module, inputs), get_resident_bytes("VmRSS")
+    module, _device = model.module.to(device), device
+    if way in BACKENDS:
+        options = {"cuda": True} if way == "segops" else None
+        module = torch.compile(module, backend=BACKENDS[way], options=options)
+    _step = partial(_take_step, module, [each.to(device) for each in inputs])
+    _resident_at_start = get_resident_bytes("VmRSS")
     begin = time.perf_counter()
     loss, *gradients = _step()
     seconds = time.perf_counter() - begin
     # A layer that caches has another graph from its second step on.
     _step()
-    return seconds, [loss.numpy(), torch.cat([each.flatten() for each in gradients]).numpy()]
+    return seconds, [
+        x.cpu().numpy() for x in (loss, torch.cat([each.flatten() for each in gradients]))
+    ]
 
 
 def _forget_peak() -> None:
     """What compiling and the first answers took is no part of a step."""
+    if _device == "cuda":
+        torch.cuda.reset_peak_memory_stats()
+        return
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
 
@@ -83,16 +100,19 @@ def _time_round() -> list[float]:
 
 
 def _find_peak() -> int:
+    if _device == "cuda":
+        return int(torch.cuda.max_memory_allocated())
     return get_resident_bytes("VmHWM") - _resident_at_start
 
 
-def compare(name: str) -> dict[str, Cost]:
+def compare(name: str, device: str) -> dict[str, Cost]:
     with ExitStack() as stack:
         cache = stack.enter_context(tempfile.TemporaryDirectory())
         running, first_steps, answers = {}, {}, {}
         for way in [*PEERS, "segops"]:
             process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-            if started := stack.enter_context(process).submit(_start, name, way, cache).result():
+            stack.enter_context(process)
+            if started := process.submit(_start, name, way, cache, device).result():
                 running[way], (first_steps[way], answers[way]) = process, started
                 process.submit(_forget_peak).result()
         if not all(x <= TOLERANCE for x in map(deviation, answers["segops"], answers["eager"])):
@@ -139,12 +159,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="only models whose name has one of these")
     parser.add_argument("--others", action="store_true", help="time a dozen other layers instead")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--out", type=Path, help="a folder for the tables and the chart")
     options = parser.parse_args()
     rows = {}
     for name in choose(parser, options.names, OTHER_MODELS if options.others else MODELS):
-        rows[name] = compare(name)
-        print("{}: {:.2f}x {}".format(name, *find_lead(rows[name])), file=sys.stderr, flush=True)
+        rows[name] = compare(name, options.device)
+        steps = ", ".join(f"{way} {cost.step_ms:.3g} ms" for way, cost in rows[name].items())
+        print(f"{name}: {steps}", file=sys.stderr, flush=True)
     text = format_tables(rows)
     print(text)
     if options.out:
