@@ -135,7 +135,7 @@ def print_table(times: dict[str, dict[str, float]], peers: list[str]) -> None:
     leads = {
         name: min(row[each] for each in others) / row["segops"]
         for name, row in times.items()
-        if "segops" in row and (others := row.keys() & peers - {"CSR matrix"})
+        if "segops" in row and (others := (row.keys() & peers) - {"CSR matrix"})
     }
     cells = (
         [name, *(report.show(row.get(way)) for way in ways), report.show(leads.get(name))]

@@ -32,7 +32,8 @@ static std::string readFile(const std::string &path) {
 }
 
 /// The number after `label`, unless it is negative.
-static std::optional<int64_t> findNumber(const std::string &text, const char *label = "") {
+static std::optional<int64_t> findNumber(const std::string &text,
+                                         const char *label = "") {
   size_t found = text.find(label);
   if (found == text.npos)
     return std::nullopt;
@@ -44,15 +45,21 @@ static std::optional<int64_t> findNumber(const std::string &text, const char *la
 
 /// The least that `read` gives for the folder of any group that holds the
 /// process. Version 1 has a hierarchy for each `controller`.
-static int64_t findLeast(const std::string &root, const std::string &controller,
-                         const std::function<int64_t(const std::string &)> &read) {
+static int64_t
+findLeast(const std::string &root, const std::string &controller,
+          const std::function<int64_t(const std::string &)> &read) {
   std::string groups = readFile(root + "/proc/self/cgroup");
   int64_t least = kUnlimited;
   auto climb = [&](const std::string &mount, size_t line) {
-    // A container may see its group under the host's name, but mounted at the top.
+    // A container may see its group under the host's name, but mounted at the
+    // top.
     size_t start = line == groups.npos ? line : groups.find('/', line);
-    std::string path = start == groups.npos ? "" : groups.substr(start, groups.find('\n', start) - start);
-    for (path += '/'; !path.empty(); path.erase(path.rfind('/', path.size() - 2) + 1)) {
+    std::string path =
+        start == groups.npos
+            ? ""
+            : groups.substr(start, groups.find('\n', start) - start);
+    for (path += '/'; !path.empty();
+         path.erase(path.rfind('/', path.size() - 2) + 1)) {
       least = std::min(least, read(mount + path));
       if (path.size() == 1)
         break;
@@ -60,42 +67,54 @@ static int64_t findLeast(const std::string &root, const std::string &controller,
   };
   climb(root + "/sys/fs/cgroup", groups.find("\n0::"));
   climb(root + "/sys/fs/cgroup/" + controller,
-        std::min({groups.find(":" + controller + ":"), groups.find(":" + controller + ","), groups.find("," + controller + ":")}));
+        std::min({groups.find(":" + controller + ":"),
+                  groups.find(":" + controller + ","),
+                  groups.find("," + controller + ":")}));
   return least;
 }
 
-static int64_t readMemInfo(const std::string &root, const char *memory, const char *swap) {
+static int64_t readMemInfo(const std::string &root, const char *memory,
+                           const char *swap) {
   std::string text = readFile(root + "/proc/meminfo");
   std::optional<int64_t> kilobytes = findNumber(text, memory);
-  return kilobytes ? (*kilobytes + findNumber(text, swap).value_or(0)) << 10 : kUnlimited;
+  return kilobytes ? (*kilobytes + findNumber(text, swap).value_or(0)) << 10
+                   : kUnlimited;
 }
 
 static int64_t readMemoryLimit(const std::string &folder) {
-  return findNumber(readFile(folder + "memory.max") + readFile(folder + "memory.limit_in_bytes")).value_or(kUnlimited);
+  return findNumber(readFile(folder + "memory.max") +
+                    readFile(folder + "memory.limit_in_bytes"))
+      .value_or(kUnlimited);
 }
 
 int64_t runtime::getMemoryLimit(const std::string &root) {
-  return std::min(readMemInfo(root, "MemTotal:", "SwapTotal:"), findLeast(root, "memory", readMemoryLimit));
+  return std::min(readMemInfo(root, "MemTotal:", "SwapTotal:"),
+                  findLeast(root, "memory", readMemoryLimit));
 }
 
 int64_t runtime::getAvailableMemory(const std::string &root) {
   // Cached files count against a limit too, but make way.
   auto readRoom = [](const std::string &folder) {
     std::string usage = readFile(folder + "memory.stat");
-    return readMemoryLimit(folder) - findNumber(usage, "\nanon ").value_or(findNumber(usage, "\ntotal_rss ").value_or(0));
+    return readMemoryLimit(folder) -
+           findNumber(usage, "\nanon ")
+               .value_or(findNumber(usage, "\ntotal_rss ").value_or(0));
   };
-  return std::min(readMemInfo(root, "MemAvailable:", "SwapFree:"), findLeast(root, "memory", readRoom));
+  return std::min(readMemInfo(root, "MemAvailable:", "SwapFree:"),
+                  findLeast(root, "memory", readRoom));
 }
 
 int64_t runtime::getCPUQuota(const std::string &root) {
   return findLeast(root, "cpu", [](const std::string &folder) {
     std::string both = readFile(folder + "cpu.max");
-    std::optional<int64_t> quota = findNumber(both), period = findNumber(both, " ");
+    std::optional<int64_t> quota = findNumber(both),
+                           period = findNumber(both, " ");
     if (!period) {
       quota = findNumber(readFile(folder + "cpu.cfs_quota_us"));
       period = findNumber(readFile(folder + "cpu.cfs_period_us"));
     }
-    return quota && period && *period > 0 ? (*quota - 1) / *period + 1 : kUnlimited;
+    return quota && period && *period > 0 ? (*quota - 1) / *period + 1
+                                          : kUnlimited;
   });
 }
 
@@ -106,7 +125,9 @@ static Function *findInOpenMP(const char *name) {
 
 /// Adds OpenMP's places, if it is loaded and binds its threads to them.
 static void addPlaces(cpu_set_t &cpus) {
-  static const bool mayBind = std::getenv("OMP_PROC_BIND") || std::getenv("OMP_PLACES") || std::getenv("GOMP_CPU_AFFINITY");
+  static const bool mayBind = std::getenv("OMP_PROC_BIND") ||
+                              std::getenv("OMP_PLACES") ||
+                              std::getenv("GOMP_CPU_AFFINITY");
   if (!mayBind)
     return;
   auto *countPlaces = findInOpenMP<int()>("omp_get_num_places");
@@ -139,8 +160,11 @@ int runtime::countDefaultThreads(const cpu_set_t &cpus) {
   }();
   // The quota takes several files to read, so it may be a second old.
   static std::atomic<int64_t> quota = kUnlimited, readAt = -1;
-  int64_t now = std::chrono::floor<std::chrono::seconds>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  int64_t now = std::chrono::floor<std::chrono::seconds>(
+                    std::chrono::steady_clock::now().time_since_epoch())
+                    .count();
   if (readAt.exchange(now) != now)
     quota = getCPUQuota();
-  return static_cast<int>(std::max<int64_t>(1, std::min<int64_t>({CPU_COUNT(&cpus), asked, quota})));
+  return static_cast<int>(std::max<int64_t>(
+      1, std::min<int64_t>({CPU_COUNT(&cpus), asked, quota})));
 }

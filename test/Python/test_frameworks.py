@@ -33,13 +33,12 @@ def addresses(monkeypatch):
             self.__dlpack__ = lambda **_: capsule
             self.__dlpack_device__ = lambda: (1, 0)
 
-    def spy(kernel, stream, first, *others):
+    def spy(kernel, where, first, *others):
         array = np.from_dlpack(Spy(first))
         found.append(array.ctypes.data)
-        return call(kernel, stream, array, *others)
+        return call(kernel, where, array, *others)
 
-    for method in "call", "call_in_torch":
-        monkeypatch.setattr(program.Compiled, method, spy)
+    monkeypatch.setattr(program.Compiled, "call", spy)
     return found
 
 

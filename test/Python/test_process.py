@@ -21,6 +21,12 @@ PRELUDE = """
 NUM_CPUS = len(os.sched_getaffinity(0))
 
 
+@pytest.fixture(autouse=True)
+def default_threads(monkeypatch):
+    """A cluster of Dask's sets this variable in the process that starts it."""
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+
+
 @pytest.mark.parametrize("work", ["pool()", "pool(); data = data[..., None]", "update()"])
 def test_python_may_exit_during_a_call(python, work):
     """The second of these keeps compiling, and the third calls back into Python."""

@@ -78,8 +78,18 @@ def test_only_the_named_rows_of_a_variable_are_touched(mode, monkeypatch):
     assert table.sparse_read(8).numpy().tolist() == [5, 5]
 
 
+def test_numpy_updates_take_the_type_of_a_variable():
+    counts, weights = tf.Variable([1, 2]), tf.Variable([1.0, 2.0])
+    assert segops.scatter_add(counts, [1], np.array([5], np.int64)).numpy().tolist() == [1, 7]
+    assert segops.scatter_add(weights, [0], np.float64(0.5)).numpy().tolist() == [1.5, 2]
+    for misfit in np.array([0.5]), np.array([2**40]):
+        with pytest.raises((TypeError, ValueError), match="updates"):
+            segops.scatter_add(counts, [1], misfit)
+
+
 def test_one_bfloat16_as_updates():
     ref = tf.Variable(tf.cast([2, 2], tf.bfloat16))
+    segops.scatter_min(ref, [0], np.array([3], tf.bfloat16.as_numpy_dtype))
     segops.scatter_min(ref, [1], tf.constant(1, tf.bfloat16))
     assert segops.scatter_max(ref.numpy(), [1], tf.constant(1.5, tf.bfloat16)).tolist() == [2, 1.5]
 

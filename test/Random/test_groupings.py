@@ -113,7 +113,8 @@ def test_wide_reductions_share_one_grouping(run, rng, path, bound, order, is_sha
     rows, ids = inputs.keys(rng, 3000, 100, "uniform"), inputs.keys(rng, 3000, bound, order)
     ids[::17] = -1
     outcome = run(Program(THREE_REDUCTIONS, (table, rows, ids, bound), 3), *path)
-    if path != ("--lowering=portable",):
-        assert outcome.stderr.count("remark: offsets: ") == 3 * is_shared, outcome.stderr
+    # Only the tuned CPU path shares a grouping.
+    expected = 3 if is_shared and path == () else 0
+    assert outcome.stderr.count("remark: offsets: ") == expected, outcome.stderr
     for kind, found in zip(["mean", "var", "max"], outcome.results, strict=True):
         oracle.assert_close(found, oracle.reduce(kind, table[rows], ids, bound, fill=0))

@@ -88,7 +88,7 @@ static Result forward(Parameters... arguments) {
 // An indirect function can be a template's instance and have a name in C.
 #define SEGOPS_EXPORT(name, symbol, ...)                                       \
   extern "C" decltype(Driver::name.function) name##Resolver() {                \
-    return forward<&Driver::name __VA_OPT__(, ) __VA_ARGS__>;                                \
+    return forward<&Driver::name __VA_OPT__(, ) __VA_ARGS__>;                  \
   }                                                                            \
   extern "C" Result symbol(__VA_ARGS__)                                        \
       __attribute__((ifunc(#name "Resolver")));

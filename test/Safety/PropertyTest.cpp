@@ -42,6 +42,8 @@ protected:
   JitFunction compile(const CodeOptions &options) {
     DialectRegistry registry;
     registerDialects(registry);
+    registerStableHLOStubs(registry);
+    registerTensorFlowStubs(registry);
     MLIRContext context(registry, MLIRContext::Threading::DISABLED);
     auto module = parseSourceFile<ModuleOp>(
         SEGOPS_PROGRAMS + std::string(GetParam().file), &context);

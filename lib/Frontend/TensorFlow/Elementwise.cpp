@@ -21,71 +21,77 @@ struct Spelling {
 };
 } // namespace
 
-static constexpr Spelling kSpellings[] = {
-{"Abs", 1, "abs"},
-{"Add", 2, "add"},
-{"AddV2", 2, "add"},
-{"BiasAdd", 2, "add"},
-{"Cast", 1},
-{"Div", 2, "divide"},
-{"DivNoNan", 2},
-{"Equal", 2, "EQ"},
-{"Exp", 1, "exponential"},
-{"Greater", 2, "GT"},
-{"GreaterEqual", 2, "GE"},
-{"IsFinite", 1, "is_finite"},
-{"Less", 2, "LT"},
-{"LessEqual", 2, "LE"},
-{"Log", 1, "log"},
-{"Log1p", 1, "log_plus_one"},
-{"LogicalAnd", 2, "and"},
-{"LogicalNot", 1, "not"},
-{"LogicalOr", 2, "or"},
-{"Maximum", 2, "maximum"},
-{"Minimum", 2, "minimum"},
-{"Mul", 2, "multiply"},
-{"Neg", 1, "negate"},
-{"NotEqual", 2, "NE"},
-{"Pow", 2, "power"},
-{"RealDiv", 2, "divide"},
-{"Reciprocal", 1},
-{"Relu", 1},
-{"Rsqrt", 1, "rsqrt"},
-{"Select", 3},
-{"SelectV2", 3},
-{"Sigmoid", 1, "logistic"},
-{"Sqrt", 1, "sqrt"},
-{"Square", 1, "chlo.square"},
-{"Sub", 2, "subtract"},
-{"Tanh", 1, "tanh"}};
+static constexpr Spelling kSpellings[] = {{"Abs", 1, "abs"},
+                                          {"Add", 2, "add"},
+                                          {"AddV2", 2, "add"},
+                                          {"BiasAdd", 2, "add"},
+                                          {"Cast", 1},
+                                          {"Div", 2, "divide"},
+                                          {"DivNoNan", 2},
+                                          {"Equal", 2, "EQ"},
+                                          {"Exp", 1, "exponential"},
+                                          {"Greater", 2, "GT"},
+                                          {"GreaterEqual", 2, "GE"},
+                                          {"IsFinite", 1, "is_finite"},
+                                          {"Less", 2, "LT"},
+                                          {"LessEqual", 2, "LE"},
+                                          {"Log", 1, "log"},
+                                          {"Log1p", 1, "log_plus_one"},
+                                          {"LogicalAnd", 2, "and"},
+                                          {"LogicalNot", 1, "not"},
+                                          {"LogicalOr", 2, "or"},
+                                          {"Maximum", 2, "maximum"},
+                                          {"Minimum", 2, "minimum"},
+                                          {"Mul", 2, "multiply"},
+                                          {"Neg", 1, "negate"},
+                                          {"NotEqual", 2, "NE"},
+                                          {"Pow", 2, "power"},
+                                          {"RealDiv", 2, "divide"},
+                                          {"Reciprocal", 1},
+                                          {"Relu", 1},
+                                          {"Rsqrt", 1, "rsqrt"},
+                                          {"Select", 3},
+                                          {"SelectV2", 3},
+                                          {"Sigmoid", 1, "logistic"},
+                                          {"Sqrt", 1, "sqrt"},
+                                          {"Square", 1, "chlo.square"},
+                                          {"Sub", 2, "subtract"},
+                                          {"Tanh", 1, "tanh"}};
 
 static const Spelling *findSpelling(StringRef name) {
-  const Spelling *found = llvm::find_if(kSpellings, [&](const Spelling &each) { return each.name == name; });
+  const Spelling *found = llvm::find_if(
+      kSpellings, [&](const Spelling &each) { return each.name == name; });
   return found == std::end(kSpellings) ? nullptr : found;
 }
 
 /// Null if segops lacks the op for these types.
 static Value emitElement(Node &node, ValueRange x) {
   Emitter &e = node.e;
-  auto types = llvm::map_to_vector(node.operands, [](Value each) { return getElementTypeOrSelf(each); });
+  auto types = llvm::map_to_vector(
+      node.operands, [](Value each) { return getElementTypeOrSelf(each); });
   Type element = types.back();
   if (x.size() == 3)
-    return types[0].isInteger(1) && types[1] == element ? emitSelect({&e, x[0]}, x[1], x[2]) : nullptr;
+    return types[0].isInteger(1) && types[1] == element
+               ? emitSelect({&e, x[0]}, x[1], x[2])
+               : nullptr;
   if (node.name == "Cast")
     return emitConversion(e, x[0], element, getResultElement(node));
   StringRef operation = findSpelling(node.name)->operation;
   // TensorFlow makes an error of an integer's division by zero.
-  bool divides = operation == "divide" || node.name == "DivNoNan" || node.name == "Reciprocal";
+  bool divides = operation == "divide" || node.name == "DivNoNan" ||
+                 node.name == "Reciprocal";
   if (types[0] != element || (divides && !isa<FloatType>(element)))
     return nullptr;
   if (!operation.empty())
-    return isArithmetic(operation) ? emitArithmetic(e, operation, element, x) : emitComparison(e, operation, element, x);
+    return isArithmetic(operation) ? emitArithmetic(e, operation, element, x)
+                                   : emitComparison(e, operation, element, x);
   Value zero = e.constant(x[0].getType(), 0);
   if (node.name == "Relu")
     return emitArithmetic(e, "maximum", element, {x[0], zero});
   if (node.name == "Reciprocal")
     return emitArithmetic(e, "divide", element, {e.constant(element, 1), x[0]});
-  return emitSelect({&e, emitComparison(e, "EQ", element, {x[1], zero})}, zero, emitArithmetic(e, "divide", element, x));
+  return emitSelect({&e, emitComparison(e, "EQ", element, {x[1], zero})}, zero,
+                    emitArithmetic(e, "divide", element, x));
 }
 
 /// The size of each dimension of the result, which it asserts the operands to
@@ -106,7 +112,8 @@ static SmallVector<Index> emitShape(Emitter &e, ArrayRef<Value> operands,
                                          : e.select(size == 1, own, size);
       for (Index each : {size, own})
         if (each.value != larger.value)
-          require(e.select(each == 1, larger, each) == larger, "the operands' sizes do not broadcast");
+          require(e.select(each == 1, larger, each) == larger,
+                  "the operands' sizes do not broadcast");
       size = larger;
     }
   return sizes;
@@ -135,7 +142,8 @@ static AffineMap findMap(Emitter &e, Value operand, ArrayRef<Value> operands,
 }
 
 /// The element at `point` of a tensor that has no map.
-static Value emitBroadcastRead(Emitter &e, Value tensor, ArrayRef<Index> sizes, ArrayRef<Index> point) {
+static Value emitBroadcastRead(Emitter &e, Value tensor, ArrayRef<Index> sizes,
+                               ArrayRef<Index> point) {
   Values indices;
   for (auto [size, at] : llvm::zip_equal(sizes, point.take_back(sizes.size())))
     indices.push_back(e.select(size == 1, 0, at));
@@ -146,15 +154,20 @@ static Value emitBroadcastRead(Emitter &e, Value tensor, ArrayRef<Index> sizes, 
 
 static LogicalResult checkAttributes(Node &node) {
   Emitter &e = node.e;
-  if (Attribute format = node.name == "BiasAdd" ? node.getAttribute("data_format") : nullptr;
+  if (Attribute format =
+          node.name == "BiasAdd" ? node.getAttribute("data_format") : nullptr;
       format && format != e.getStringAttr("NHWC"))
     return node.refuse() << "its data_format must be NHWC";
-  if (node.name.ends_with("Equal") && node.getAttribute("incompatible_shape_error") == e.getBoolAttr(false))
+  if (node.name.ends_with("Equal") &&
+      node.getAttribute("incompatible_shape_error") == e.getBoolAttr(false))
     return node.refuse() << "its incompatible_shape_error must be true";
-  Type from = getElementTypeOrSelf(node.operands[0]), to = getResultElement(node);
+  Type from = getElementTypeOrSelf(node.operands[0]),
+       to = getResultElement(node);
   // Only floats have bits to cut off.
-  if (node.name == "Cast" && getFlag(node, "Truncate") && !from.isInteger() && !to.isInteger() && from != to)
-    return node.refuse() << "segops rounds floats, so its Truncate must be false";
+  if (node.name == "Cast" && getFlag(node, "Truncate") && !from.isInteger() &&
+      !to.isInteger() && from != to)
+    return node.refuse()
+           << "segops rounds floats, so its Truncate must be false";
   return checkNumbers(node);
 }
 
@@ -182,16 +195,24 @@ static Results importElementwise(Node &node) {
     if (maps.emplace_back(findMap(e, operand, operands, rank)))
       reads.push_back({tensors.back(), maps.back()});
   }
-  Value result = emitPointwise(e, reads, getResultElement(node), sizes, [&](ValueRange read, ArrayRef<Index> point) {
+  Value result = emitPointwise(
+      e, reads, getResultElement(node), sizes,
+      [&](ValueRange read, ArrayRef<Index> point) {
         Values scalars;
         auto next = read.begin();
         for (auto [tensor, own, map] : llvm::zip_equal(tensors, ownSizes, maps))
-          scalars.push_back(map ? *next++ : emitBroadcastRead(e, tensor, own, point));
+          scalars.push_back(map ? *next++
+                                : emitBroadcastRead(e, tensor, own, point));
         Value element = emitElement(node, scalars);
-        return element && element.getType() == getSignless(getResultElement(node)) ? element : nullptr;
+        return element &&
+                       element.getType() == getSignless(getResultElement(node))
+                   ? element
+                   : nullptr;
       });
   if (!result)
-    return node.refuse() << "it is not supported for " << getElementTypeOrSelf(operands[0]) << " to " << getResultElement(node);
+    return node.refuse() << "it is not supported for "
+                         << getElementTypeOrSelf(operands[0]) << " to "
+                         << getResultElement(node);
   return Values{result};
 }
 

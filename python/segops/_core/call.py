@@ -9,7 +9,7 @@ import numpy as np
 from segops import _native
 from segops._core import strings
 from segops._core.arrays import JAX, NUMPY, TORCH, Operand, get_kind, is_string
-from segops._core.types import Tensor, Type
+from segops._core.types import Tensor, Type, find_type
 
 ON_HOST = _native.Environment()
 IN_TORCH = _native.Environment(prefers_torch_threads=True)
@@ -63,18 +63,25 @@ def convert_literal(value: Tensor, parameter: Parameter, arguments: Sequence[Any
     if wanted is None or (wanted is Type.float64 and array.dtype.kind == "c"):
         return NUMPY.export(array, name, False, 0, False)
     # NumPy makes floats or objects of integers that it cannot hold.
-    found = array.dtype.kind
-    if found in "fO" and all(isinstance(each, int) for each in np.array(value, object).flat):
+    found = "f" if find_type(array.dtype) is Type.bfloat16 else array.dtype.kind
+    if (
+        is_literal(value)
+        and found in "fO"
+        and all(isinstance(each, int) for each in np.array(value, object).flat)
+    ):
         found = "i"
     allowed = {"b": "b", "i": "biu", "u": "biu", "c": "biufc"}.get(wanted.dtype.kind, "biuf")
     if array.size and found not in allowed:
         raise TypeError(f"{name} must hold {wanted.name}, but holds {array.dtype}")
     try:
         with np.errstate(over="raise"):
-            array = np.array(value, wanted.dtype)
+            converted = np.asarray(value, wanted.dtype)
     except (OverflowError, FloatingPointError) as error:
         raise ValueError(f"{name} does not fit in {wanted.name}: {error}") from None
-    return NUMPY.export(array, name, False, 0, False)
+    # NumPy's own integers wrap around silently.
+    if wanted.dtype.kind in "iu" and array.dtype.kind in "iu" and (converted != array).any():
+        raise ValueError(f"{name} does not fit in {wanted.name}")
+    return NUMPY.export(converted, name, False, 0, False)
 
 
 def to_numpy(literal: Tensor, parameter: Parameter, arguments: Sequence[Any] = ()) -> Tensor:

@@ -6,6 +6,7 @@ A graph calls back into Python, so it needs no native op, but cannot be served f
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from segops._core.arrays import get_library, view_in_numpy
@@ -64,7 +65,9 @@ def _convert(value: Tensor, parameter: Parameter, others: Sequence[Any]) -> Tens
     if parameter.is_scalar:
         known = tf.get_static_value(value) if tf.is_tensor(value) else value
         return value if known is None and value is not None else to_index(known, parameter.name)
-    if is_literal(value):
+    # TensorFlow's own ops convert NumPy's arrays to the type of `ref`.
+    is_converted = parameter.like is not None and isinstance(value, np.ndarray | np.generic)
+    if is_converted or is_literal(value):
         value = to_numpy(value, parameter._replace(updated=False), others)
     tensor = tf.convert_to_tensor(value)
     if tensor.shape.rank is None:
