@@ -3,13 +3,7 @@ import subprocess
 import sys
 import textwrap
 
-import hypothesis
 import pytest
-
-hypothesis.settings.register_profile(
-    "segops", deadline=None, database=None, max_examples=100, report_multiple_bugs=False
-)
-hypothesis.settings.load_profile("segops")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -5,13 +5,17 @@ import os
 import ml_dtypes
 import numpy as np
 import pytest
-from hypothesis import given, seed
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import reference
 import segops
 
+settings.register_profile(
+    "segops", deadline=None, database=None, max_examples=100, report_multiple_bugs=False
+)
+settings.load_profile("segops")
 seeded = seed(int(os.environ.get("SEGOPS_SEED", 0)))
 BF16 = np.dtype(ml_dtypes.bfloat16)
 LAYOUTS = st.sampled_from(
