@@ -15,29 +15,10 @@ static Value widenBool(ImplicitLocOpBuilder &b, Value value) {
 }
 
 namespace {
-struct ConvertNumMultiprocessors final : RuntimePattern<NumMultiprocessorsOp> {
-  using RuntimePattern::RuntimePattern;
-
-  LogicalResult
-  matchAndRewrite(NumMultiprocessorsOp op, OpAdaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    rewriter.replaceOp(op, runtime.numMultiprocessors(b));
-    return success();
-  }
-};
-
-struct ConvertMaxSharedBytes final : RuntimePattern<MaxSharedBytesOp> {
-  using RuntimePattern::RuntimePattern;
-
-  LogicalResult
-  matchAndRewrite(MaxSharedBytesOp op, OpAdaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    rewriter.replaceOp(op, runtime.maxSharedBytes(b));
-    return success();
-  }
-};
+using ConvertNumMultiprocessors =
+    ConvertQuery<NumMultiprocessorsOp, &RuntimeCalls::numMultiprocessors>;
+using ConvertMaxSharedBytes =
+    ConvertQuery<MaxSharedBytesOp, &RuntimeCalls::maxSharedBytes>;
 
 struct ConvertResidentBlocks final : RuntimePattern<ResidentBlocksOp> {
   using RuntimePattern::RuntimePattern;

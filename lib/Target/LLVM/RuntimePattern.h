@@ -19,6 +19,20 @@ struct RuntimePattern : ConvertOpToLLVMPattern<OpTy> {
   RuntimeCalls &runtime;
 };
 
+/// For an op whose one result is what the runtime answers to `Query`.
+template <typename OpTy, Value (RuntimeCalls::*Query)(ImplicitLocOpBuilder &)>
+struct ConvertQuery final : RuntimePattern<OpTy> {
+  using RuntimePattern<OpTy>::RuntimePattern;
+
+  LogicalResult
+  matchAndRewrite(OpTy op, typename OpTy::Adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    rewriter.replaceOp(op, (this->runtime.*Query)(b));
+    return success();
+  }
+};
+
 /// In the entry block, so that a use in a loop does not grow the stack.
 inline Value emitStackSlot(ImplicitLocOpBuilder &b, Type type) {
   OpBuilder::InsertionGuard guard(b);

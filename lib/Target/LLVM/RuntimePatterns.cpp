@@ -104,17 +104,7 @@ struct ConvertPublish final : RuntimePattern<PublishOp> {
   }
 };
 
-struct ConvertNumThreads final : RuntimePattern<NumThreadsOp> {
-  using RuntimePattern::RuntimePattern;
-
-  LogicalResult
-  matchAndRewrite(NumThreadsOp op, OpAdaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    rewriter.replaceOp(op, runtime.numThreads(b));
-    return success();
-  }
-};
+using ConvertNumThreads = ConvertQuery<NumThreadsOp, &RuntimeCalls::numThreads>;
 
 struct ConvertTrace final : RuntimePattern<TraceOp> {
   using RuntimePattern::RuntimePattern;
