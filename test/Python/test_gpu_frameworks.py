@@ -56,6 +56,13 @@ def test_the_back_end_takes_the_device_if_asked(torch, graph, capfd):
     assert "segops: took" in capfd.readouterr().err
 
 
+def test_inductor_is_told_not_to_capture_the_ops(torch):
+    import segops.torch  # noqa: F401
+
+    for op in torch.ops.segops.call, torch.ops.segops.update:
+        assert torch.Tag.cudagraph_unsafe in op.default.tags
+
+
 def test_a_block_becomes_a_tensor_on_its_storage(torch, graph):
     memory, address = arrays.TORCH.get_allocator(graph[0])(64)
     tensor = arrays.TORCH.adopt(Block(Type.bfloat16, (2, 3), memory, 16), None)
