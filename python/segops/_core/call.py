@@ -59,7 +59,7 @@ def convert_literal(value: Tensor, parameter: Parameter, arguments: Sequence[Any
         first = first[0]
     if wanted is Type.string or isinstance(first, str | bytes):
         return Operand(*strings.pack_lists(value))
-    array = np.array(value)
+    array = np.asarray(value)
     if wanted is None or (wanted is Type.float64 and array.dtype.kind == "c"):
         return NUMPY.export(array, name, False, 0, False)
     # NumPy makes floats or objects of integers that it cannot hold.
@@ -79,7 +79,8 @@ def convert_literal(value: Tensor, parameter: Parameter, arguments: Sequence[Any
     except (OverflowError, FloatingPointError) as error:
         raise ValueError(f"{name} does not fit in {wanted.name}: {error}") from None
     # NumPy's own integers wrap around silently.
-    if wanted.dtype.kind in "iu" and array.dtype.kind in "iu" and (converted != array).any():
+    may_wrap = array.dtype != wanted.dtype and {array.dtype.kind, wanted.dtype.kind} <= {"i", "u"}
+    if may_wrap and (converted != array).any():
         raise ValueError(f"{name} does not fit in {wanted.name}")
     return NUMPY.export(converted, name, False, 0, False)
 
