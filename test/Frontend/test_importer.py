@@ -33,12 +33,17 @@ def make_function(rng):
     return f"func.func @f({', '.join(arguments)}) -> {result} {{\n{body}\nreturn %r : {result} }}"
 
 
-def test_random_ops(runner, rng):
-    text = "\n// -----\n".join(make_function(rng) for _ in range(4000))
-    flags = ["--split-input-file", "--segops-import-tf", "--segops-to-loops"]
-    command = [runner.with_name("segops-opt"), *flags]
+def import_each(runner, flag, programs):
+    """Some of the programs must be refused, and none may crash."""
+    command = [runner.with_name("segops-opt"), "--split-input-file", flag, "--segops-to-loops"]
+    text = "\n// -----\n".join(programs)
     done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
     assert done.returncode == 1, done.stderr[-2000:]
+    return done
+
+
+def test_random_ops(runner, rng):
+    done = import_each(runner, "--segops-import-tf", (make_function(rng) for _ in range(4000)))
     assert done.stdout.count("func.func") > 10
     assert done.stderr.count("cannot be imported") > 100
 
@@ -62,10 +67,7 @@ def test_stablehlo_with_one_word_changed(root, runner, rng):
             return program.replace(old[0], new)
         return program[: old.start()] + new + program[old.end() :]
 
-    text = "\n// -----\n".join(change(programs[n % len(programs)]) for n in range(1500))
-    flags = ["--split-input-file", "--segops-import-stablehlo", "--segops-to-loops"]
-    command = [runner.with_name("segops-opt"), *flags]
-    done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
-    assert done.returncode == 1, done.stderr[-2000:]
+    changed = (change(programs[n % len(programs)]) for n in range(1500))
+    done = import_each(runner, "--segops-import-stablehlo", changed)
     assert done.stdout.count("func.func") > 50
     assert done.stderr.count("cannot be imported") > 500
