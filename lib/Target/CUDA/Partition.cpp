@@ -140,8 +140,7 @@ void Partitioner::launchScan(const Partition &partition) const {
 ///   kernel: table[key, tile] = how many items of the tile have the key
 ///   kernel, unless the tiles are few: each row of the table = its prefix sums
 ///   kernel: move each item to the total of the lower keys, plus that of its
-///   key
-///           in earlier tiles, plus its rank within the tile
+///           key in earlier tiles, plus its rank within the tile
 void Partitioner::emit(const Partition &partition) const {
   Index keyBits = (numKeys.max(1) - 1).getBitWidth();
   launchIfNeeded(
