@@ -15,10 +15,11 @@ def compile_without_inductor(function, **options):
 
     def compile_rest(*arguments, **options):
         run = lambda graph, *_, **__: make_boxed_func(graph)  # noqa: E731
-        return compile_fx(*arguments, inner_compile=run, **options)
+        # It calls itself, and then passes this on.
+        return compile_fx(*arguments, **{"inner_compile": run} | options)
 
     def backend(module, inputs):
-        with mock.patch.object(entry, "compile_fx", compile_rest):
+        with mock.patch("torch._inductor.compile_fx.compile_fx", compile_rest):
             return entry.compile_graph(module, inputs, options={"explain": True})
 
     return torch.compile(function, backend=backend, fullgraph=True, **options)

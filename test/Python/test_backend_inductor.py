@@ -3,6 +3,7 @@
 import pytest
 import torch
 
+import segops
 from backend_support import assert_same_step
 
 LAYER = """
@@ -34,6 +35,10 @@ def draw_graph(nodes=30, edges=200):
     return x, torch.randint(nodes, (edges,)), torch.randint(nodes, (edges,))
 
 
+def add_neighbours(x, a, b):
+    return torch.zeros_like(x).index_add(0, b, x[a])
+
+
 def pool(x, a, b):
     rows = (x[a] * 0.7 + x[b]).exp()
     index = b[:, None].expand_as(rows)
@@ -41,6 +46,7 @@ def pool(x, a, b):
     return peaks.index_add(0, a, x[b] * peaks[a].sum(1, keepdim=True).tanh())
 
 
+@pytest.mark.versions
 def test_sampled_batches_and_inference(capfd):
     compiled = compile_explained(pool, dynamic=True)
     for nodes, edges in (30, 200), (900, 7000):
@@ -52,12 +58,9 @@ def test_sampled_batches_and_inference(capfd):
 
 
 def test_ids_that_change_in_place_through_numpy():
-    def add(x, a, b):
-        return torch.zeros_like(x).index_add(0, b, x[a])
-
-    compiled, (x, a, b) = torch.compile(add, backend="segops"), draw_graph()
+    compiled, (x, a, b) = torch.compile(add_neighbours, backend="segops"), draw_graph()
     for _ in range(2):
-        torch.testing.assert_close(compiled(x.detach(), a, b), add(x.detach(), a, b))
+        torch.testing.assert_close(compiled(x.detach(), a, b), add_neighbours(x.detach(), a, b))
         b.numpy()[:100] = 3
 
 
@@ -82,6 +85,61 @@ def test_ids_that_are_overwritten_after_they_are_copied():
         return torch.zeros_like(x).index_add(0, b, rows)
 
     assert_same_step(shift, *draw_graph(), compiled=compile_explained(shift), rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.versions
+def test_results_keep_their_strides():
+    def add(x, a, b):
+        columns = torch.ones(16, 30).T.index_add_(0, b, x[a])
+        image = x.view(30, 2, 4, 2).contiguous(memory_format=torch.channels_last)
+        sums = torch.zeros_like(image).index_add_(0, b, image[a])
+        return (
+            columns,
+            sums,
+            x.T.contiguous().T.index_put([b], x[a], True),
+            torch.zeros_like(x.T).index_add_(1, b, x.T[:, a]),
+        )
+
+    compiled, given = torch.compile(add, backend="segops", dynamic=True), draw_graph()
+    assert_same_step(add, *given, compiled=compiled, rtol=1e-4, atol=1e-4)
+    expected = torch.compile(add, backend="aot_eager_decomp_partition")(*given)
+    assert [x.stride() for x in compiled(*given)] == [x.stride() for x in expected]
+    assert not all(x.is_contiguous() for x in expected)
+
+
+@pytest.mark.versions
+def test_options_are_inductors(capfd):
+    seen = []
+
+    def look(graph):
+        is_ours = any("segops" in str(node.target) for node in graph.nodes)
+        seen.append((is_ours, torch._inductor.config.epilogue_fusion))
+
+    options = {"epilogue-fusion": False, "joint_custom_pre_pass": look, "explain": True}
+    compiled, given = torch.compile(add_neighbours, backend="segops", options=options), draw_graph()
+    assert_same_step(add_neighbours, *given, compiled=compiled, rtol=1e-4, atol=1e-4)
+    assert seen == [(False, False)]
+    assert "segops: took" in capfd.readouterr().err
+    with pytest.raises(RuntimeError, match="Unexpected optimization option explian"):
+        torch.compile(add_neighbours, backend="segops", options={"explian": True})(*given)
+
+
+@pytest.mark.versions
+@pytest.mark.parametrize("backend", ["segops", "inductor"])
+def test_the_cpp_wrapper_keeps_mlir_as_it_is(backend):
+    """The MLIR of an index that wraps has quotes, besides its line breaks."""
+    gather = segops.jit(lambda x, a: x[a])
+
+    def layer(x, a, b, counts):
+        segops.scatter_add(counts, b, 1.0)
+        return add_neighbours(x, a, b), gather(x, a - 30)
+
+    compiled = torch.compile(layer, backend=backend, options={"cpp_wrapper": True}, fullgraph=True)
+    x, a, b = draw_graph()
+    assert '"' in gather.mlir(x, a)
+    assert_same_step(
+        layer, x.detach(), a, b, torch.zeros(30), compiled=compiled, rtol=1e-4, atol=1e-4
+    )
 
 
 def test_autocast(capfd):
@@ -116,6 +174,7 @@ def test_a_bad_id_of_a_large_input_does_not_end_the_process(python):
     assert python(code) == "True\n"
 
 
+@pytest.mark.versions
 def test_a_second_process_uses_the_cache_and_no_threads_of_ours(python, tmp_path):
     code = """
     import os
@@ -152,4 +211,4 @@ def test_two_processes_average_their_gradients(python):
     torch.distributed.destroy_process_group()
     if rank == 0:
         print(os.wait()[1])"""
-    assert python(LAYER + code, GLOO_SOCKET_IFNAME="lo") == "0\n"
+    assert python(LAYER + code, GLOO_SOCKET_IFNAME="lo").splitlines()[-1] == "0"

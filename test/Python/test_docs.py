@@ -23,7 +23,7 @@ def test_every_link_leads_somewhere(root):
         return [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in titles]
 
     broken = []
-    for page in [root / "README.md", *root.glob("docs/*.md")]:
+    for page in [*root.glob("*.md"), *root.glob("docs/*.md")]:
         prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
         for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / path if path else page

@@ -30,8 +30,10 @@ def addresses(monkeypatch):
 
     class Spy:
         def __init__(self, capsule):
-            self.__dlpack__ = lambda **_: capsule
-            self.__dlpack_device__ = lambda: (1, 0)
+            self.capsule = capsule
+
+        def __dlpack__(self, **_):
+            return self.capsule
 
     def spy(kernel, where, first, *others):
         array = np.from_dlpack(Spy(first))

@@ -177,6 +177,7 @@ def test_agrees_with_tensorflow(tf, name):
     assert all(map(np.array_equal, copies, arguments))
 
 
+@pytest.mark.versions
 @pytest.mark.parametrize("name", ["min", "max", "add"])
 def test_a_variable_is_updated(tf, name):
     variable = tf.Variable(TABLE)
@@ -193,6 +194,7 @@ def test_a_variable_is_updated(tf, name):
     np.testing.assert_allclose(variable.numpy(), expected, rtol=1e-6)
 
 
+@pytest.mark.versions
 def test_sqrt_n_is_raised_to_the_one_op(tf):
     """Spelled out, both the sum and the count of f16 would be rounded to f16."""
     arguments = np.full(4, 30_000, "f2"), np.zeros(4, "i4"), np.int32(1)
@@ -223,6 +225,7 @@ def test_a_safe_lookup_of_hostile_coordinates_raises_or_agrees(tf, rng):
     assert 0 < num_errors < 100
 
 
+@pytest.mark.versions
 def test_a_signature_of_a_saved_model(tf, tmp_path):
     model = tf.Module()
     model.table, model.hits = tf.Variable(TABLE), tf.Variable(np.zeros(6, "f4"))

@@ -10,6 +10,7 @@ import pytest
 from jax.test_util import check_grads
 
 import segops
+from segops._core.arrays import JAX
 
 IDS = np.int32([2, 0, -1, 2, 2, 0, 1])
 KINDS = "sum", "mean", "sqrt_n", "prod", "min", "max", "var", "logsumexp", "softmax"
@@ -18,17 +19,19 @@ KINDS = "sum", "mean", "sqrt_n", "prod", "min", "max", "var", "logsumexp", "soft
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_reduction_and_its_gradients(rng, kind):
     reduce, data = getattr(segops, f"unsorted_segment_{kind}"), rng.uniform(0.5, 2, (7, 3))
-    with jax.enable_x64():
+    with JAX.enable_x64():
         compiled = jax.jit(reduce, static_argnums=2)
         np.testing.assert_allclose(compiled(data, IDS, 3), reduce(data, IDS, 3))
         check_grads(lambda x: compiled(x, IDS, 3), (data,), 2 if kind == "var" else 1, ["rev"])
 
 
+@pytest.mark.versions
 def test_complex_gradients(rng):
     data = (rng.random(7) + 1j * rng.random(7)).astype("c8")
     check_grads(lambda x: segops.unsorted_segment_prod(jnp.array(x), IDS, 3), (data,), 1, ["rev"])
 
 
+@pytest.mark.versions
 def test_a_jitted_function_with_numbers_and_a_grouping(rng):
     @segops.jit
     def pool(table, rows, groups, scale, shift):
@@ -46,6 +49,7 @@ def test_a_jitted_function_with_numbers_and_a_grouping(rng):
     jax.tree.map(lambda x, y: np.testing.assert_allclose(x, y, rtol=1e-5), found, expected)
 
 
+@pytest.mark.versions
 def test_vmap_of_a_gradient(rng):
     def total(x, ids):
         return segops.unsorted_segment_max(x, ids, 3).sum()
@@ -56,6 +60,7 @@ def test_vmap_of_a_gradient(rng):
     assert found.tolist() == [[0, 1, 1], [0, 0, 1]]
 
 
+@pytest.mark.versions
 def test_integers_of_64_bits_without_x64():
     @jax.jit
     def program(x, indices, values):
@@ -72,6 +77,7 @@ def test_a_scatter_returns_a_copy():
     assert ref.tolist() == [1, 1, 1]
 
 
+@pytest.mark.versions
 def test_a_bad_id_is_an_exception():
     take = jax.jit(segops.gather)
     with pytest.raises((ValueError, RuntimeError), match=r"index 5 is not in \[0, 2\)"):

@@ -13,6 +13,7 @@ import segops
 MODES = [lambda function: function, lambda function: tf.function(function, autograph=False)]
 
 
+@pytest.mark.versions
 @pytest.mark.parametrize("mode", MODES)
 def test_gradients_of_two_orders(mode):
     variable = tf.Variable([1.0, 2.0])
@@ -52,6 +53,7 @@ def test_static_shapes_are_kept():
         concrete(tf.ones([2, 3]), tf.constant([1, 1]), tf.constant(1))
 
 
+@pytest.mark.versions
 def test_sparse_ops_in_a_dataset():
     def count(row):
         halves = segops.sparse_split(0, tf.sparse.from_dense(row), 2)
@@ -61,6 +63,7 @@ def test_sparse_ops_in_a_dataset():
     assert np.array(found).tolist() == [[0, 1, 0], [0, 0, 2]]
 
 
+@pytest.mark.versions
 @pytest.mark.parametrize("mode", MODES)
 def test_only_the_named_rows_of_a_variable_are_touched(mode, monkeypatch):
     table = tf.Variable(np.full((1000, 2), 5, "f4"), trainable=False)
@@ -94,6 +97,7 @@ def test_one_bfloat16_as_updates():
     assert segops.scatter_max(ref.numpy(), [1], tf.constant(1.5, tf.bfloat16)).tolist() == [2, 1.5]
 
 
+@pytest.mark.versions
 def test_a_jitted_method_under_autograph():
     class Layer:
         @segops.jit
@@ -107,6 +111,7 @@ def test_a_jitted_method_under_autograph():
     assert run(tf.constant([2.0, 6.0]), tf.constant([0, 1, -1])).numpy().tolist() == [4, 3]
 
 
+@pytest.mark.versions
 def test_no_gradient_is_lost_in_silence():
     variable, ones = tf.Variable([1.0]), tf.ones(1)
     compiled = segops.compile(segops.jit(abs).mlir(ones)).main

@@ -97,6 +97,7 @@ def test_a_gradient_reaches_a_tensor_among_other_arrays(draw):
     assert weights.grad.tolist() == [1, 1, 0, 0, 1]
 
 
+@pytest.mark.versions
 def test_no_gradient_is_lost_in_silence(draw):
     copy = "func.func @main(%x: tensor<?xf64>) -> tensor<?xf64> { return %x : tensor<?xf64> }"
     for name, call in {
@@ -128,6 +129,7 @@ def test_ids_that_change_before_the_backward_pass(draw):
     assert data.grad.tolist() == [1, 0, 0]
 
 
+@pytest.mark.versions
 def test_a_plain_call_does_not_import_dynamo(python):
     code = """
         import sys, torch, segops
@@ -162,6 +164,7 @@ class Layer(torch.nn.Module):
     forward = segops.jit(compute)
 
 
+@pytest.mark.versions
 def test_a_method_follows_its_module():
     layers, x = [Layer().eval(), Layer().eval()], torch.randn(4, 2)
     for layer in layers * 2:
@@ -269,6 +272,7 @@ def test_the_first_parameter_decides_the_kind_of_the_result():
     assert type(add(y=torch.ones(2), x=np.ones(2))) is np.ndarray
 
 
+@pytest.mark.versions
 def test_what_pytorch_has_besides_is_named():
     for function, name in [(lambda x: torch.cumsum(x, 0), "torch.cumsum"), (F.mish, "torch.mish")]:
         with pytest.raises(TypeError, match=f"cannot trace {name}"):

@@ -69,6 +69,7 @@ class Attention(torch.nn.Module):
         return segops.unsorted_segment_sum(weights[..., None] * heads[rows], ids, x.shape[0])
 
 
+@pytest.mark.versions
 def test_compiled_methods_keep_their_modules_apart(draw):
     graphs = []
 
@@ -84,6 +85,7 @@ def test_compiled_methods_keep_their_modules_apart(draw):
     assert len(graphs) == 2
 
 
+@pytest.mark.versions
 def test_a_compiled_function_follows_what_it_captures_and_broadcasts(draw):
     weight = draw(2)
     add = segops.jit(lambda x, y: x * weight + y)
@@ -93,6 +95,7 @@ def test_a_compiled_function_follows_what_it_captures_and_broadcasts(draw):
         weight = draw(2)
 
 
+@pytest.mark.versions
 def test_compile_takes_every_kind_of_argument(draw):
     @segops.jit
     def layer(ref, parts, rows, groups, then, *, bias):
@@ -124,6 +127,7 @@ def test_what_pytorch_cannot_hold_only_breaks_the_graph():
     assert torch.compile(call, backend="eager")(torch.arange(2)) == ([0, 2], ["ab"])
 
 
+@pytest.mark.versions
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
@@ -153,6 +157,7 @@ def test_compile_may_be_the_first_use(python):
     assert python(code) == "3.0\n"
 
 
+@pytest.mark.versions
 @pytest.mark.parametrize("mode", ["real", "fake", "symbolic"])
 def test_make_fx_records_a_call(mode):
     function = segops.jit(lambda x, ids: segops.unsorted_segment_sum(x * 2, ids, 3))
@@ -160,6 +165,7 @@ def test_make_fx_records_a_call(mode):
     assert graph(torch.arange(7.0), IDS).tolist() == [12, 12, 14]
 
 
+@pytest.mark.versions
 @pytest.mark.parametrize("strict", [False, True])
 def test_export(draw, strict):
     layer, nodes, edges = Attention(), torch.export.Dim("nodes"), torch.export.Dim("edges")
@@ -227,6 +233,7 @@ def test_vmap_and_grad(draw, function):
     torch.testing.assert_close(found, torch.autograd.functional.hessian(of_weights, weights))
 
 
+@pytest.mark.versions
 def test_grad_of_a_method_s_parameters(draw):
     layer, given = Attention(), (draw(4, 2), ROWS, IDS)
     parameters = dict(layer.named_parameters())
@@ -235,6 +242,7 @@ def test_grad_of_a_method_s_parameters(draw):
     torch.testing.assert_close(tuple(found.values()), expected)
 
 
+@pytest.mark.versions
 def test_a_stored_export_loads_in_a_new_process(root, python):
     """It has a jitted maximum of `x[rows] * [2, 3]`, a mean by `Segments`, and a scatter."""
     path = root / "test/Compatibility/v1/export.pt2"

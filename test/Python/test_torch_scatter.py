@@ -109,6 +109,7 @@ def test_bad_input_leaves_out_as_it_was(call, message):
     assert not out.any()
 
 
+@pytest.mark.versions
 def test_one_graph_under_torch_compile(draw):
     def layer(src, index, indptr):
         pooled = [ts.scatter(src, index, 0, dim_size=3, reduce=name) for name in NAMES]

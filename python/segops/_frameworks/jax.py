@@ -13,6 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from segops import _native
+from segops._core import versions
 from segops._core.call import Parameter, is_literal, to_index, to_numpy
 from segops._core.plan import Plan
 from segops._core.program import Program, compile_main, make_parameters
@@ -21,6 +22,7 @@ from segops._core.types import COMPLEX, FLOATS, Tensor, Type, find_type
 from segops._frameworks.backward import prepare_backward
 from segops._ops.record import OpDef, Options
 
+versions.require("jax", "a call of segops under JAX's transformations")
 jax.ffi.register_ffi_target("segops", _native.XLA_HANDLER, platform="cpu")
 
 

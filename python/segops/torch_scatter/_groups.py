@@ -9,6 +9,7 @@ from torch import Tensor
 
 import segops
 from segops._core.types import BadIdError
+from segops._frameworks.torch import internals
 
 
 class Groups(NamedTuple):
@@ -85,7 +86,7 @@ def check_integers(index: Tensor, name: str) -> None:
 def require(holds: Tensor, message: str) -> None:
     """Under `torch.compile`, without breaking the graph."""
     if torch.compiler.is_compiling():
-        torch._assert_async(holds.all(), message)
+        internals.assert_async(holds.all(), message)
     elif not holds.all():
         raise BadIdError(message)
 

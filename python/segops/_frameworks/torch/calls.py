@@ -12,7 +12,7 @@ from segops._core.plan import Plan, mark_constant
 from segops._core.program import Program, make_parameters
 from segops._core.sizes import evaluate
 from segops._core.types import Shape, Tensor, Type
-from segops._frameworks.torch import eager, gradients, operands, ops
+from segops._frameworks.torch import eager, gradients, internals, operands, ops
 from segops._ops.record import OpDef, Options, Variant, find_op
 from segops._tracing.scope import all_hold
 from segops._tracing.trace import Trace
@@ -35,7 +35,7 @@ def catch(function: Callable[..., Any], *arguments: object) -> object:
 
 def is_error(outcome: object) -> bool:
     if isinstance(outcome, str):
-        torch._dynamo.graph_break(msg=outcome)
+        internals.break_graph(outcome)
     return isinstance(outcome, str)
 
 
@@ -66,9 +66,8 @@ def _run_with_updates(
 ) -> Sequence[Any]:
     refs = [given[at] for at in plan.updated]
     is_differentiated = len(eager.find_needing_gradients(given)) > 0
-    is_transformed = torch._C._are_functorch_transforms_active()
-    has_tangents = torch.autograd.forward_ad._current_level >= 0
-    if len(plan.results) == len(refs) and not (is_differentiated or is_transformed or has_tangents):
+    is_transformed = internals.is_transformed() or internals.may_have_tangents()
+    if len(plan.results) == len(refs) and not (is_differentiated or is_transformed):
         ops.update(plan.in_place_source, plan.updated, given)
         return [refs[plan.new_values.index(number)] for number in range(len(refs))]
     for at in plan.updated:
@@ -108,6 +107,8 @@ def _is_numeric(value: Tensor) -> bool:
 def can_record(given: Sequence[Tensor]) -> bool:
     """PyTorch has no strings, and no use for a call without tensors."""
     has_tensor = any(isinstance(each, torch.Tensor) for each in given)
+    if has_tensor and torch.compiler.is_dynamo_compiling():
+        internals.require_dynamo()
     return has_tensor and all(_is_numeric(each) for each in given)
 
 

@@ -1,50 +1,27 @@
 """Calls on ordinary tensors, which nothing is recording. Every step here is on the fast path."""
 
-import ctypes
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from torch.autograd import forward_ad
 
 from segops import _native
 from segops._core.arrays import TORCH
 from segops._core.call import IN_TORCH
 from segops._core.program import Program
+from segops._frameworks.torch import internals
 from segops._ops.record import Variant
 
 Exported = tuple[list[Any], tuple[int, ...]]
 
 _Tensor, _Parameter = torch.Tensor, torch.nn.Parameter
-_count_modes = torch._C._len_torch_dispatch_stack
-_is_key_included = torch._C._dispatch_tls_is_dispatch_key_included
-_PRE_DISPATCH = torch._C.DispatchKey.PreDispatch
 _to_dlpack, _from_numpy = torch.utils.dlpack.to_dlpack, torch.from_numpy
-_is_transformed = torch._C._are_functorch_transforms_active
-_is_grad_enabled = torch.is_grad_enabled
+_is_grad_enabled, _is_recording = torch.is_grad_enabled, internals.is_recording
 
-
-def _share_threads() -> None:
-    """PyTorch's threads spin after each op, so a second pool would wait for their cores."""
-    library = ctypes.CDLL(torch._C.__file__)
-    # These came with PyTorch 2.10.
-    names = "torch_parallel_for", "torch_get_num_threads"
-    if all(hasattr(library, name) for name in names):
-        addresses = (ctypes.cast(getattr(library, name), ctypes.c_void_p) for name in names)
-        _native.set_torch_threads(*(each.value or 0 for each in addresses))
-
-
-_share_threads()
-
-
-def _is_recording() -> bool:
-    return bool(
-        _count_modes()
-        or _is_transformed()
-        or forward_ad._current_level >= 0
-        or _is_key_included(_PRE_DISPATCH)
-    )
+# PyTorch's threads spin after each op, so a second pool would wait for their cores.
+if _pool := internals.find_thread_pool():
+    _native.set_torch_threads(*_pool)
 
 
 def is_plain(operands: Sequence[Any]) -> bool:

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 import torch
-from torch._functorch.pyfunctorch import temporarily_clear_interpreter_stack
-from torch.utils import _python_dispatch, _pytree
 
 from segops._core.specializer import Specializer
 from segops._core.types import Shape
-from segops._frameworks.torch import operands
+from segops._frameworks.torch import internals, operands
 from segops._tracing.outside import Outside, Path, fetch
 from segops._tracing.scope import Scope
 from segops._tracing.symbols import Symbol, Traced
@@ -20,6 +18,8 @@ from segops._tracing.tracer import Tracer, get_property_name
 
 # Properties that a trace must see, since they are tensors or may vary. The others stay real.
 _TRACED_PROPERTIES = ("T", "mT", "shape", "data", "grad")
+# What PyTorch says, in one release or another, when it takes a traced first size for a whole shape.
+_SHAPE_IN_PARTS = r"(?s)\w+\(\) (takes 1 positional argument but|.* got \(Tracer, .*ints size)"
 
 
 class Follower(torch.overrides.TorchFunctionMode):
@@ -38,7 +38,7 @@ class Follower(torch.overrides.TorchFunctionMode):
         if not isinstance(tensor, torch.Tensor):
             return None
         if id(tensor) not in self._symbols:
-            with torch._C.DisableTorchFunction():
+            with internals.without_torch_function():
                 self._symbols[id(tensor)] = self._add_argument(tensor)
         return self._symbols[id(tensor)]
 
@@ -51,7 +51,7 @@ class Follower(torch.overrides.TorchFunctionMode):
         leading = 0 if isinstance(tensor, torch.nn.Parameter) else 1
         number = len(self._scope.extents)
         shape = self._specializer.choose(number, operands.get_static_shape(tensor), leading)
-        self._scope.extents.append(tuple(map(operands.find_example, tensor.shape)))
+        self._scope.extents.append(tuple(map(internals.find_example, tensor.shape)))
         self.followed.append((path, element, shape))
         return add_argument(Description(element, shape), "outside")
 
@@ -70,23 +70,17 @@ class Follower(torch.overrides.TorchFunctionMode):
         options: Mapping[str, Traced] | None = None,
     ) -> Traced:
         is_real = get_property_name(function) not in (None, *_TRACED_PROPERTIES)
-        if is_real or not any(map(self._is_live, _pytree.tree_leaves((given, options)))):
+        if is_real or not any(map(self._is_live, internals.list_leaves((given, options)))):
             return function(*given, **(options or {}))
         return Tracer.__torch_function__(function, types, given, options)
 
     @contextmanager
     def watch(self) -> Iterator[None]:
         """What the function computes meanwhile is for the trace, so nothing else may record it."""
-        with ExitStack() as stack:
-            stack.enter_context(_python_dispatch._disable_current_modes())
-            stack.enter_context(temporarily_clear_interpreter_stack())
-            for _ in range(torch._C._len_torch_function_stack()):
-                stack.enter_context(torch.overrides._pop_mode_temporarily())
-            stack.enter_context(self)
+        with internals.suspend_recording(), self:
             try:
                 yield
             except TypeError as error:
-                # PyTorch takes a traced first size for the whole shape.
-                if re.match(r"\w+\(\) takes 1 positional argument but", str(error)):
+                if re.match(_SHAPE_IN_PARTS, str(error)):
                     error.add_note("Under segops.jit, give PyTorch a shape as one tuple.")
                 raise

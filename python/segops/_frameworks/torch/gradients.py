@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Protocol
 
 import torch
-from torch._functorch.autograd_function import VmapInfo
 from torch.autograd.function import FunctionCtx
 
 from segops._core.arrays import has_tangent
 from segops._core.program import Program, get_program
 from segops._core.types import Option, Tensor, find_type
-from segops._frameworks.torch import eager, ops
+from segops._frameworks.torch import eager, internals, ops
 
 # The sizes of all of a function's results, as `segops::call` has them. A plain call needs none.
 Sizes = Sequence[Any] | None
@@ -64,7 +63,7 @@ def describe(values: Sequence[Any]) -> list[Any]:
 def _execute(program: Program, operands: Sequence[Any], sizes: Sizes) -> Sequence[Any]:
     if sizes is None or eager.is_plain(operands):
         return eager.run(program, operands)
-    with torch._C._AutoDispatchBelowAutograd():
+    with internals.below_autograd():
         return ops.call(program.source, program.results, operands, sizes)
 
 
@@ -82,6 +81,10 @@ class _Call:
 
     program: Program
     sizes: Sequence[Any]
+
+
+class _Batch(Protocol):
+    batch_size: int
 
 
 class _Transformed(torch.autograd.Function):
@@ -108,7 +111,7 @@ class _Transformed(torch.autograd.Function):
         values = [*types, *[gradients[at] for at in given]]
         for at, tensor in zip(reverse.kept, context.saved_tensors, strict=True):
             # After `torch.func.vjp` has returned, its tensors are still in its wrappers.
-            values[at] = torch._C._functorch.unwrap_if_dead(tensor)
+            values[at] = internals.unwrap_if_dead(tensor)
         function, inputs = reverse.get_function(given, types)
         described = [*types, *describe(values[len(types) :])]
         operands = [values[at] if dim is None else described[at][1][dim] for at, dim in inputs]
@@ -126,9 +129,7 @@ class _Transformed(torch.autograd.Function):
         raise ValueError("an argument has a tangent, but segops computes only backward gradients")
 
     @staticmethod
-    def vmap(
-        batch: VmapInfo, dims: Sequence[Any], call: _Call, *operands: Tensor
-    ) -> tuple[Any, Any]:
+    def vmap(batch: _Batch, dims: Sequence[Any], call: _Call, *operands: Tensor) -> tuple[Any, Any]:
         """One call for each element of the batch, so that each has its own ids and checks."""
         if batch.batch_size == 0:
             raise ValueError("segops cannot be mapped over an empty batch")

@@ -10,6 +10,7 @@ from segops._core.arrays import TORCH, get_kind
 from segops._core.call import Parameter, convert_literal, is_literal, to_index
 from segops._core.sizes import OPERATORS
 from segops._core.types import Raw, Shape, Tensor, Type
+from segops._frameworks.torch import internals
 
 Size: TypeAlias = int | torch.SymInt
 
@@ -29,21 +30,11 @@ def get_element(tensor: torch.Tensor, name: str) -> int:
     return ELEMENTS[tensor.dtype]
 
 
-def find_example(size: Size) -> int | None:
-    """What a size is in the call that is being recorded; None if it depends on data."""
-    if not torch.compiler.is_dynamo_compiling() and type(size) is int:
-        return size
-    hint = torch.fx.experimental.symbolic_shapes.optimization_hint
-    example: int = hint(size, 2**20)
-    return example if example == hint(size, 2**20 + 2**10) else None
-
-
 def _find_static(size: Size) -> int | None:
     if not torch.compiler.is_dynamo_compiling() and type(size) is int:
         return size
-    return (
-        find_example(size) if torch.fx.experimental.symbolic_shapes.has_static_value(size) else None
-    )
+    is_static = torch.fx.experimental.symbolic_shapes.has_static_value(size)
+    return internals.find_example(size) if is_static else None
 
 
 def get_static_shape(tensor: torch.Tensor) -> Shape:

@@ -6,33 +6,27 @@ types are `SegopsType`s, and a negative size depends on data and equals every ot
 `update` runs a function whose only results are `refs`, which stand at `positions` in `arguments`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 
 from segops._core.program import Program, get_program
 from segops._core.types import Type, find_type
-from segops._frameworks.torch import eager
-
-# By default a call waits for the GPU, so Inductor must leave it out of CUDA graphs. PyTorch has had
-# a tag for that since 2.8.
-TAGS = [
-    getattr(torch.Tag, x)
-    for x in ("pt2_compliant_tag", "cudagraph_unsafe")
-    if hasattr(torch.Tag, x)
-]
+from segops._frameworks.torch import eager, internals
 
 library = torch.library.Library("segops", "DEF")
-library.define(
-    "call(str source, Tensor?[] arguments, SymInt[] numbers, int[] types, int[] ranks,"
-    " SymInt[] sizes) -> Tensor[]",
-    tags=TAGS,
-)
+# The second is internal: only Inductor's cache holds it.
+for _name in "call", "_padded_call":
+    library.define(
+        f"{_name}(str source, Tensor?[] arguments, SymInt[] numbers, int[] types, int[] ranks,"
+        " SymInt[] sizes) -> Tensor[]",
+        tags=internals.TAGS,
+    )
 library.define(
     "update(str source, Tensor(a!)[] refs, int[] positions, Tensor?[] arguments,"
     " SymInt[] numbers) -> ()",
-    tags=TAGS,
+    tags=internals.TAGS,
 )
 
 # Inductor assumes this of every result.
@@ -104,6 +98,8 @@ def _fake_call(
     ranks: Sequence[int],
     sizes: Sequence[int],
 ) -> list[torch.Tensor]:
+    own = torch.ops.segops
+    internals.prepare_for_cpp_wrapper(own.call.default, own._padded_call.default)
     unknown = {size: None for size in sizes if isinstance(size, int) and size < 0}
     unknown = {size: torch.library.get_ctx().new_dynamic_size() for size in unknown}
     remaining = (unknown.get(size, size) if isinstance(size, int) else size for size in sizes)
@@ -131,7 +127,17 @@ def _run_update(
     eager.run(program, _merge(arguments, numbers))
 
 
+def _fake_update(*_: object) -> None:
+    internals.prepare_for_cpp_wrapper(torch.ops.segops.update.default)
+
+
+def _pad(function: Callable[..., list[torch.Tensor]]) -> Callable[..., list[torch.Tensor]]:
+    return lambda *given: [*function(*given), get_first_tensor(given[1]).new_empty(0)]
+
+
+library.impl("_padded_call", _pad(_run_call), "CompositeExplicitAutograd")
+torch.library.register_fake("segops::_padded_call", _pad(_fake_call), lib=library)
 library.impl("call", _run_call, "CompositeExplicitAutograd")
 library.impl("update", _run_update, "CompositeExplicitAutograd")
 torch.library.register_fake("segops::call", _fake_call, lib=library)
-torch.library.register_fake("segops::update", lambda *_: None, lib=library)
+torch.library.register_fake("segops::update", _fake_update, lib=library)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
+from segops._frameworks.torch import internals
 from segops._frameworks.torch.backend.steps import is_on_our_device
 
 aten = torch.ops.aten
@@ -108,7 +109,7 @@ def _put_where(base: Tensor, mask: Tensor, indices: list[Tensor | None], rows: T
     if not is_on_our_device(base):
         return NotImplemented
     op = aten._unsafe_masked_index_put_accumulate.default
-    return torch._decomp.decomposition_table[op](base, mask, list(indices), rows)
+    return internals.decompose(op, base, mask, list(indices), rows)
 
 
 DECOMPOSITIONS: dict[Any, Callable[..., object]] = {

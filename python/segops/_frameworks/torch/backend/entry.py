@@ -1,24 +1,19 @@
 """What `torch.compile(model, backend="segops")` calls."""
 
 import functools
+import hashlib
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch._inductor import config, list_mode_options
-from torch._inductor.compile_fx import compile_fx
-from torch._inductor.custom_graph_pass import (
-    CustomGraphPass,
-    get_custom_graph_passes,
-    get_hash_for_files,
-)
-from torch._inductor.decomposition import select_decomp_table
 from torch.fx import Graph, GraphModule, Node
 
+from segops._frameworks.torch import internals
 from segops._frameworks.torch.backend import gathers, scatters
 from segops._frameworks.torch.backend.decompositions import DECOMPOSITIONS
+from segops._frameworks.torch.backend.double_backward import refuse_double_backward
 from segops._frameworks.torch.backend.guards import guard_ids
 from segops._frameworks.torch.backend.regions import Regions
 from segops._frameworks.torch.backend.rewriting import replace
@@ -42,23 +37,13 @@ def _describe(node: Node) -> str:
     return f"{node} ({places[-1]})" if places else str(node)
 
 
-class _Decompositions(dict[Any, Callable[..., Any]]):
-    """Inductor's and ours. The key of its cache is a pickle, which some of them cannot join."""
-
-    def __init__(self) -> None:
-        super().__init__(select_decomp_table() | DECOMPOSITIONS)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Decompositions, ()
-
-
 @functools.cache
 def _hash_package() -> bytes:
     sources = sorted(Path(__file__).parents[3].rglob("*.py"))
-    return bytes(get_hash_for_files(tuple(map(str, sources))))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).digest()
 
 
-class _TakeRegions(CustomGraphPass):
+class _TakeRegions:
     def __init__(self, explains: bool, on_cuda: bool) -> None:
         self._explains, self._on_cuda = explains, on_cuda
 
@@ -102,22 +87,14 @@ def compile_graph(
     name: str | None = None,
 ) -> Callable[..., Any]:
     """`mode` and `options` are Inductor's, but for the options "explain" and "cuda"."""
-    patches = {**list_mode_options(mode or "default"), **(options or {})}
-    on_cuda = bool(patches.pop("cuda", False))
-    ours = _TakeRegions(bool(patches.pop("explain", False)), on_cuda)
-    theirs = patches.get("joint_custom_pre_pass", config.joint_custom_pre_pass)
-    patches["joint_custom_pre_pass"] = [*get_custom_graph_passes(theirs), ours]
-    with config.patch(patches):
-        decompositions = _Decompositions()
+    theirs = dict(options or {})
+    on_cuda = bool(theirs.pop("cuda", False))
+    ours = _TakeRegions(bool(theirs.pop("explain", False)), on_cuda)
     token = takes_cuda.set(on_cuda)
     try:
-        compiled: Callable[..., Any] = compile_fx(
-            module,
-            example_inputs,
-            config_patches=patches,
-            decompositions=decompositions,
-            compile_region_name=name,
+        compiled = internals.compile_with_inductor(
+            module, example_inputs, ours, DECOMPOSITIONS, mode, theirs, name
         )
     finally:
         takes_cuda.reset(token)
-    return compiled
+    return refuse_double_backward(compiled, example_inputs)

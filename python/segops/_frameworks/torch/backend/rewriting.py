@@ -7,6 +7,7 @@ from torch.fx import Node
 
 from segops._core.program import compile_main, get_target
 from segops._core.sizes import Size
+from segops._frameworks.torch import internals
 from segops._frameworks.torch.backend import running
 from segops._frameworks.torch.backend.regions import Region
 from segops._frameworks.torch.backend.steps import Left, get_tensor, get_type
@@ -111,6 +112,23 @@ def _write(writer: _Writer) -> str:
     return source
 
 
+def _restore_strides(call: Node, sink: Node) -> Node:
+    """A copy with the sink's order of dimensions in memory, which a later view may rely on."""
+    old = get_tensor(sink)
+    order = list(old.dim_order())
+    permuted = insert_before(
+        sink, aten.permute.default, (call, order), get_tensor(call).permute(order)
+    )
+    dense = insert_before(
+        sink, aten.clone.default, (permuted,), old.new_empty(old.permute(order).shape)
+    )
+    dense.kwargs = {"memory_format": torch.contiguous_format}
+    inverse = [order.index(dim) for dim in range(old.ndim)]
+    return insert_before(
+        sink, aten.permute.default, (dense, inverse), get_tensor(dense).permute(inverse)
+    )
+
+
 def replace(region: Region) -> Node:
     """Returns the call. The steps stay, for whatever else reads them."""
     sink, writer = region.sink, _Writer(region)
@@ -120,12 +138,8 @@ def replace(region: Region) -> Node:
     numbers = [x for x in writer.arguments if x not in tensors]
     arguments = source, tensors, numbers, sizes, old.dtype
     new = call = insert_before(sink, running.RUN, arguments, old.new_empty(old.shape))
-    if not torch._prims_common.is_contiguous_or_false(old):
-        # A later view may rely on the strides.
-        layout = sizes, list(old.dim_order())
-        blank = insert_before(sink, aten.empty_permuted.default, layout, torch.empty_like(old))
-        blank.kwargs = {"dtype": old.dtype, "device": old.device}
-        new = insert_before(sink, aten.copy.default, (blank, new), old)
+    if not internals.is_contiguous(old):
+        new = _restore_strides(call, sink)
     sink.replace_all_uses_with(new)
     sink.graph.erase_node(sink)
     return call

@@ -1,21 +1,18 @@
 """The op that runs a region. It is internal: only Inductor's cache holds it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import torch
-from torch._inductor.codegen import custom_extern_kernel_codegen as codegen
-from torch._inductor.ir import FallbackKernel
-from torch._inductor.virtualized import V
 
 from segops._core.types import BadIdError, OutOfMemoryError
-from segops._frameworks.torch import eager, ops
+from segops._frameworks.torch import eager, internals, ops
 from segops._frameworks.torch.operands import ELEMENTS
 
 # The first three are as for `segops::call`, and the last two describe the result.
 ops.library.define(
     "_region(str source, Tensor?[] arguments, SymInt[] numbers, SymInt[] sizes, ScalarType dtype)"
     " -> Tensor",
-    tags=ops.TAGS,
+    tags=internals.TAGS,
 )
 
 
@@ -42,16 +39,12 @@ def _fake(
     sizes: Sequence[int],
     dtype: torch.dtype,
 ) -> torch.Tensor:
+    internals.prepare_for_cpp_wrapper(RUN)
     return ops.get_first_tensor(arguments).new_empty(sizes, dtype=dtype)
-
-
-def _write_call(node: FallbackKernel, write_line: Callable[[str], None]) -> None:
-    """Inductor's code calls `run` itself. The dispatcher would take as long as a small region."""
-    V.graph.wrapper_code.add_import_once(f"from {__name__} import run as run_segops_region")
-    write_line(f"{node.get_name()} = run_segops_region({', '.join(node.codegen_args())})")
 
 
 ops.library.impl("_region", run, "CompositeExplicitAutograd")
 torch.library.register_fake("segops::_region", _fake, lib=ops.library)
 RUN = torch.ops.segops._region.default
-codegen.CUSTOM_EXTERN_KERNEL_CODEGEN[f"torch.ops.{RUN}"] = codegen.CustomCodegen(_write_call)
+# The dispatcher would take as long as a small region.
+internals.call_directly(RUN, run)

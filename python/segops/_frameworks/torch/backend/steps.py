@@ -7,10 +7,11 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 import torch
 from torch.fx import Node
-from torch.fx.experimental.symbolic_shapes import optimization_hint, statically_known_true
+from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from segops._core.sizes import Size
 from segops._core.types import COMPLEX, Type
+from segops._frameworks.torch import internals
 from segops._frameworks.torch.operands import ELEMENTS
 from segops._tracing.symbols import Traced
 
@@ -68,7 +69,7 @@ def get_original_op(node: Node) -> object:
 
 def estimate(sizes: Sequence[Any]) -> int:
     """Their product in the call that is being compiled. It adds no guard."""
-    return math.prod(optimization_hint(size, _UNKNOWN_SIZE) for size in sizes)
+    return math.prod(internals.estimate_size(size, _UNKNOWN_SIZE) for size in sizes)
 
 
 def estimate_size(node: Node) -> int:
