@@ -1,16 +1,13 @@
 """Whole PyTorch models that know nothing of segops. docs/performance.md describes each."""
 
-import importlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import torch
+import torch_geometric as geometric
 from torch import Tensor, nn
 
-# PyTorch Geometric asks for TorchScript on import, which PyTorch has dropped.
-vars(torch.jit).setdefault("script", lambda function: function)
-geometric = importlib.import_module("torch_geometric")
 layers = geometric.nn
 
 MakeLayer = Callable[[int, int], nn.Module]

@@ -2,19 +2,18 @@
 
 import argparse
 import ctypes
-import multiprocessing
 import os
 import statistics
 import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
@@ -22,11 +21,14 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "utils"))
 
 import report
 from harness import Array, deviation
+from isolated import Isolated
 from models import MODELS, OTHER_MODELS, train
 from worker import get_resident_bytes
 from workloads import choose
 
 PEERS = ["eager", "Inductor", "prebuilt CSR"]
+# In the order in which they start. The answer of the first is the right one.
+WAYS = ["eager", "segops", "Inductor", "prebuilt CSR"]
 BACKENDS = {"segops": "segops", "Inductor": "inductor"}
 # The processes take turns, so that a slow spell of the machine falls on all of them.
 ROUNDS = 3
@@ -35,6 +37,8 @@ ROUND_SECONDS = 0.5
 PAUSE_SECONDS = 0.05
 # Of the largest gradient. These are sums of a million float32 terms, in another order.
 TOLERANCE = 2e-3
+# A way that takes longer to start counts as hung.
+LIMIT_SECONDS = {"cpu": 900, "cuda": 150}
 
 
 class Cost(NamedTuple):
@@ -105,29 +109,68 @@ def _find_peak() -> int:
     return get_resident_bytes("VmHWM") - _resident_at_start
 
 
-def compare(name: str, device: str) -> dict[str, Cost]:
-    with ExitStack() as stack:
+class Comparison:
+    """The ways of one model. One that fails is named at once, and the others go on."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.has_failed = name, False
+        self._running: dict[str, Isolated] = {}
+        self._first_steps: dict[str, float] = {}
+        self._expected: list[Array] = []
+
+    def _say(self, way: str, text: str) -> None:
+        print(f"{self.name}, {way}: {text}", file=sys.stderr, flush=True)
+
+    @contextmanager
+    def _dropping_failed(self, way: str) -> Iterator[None]:
+        try:
+            yield
+        except RuntimeError as error:
+            self._say(way, f"FAILED: {error}")
+            self._running.pop(way, None)
+            self.has_failed = True
+
+    def _admit(self, way: str, process: Isolated, seconds: float, answer: list[Array]) -> None:
+        """Its first time is printed at once, in case the run is cut short."""
+        if way == "eager":
+            self._expected = answer
+        if way == "segops" and not all(
+            each <= TOLERANCE for each in map(deviation, answer, self._expected)
+        ):
+            raise RuntimeError("the loss or the gradients differ from those of eager mode")
+        process.start(_forget_peak).result()
+        step_ms = statistics.median(process.start(_time_round).result())
+        self._say(way, f"started in {seconds:.3g} s; a step takes about {step_ms:.3g} ms")
+        self._running[way], self._first_steps[way] = process, seconds
+
+    def _start_ways(self, stack: ExitStack, device: str) -> None:
         cache = stack.enter_context(tempfile.TemporaryDirectory())
-        running, first_steps, answers = {}, {}, {}
-        for way in [*PEERS, "segops"]:
-            process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-            stack.enter_context(process)
-            if started := process.submit(_start, name, way, cache, device).result():
-                running[way], (first_steps[way], answers[way]) = process, started
-                process.submit(_forget_peak).result()
-        if not all(x <= TOLERANCE for x in map(deviation, answers["segops"], answers["eager"])):
-            sys.exit(f"{name}: the loss or the gradients differ from those of eager mode")
-        times = {way: list[float]() for way in running}
-        for _ in range(ROUNDS):
-            for way, process in running.items():
-                time.sleep(PAUSE_SECONDS)
-                times[way] += process.submit(_time_round).result()
-        return {
-            way: Cost(
-                statistics.median(times[way]), first_steps[way], x.submit(_find_peak).result()
-            )
-            for way, x in running.items()
-        }
+        processes = {x: stack.enter_context(Isolated("spawn", LIMIT_SECONDS[device])) for x in WAYS}
+        starts: Iterable[Future[Any]] = (
+            process.start(_start, self.name, way, cache, device)
+            for way, process in processes.items()
+        )
+        # Beside a GPU there are cores to spare, so the ways compile at the same time.
+        for way, start in zip(WAYS, list(starts) if device == "cuda" else starts, strict=True):
+            with self._dropping_failed(way):
+                if started := start.result():
+                    self._admit(way, processes[way], *started)
+
+    def run(self, device: str) -> dict[str, Cost]:
+        costs = {}
+        with ExitStack() as stack:
+            self._start_ways(stack, device)
+            times = {way: list[float]() for way in self._running}
+            for _ in range(ROUNDS):
+                for way, process in list(self._running.items()):
+                    time.sleep(PAUSE_SECONDS)
+                    with self._dropping_failed(way):
+                        times[way] += process.start(_time_round).result()
+            for way, process in list(self._running.items()):
+                with self._dropping_failed(way):
+                    peak = process.start(_find_peak).result()
+                    costs[way] = Cost(statistics.median(times[way]), self._first_steps[way], peak)
+        return costs
 
 
 def find_lead(costs: dict[str, Cost]) -> tuple[float, str]:
@@ -162,11 +205,18 @@ def main() -> None:
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--out", type=Path, help="a folder for the tables and the chart")
     options = parser.parse_args()
-    rows = {}
+    rows, has_failed = {}, False
     for name in choose(parser, options.names, OTHER_MODELS if options.others else MODELS):
-        rows[name] = compare(name, options.device)
-        steps = ", ".join(f"{way} {cost.step_ms:.3g} ms" for way, cost in rows[name].items())
+        comparison = Comparison(name)
+        costs = comparison.run(options.device)
+        has_failed |= comparison.has_failed
+        steps = ", ".join(f"{way} {cost.step_ms:.3g} ms" for way, cost in costs.items())
         print(f"{name}: {steps}", file=sys.stderr, flush=True)
+        # Without eager mode's answer, that of segops is unchecked.
+        if {"segops", "eager"} <= costs.keys():
+            rows[name] = costs
+    if not rows:
+        sys.exit("no model ran both in eager mode and with segops")
     text = format_tables(rows)
     print(text)
     if options.out:
@@ -175,6 +225,7 @@ def main() -> None:
         stem.with_suffix(".md").write_text(text)
         leads = {name: find_lead(row) for name, row in rows.items()}
         report.draw_chart(leads, "A step, over PyTorch's fastest", stem.with_suffix(".svg"))
+    sys.exit(has_failed)
 
 
 if __name__ == "__main__":
