@@ -1,6 +1,7 @@
 """Times first calls with an empty disk cache: beside XLA, and as programs grow."""
 
 import importlib
+import itertools
 import multiprocessing
 import os
 import statistics
@@ -51,6 +52,18 @@ def split(ways: int) -> Call:
     return partial(segops.sparse_split, 0, indices, values, shape, ways)
 
 
+def reductions(count: int) -> Call:
+    """No two have the same width, so they share no kernel."""
+    kinds = itertools.cycle(["sum", "max", "mean", "min", "sqrt_n"])
+    ops = [getattr(segops, f"unsorted_segment_{next(kinds)}") for _ in range(count)]
+
+    def program(ids: Tensor, n: int, *tensors: Tensor) -> tuple[Tensor, ...]:
+        return tuple(op(rows, ids, n) for op, rows in zip(ops, tensors, strict=True))
+
+    tensors = [np.ones((3, width), np.float32) for width in range(1, count + 1)]
+    return partial(segops.jit(program), np.array([0, 1, 0], np.int32), 2, *tensors)
+
+
 SMALL, LARGE = (100, 1000), (20_000, 100_000)
 JOBS: dict[str, Callable[[], Call]] = {
     "one layer, 1,000 edges": partial(layers, 1, *SMALL),
@@ -59,6 +72,7 @@ JOBS: dict[str, Callable[[], Call]] = {
     "one layer, 100,000 edges": partial(layers, 1, *LARGE),
     "one layer in XLA, 100,000 edges": partial(xla_layer, *LARGE),
     "twenty layers, 100,000 edges": partial(layers, 20, *LARGE),
+    **{f"{count} different reductions": partial(reductions, count) for count in (50, 500)},
     **{f"a split, {ways:,} ways": partial(split, ways) for ways in (16, 4096, 16_384, 65_536)},
 }
 

@@ -11,7 +11,8 @@ install(TARGETS SegopsC SegopsPlugin ${tools} EXPORT SegopsCTargets
 
 # Users name the first four; the rest are what those link.
 foreach(name CAPIDialect Compiler Dialect Pipelines
-    Codegen Emulator Import MLIR Runtime ToCPU ToGPU ToHost ToLLVM ToLoops ToNVVM Transforms)
+    Codegen Emulator Errors Import MLIR Runtime TargetCommon ToCPU ToGPU ToHost ToLLVM
+    ToLoops ToNVVM Transforms Upstream)
   set_target_properties(Segops${name} PROPERTIES EXPORT_NAME ${name})
   install(TARGETS Segops${name} EXPORT SegopsTargets
     ARCHIVE DESTINATION lib INCLUDES DESTINATION include)

@@ -44,12 +44,12 @@ if(SEGOPS_BUILD_PYTHON)
 endif()
 
 # test/Embedding builds the examples against an installed copy. They are compiled
-# here too, for clang-tidy, and so are the C files of test/Target/Host.
+# here too, for clang-tidy, and so are the C files of test/Embedding/Host.
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 add_custom_command(OUTPUT pool.h DEPENDS segops-compile ${examples}/pool.mlir
   COMMAND segops-compile ${examples}/pool.mlir -o libpool.so --header=pool.h)
-foreach(source ${examples}/host/main.c Target/Host/BadData.c Target/Host/CountingOpenMP.c
-    Target/Host/Support.c)
+foreach(source ${examples}/host/main.c Embedding/Host/BadData.c Embedding/Host/CountingOpenMP.c
+    Embedding/Host/Support.c)
   get_filename_component(name ${source} NAME_WE)
   add_library(host-${name} OBJECT ${source})
 endforeach()

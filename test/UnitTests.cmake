@@ -14,7 +14,7 @@ add_unit_test(runtime Runtime/LimitsTest.cpp Runtime/MemoryTest.cpp Runtime/Thre
 
 add_unit_test(compiler
   Dialect/IR/BuilderTest.cpp Emulator/EmulatorTest.cpp Runtime/CallTest.cpp
-  Runtime/CaptureTest.cpp Runtime/DeviceTest.cpp Target/Host/HostStepsTest.cpp
+  Runtime/CaptureTest.cpp Runtime/DeviceTest.cpp Embedding/Host/HostStepsTest.cpp
   LINK SegopsCAPIDialect SegopsCompiler SegopsStandInDriver)
 segops_use_mlir(segops-compiler-tests)
 set_property(SOURCE Runtime/DeviceTest.cpp PROPERTY COMPILE_DEFINITIONS

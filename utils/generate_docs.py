@@ -55,7 +55,7 @@ gives the error. Its other regions have no effects.""",
         """Each step of the [pipelines](architecture.md#pipelines) runs alone in `segops-opt`. The
 single passes are internal, and may change in any release.""",
         [
-            ("On tensors", "lib/Dialect/Transforms/Passes.td", "pass"),
+            ("On tensors", "lib/Transforms/Passes.td", "pass"),
             ("Conversions", "lib/Target/Passes.td", "pass"),
         ],
     ),

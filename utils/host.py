@@ -13,7 +13,7 @@ import numpy as np
 
 from harness import Array, Call, Operand
 
-SUPPORT = Path(__file__).resolve().parents[1] / "test/Target/Host/Support.c"
+SUPPORT = Path(__file__).resolve().parents[1] / "test/Embedding/Host/Support.c"
 OPTIONS = "allocate=hostAllocate deallocate=hostFree error-handler=hostFail"
 DENSE = "bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map"
 STRINGS = "tensor<?x!segops.string>"

@@ -10,4 +10,8 @@ mlir_tablegen(Dialect/IR/Enums.h.inc -gen-enum-decls)
 mlir_tablegen(Dialect/IR/Enums.cpp.inc -gen-enum-defs)
 mlir_tablegen(Dialect/IR/Ops.h.inc -gen-op-decls)
 mlir_tablegen(Dialect/IR/Ops.cpp.inc -gen-op-defs)
+
+set(LLVM_TARGET_DEFINITIONS Dialect/IR/Interfaces.td)
+mlir_tablegen(Dialect/IR/Interfaces.h.inc -gen-op-interface-decls)
+mlir_tablegen(Dialect/IR/Interfaces.cpp.inc -gen-op-interface-defs)
 add_public_tablegen_target(SegopsPublicIncGen)

@@ -4,6 +4,7 @@ add_segops_library(SegopsCompiler
   Context.cpp
   DebugInfo.cpp
   Descriptor.cpp
+  ForkGuard.cpp
   Gradients.cpp
   Jit.cpp
   Object.cpp

@@ -1,6 +1,6 @@
 //===- Cache.cpp - Object files kept on disk ------------------------------===//
 
-#include "Compiler/Cache.h"
+#include "Cache.h"
 
 #include "segops/Version.h"
 

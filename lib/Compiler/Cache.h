@@ -7,7 +7,7 @@
 #ifndef SEGOPS_LIB_COMPILER_CACHE_H
 #define SEGOPS_LIB_COMPILER_CACHE_H
 
-#include "Compiler/Object.h"
+#include "Object.h"
 
 namespace mlir::segops {
 

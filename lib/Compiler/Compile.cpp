@@ -2,12 +2,13 @@
 
 #include "segops/Compiler/Compile.h"
 
-#include "Compiler/Cache.h"
-#include "Compiler/Context.h"
-#include "Compiler/Jit.h"
-#include "Compiler/Locking.h"
-#include "Compiler/Source.h"
-#include "Runtime/UpdateLock.h"
+#include "Cache.h"
+#include "Context.h"
+#include "ForkGuard.h"
+#include "Jit.h"
+#include "Locking.h"
+#include "Runtime/Call/UpdateLock.h"
+#include "Source.h"
 #include "segops/Pipelines/Pipelines.h"
 #include "segops/Version.h"
 
@@ -70,6 +71,7 @@ struct Compilation {
     return std::nullopt;
   }
 
+  ForkGuard forkGuard;
   SegopsCompileOptions given{};
   CodeOptions options;
   std::shared_ptr<runtime::Device> device;

@@ -1,8 +1,8 @@
 //===- Context.cpp - A context for one call from C ------------------------===//
 
-#include "Compiler/Context.h"
+#include "Context.h"
 
-#include "Support/Locations.h"
+#include "Target/Common/Locations.h"
 #include "segops/Pipelines/Pipelines.h"
 
 #include "mlir/IR/Diagnostics.h"

@@ -3,7 +3,7 @@
 #ifndef SEGOPS_LIB_COMPILER_CONTEXT_H
 #define SEGOPS_LIB_COMPILER_CONTEXT_H
 
-#include "Runtime/Function.h"
+#include "Runtime/Call/Function.h"
 
 #include "mlir/IR/MLIRContext.h"
 

@@ -2,7 +2,7 @@
 
 #include "Descriptor.h"
 
-#include "Runtime/ABI.h"
+#include "Runtime/Call/ABI.h"
 
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"

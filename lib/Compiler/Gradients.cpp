@@ -1,11 +1,12 @@
 //===- Gradients.cpp - Differentiating a program as text ------------------===//
 
-#include "Compiler/Gradients.h"
+#include "Gradients.h"
 
-#include "Compiler/Context.h"
-#include "Compiler/Source.h"
-#include "Dialect/Transforms/Passes.h"
-#include "Runtime/Module.h"
+#include "Context.h"
+#include "ForkGuard.h"
+#include "Runtime/Call/Module.h"
+#include "Source.h"
+#include "Transforms/Passes.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Parser/Parser.h"
@@ -123,6 +124,7 @@ SegopsError *segopsDifferentiate(const char *source, const char *options,
   std::string text;
   std::optional<runtime::Message> error;
   runOnLargeStack([&] {
+    ForkGuard forkGuard;
     error = withOwnContext([&](MLIRContext &context) {
       FailureOr<json::Object> found = differentiate(context, source, options);
       if (succeeded(found))

@@ -1,13 +1,14 @@
 //===- Jit.cpp - Running compiled code in this process --------------------===//
 
-#include "Compiler/Jit.h"
+#include "Jit.h"
 
-#include "Compiler/Cache.h"
-#include "Compiler/DebugInfo.h"
-#include "Compiler/Source.h"
+#include "Cache.h"
+#include "DebugInfo.h"
 #include "Emulator/Emulator.h"
-#include "Runtime/Call.h"
-#include "Runtime/DeviceABI.h"
+#include "ForkGuard.h"
+#include "Runtime/CUDA/DeviceABI.h"
+#include "Runtime/Call/Call.h"
+#include "Source.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
@@ -86,8 +87,8 @@ public:
   Code &operator=(const Code &) = delete;
   ~Code();
 
-  /// This is `runtime::kResolveSymbol`. It takes no lock, which a fork could
-  /// leave held. Threads that reach a kernel together each compile it.
+  /// This is `runtime::kResolveSymbol`. Threads that reach a kernel together
+  /// each compile it.
   static void *resolveKernel(runtime::Context *context, Code *code,
                              std::atomic<void *> *word, const char *text,
                              int64_t width);
@@ -194,6 +195,7 @@ void *Code::resolveKernel(runtime::Context *context, Code *code,
   Linked linked;
   std::string error;
   runOnLargeStack([&] {
+    ForkGuard forkGuard;
     error = llvm::toString(code->loadKernel(text, width).moveInto(linked));
   });
   if (!linked.address) {

@@ -3,8 +3,8 @@
 #ifndef SEGOPS_LIB_COMPILER_JIT_H
 #define SEGOPS_LIB_COMPILER_JIT_H
 
-#include "Compiler/Object.h"
-#include "Runtime/Module.h"
+#include "Object.h"
+#include "Runtime/Call/Module.h"
 
 #include "llvm/Support/Error.h"
 

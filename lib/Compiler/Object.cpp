@@ -1,16 +1,16 @@
 //===- Object.cpp - From MLIR to machine code -----------------------------===//
 
-#include "Compiler/Object.h"
+#include "Object.h"
 
 #include "DebugInfo.h"
 #include "Descriptor.h"
 
-#include "Compiler/Source.h"
-#include "Dialect/Transforms/Passes.h"
 #include "Emulator/Emulator.h"
 #include "Pipelines/Internal.h"
-#include "Runtime/ABI.h"
-#include "Support/Locations.h"
+#include "Runtime/Call/ABI.h"
+#include "Source.h"
+#include "Target/Common/Locations.h"
+#include "Transforms/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -339,6 +339,8 @@ segops::compileKernelToObject(StringRef source, int64_t width,
       &context, [&](Diagnostic &diagnostic) { errors += diagnostic.str(); });
   auto module = parseSourceString<ModuleOp>(source, &context);
   PassManager pm(&context);
+  // A place in this text means nothing to the user. An error takes the call's.
+  pm.addPass(createStripDebugInfoPass());
   buildDeferredKernelPipeline(pm, width);
 
   llvm::LLVMContext llvmContext;

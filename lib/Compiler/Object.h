@@ -8,7 +8,7 @@
 #ifndef SEGOPS_LIB_COMPILER_OBJECT_H
 #define SEGOPS_LIB_COMPILER_OBJECT_H
 
-#include "Runtime/Signature.h"
+#include "Runtime/Call/Signature.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/PassManager.h"

@@ -1,6 +1,6 @@
 //===- Source.cpp - Making a program safe to parse ------------------------===//
 
-#include "Compiler/Source.h"
+#include "Source.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/Support/ConvertUTF.h"

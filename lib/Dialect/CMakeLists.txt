@@ -1,16 +1,15 @@
 # The public dialect loads the internal one, so they are one library.
 add_segops_library(SegopsDialect
   Internal/Dialect.cpp
+  Internal/Inputs.cpp
   Internal/Plumbing.cpp
   Internal/Primitives.cpp
+  IR/Bytecode.cpp
   IR/Canonicalize.cpp
-  IR/Constants.cpp
   IR/Dialect.cpp
-  IR/GatherOp.cpp
-  IR/GroupedOps.cpp
+  IR/IndexRules.cpp
   IR/Options.cpp
-  IR/ScatterOps.cpp
-  IR/SegmentOps.cpp
+  IR/SegmentRules.cpp
   IR/Shapes.cpp
-  IR/SparseOps.cpp
-  IR/StringOps.cpp)
+  IR/SparseRules.cpp
+  IR/StringRules.cpp)

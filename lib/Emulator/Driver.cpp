@@ -8,7 +8,7 @@
 #include "Block.h"
 #include "Module.h"
 
-#include "Emulator/Emulator.h"
+#include "Emulator.h"
 
 #include <chrono>
 #include <cstring>

@@ -8,7 +8,7 @@
 #ifndef SEGOPS_LIB_EMULATOR_EMULATOR_H
 #define SEGOPS_LIB_EMULATOR_EMULATOR_H
 
-#include "Runtime/Driver.h"
+#include "Runtime/CUDA/Driver.h"
 
 #include <functional>
 

@@ -4,7 +4,7 @@
 
 #include "Intrinsics.h"
 
-#include "Emulator/Emulator.h"
+#include "Emulator.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Bitcode/BitcodeReader.h"

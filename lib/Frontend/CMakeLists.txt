@@ -1,7 +1,7 @@
 add_segops_library(SegopsImport
-  Arithmetic.cpp
-  Loops.cpp
-  Node.cpp
+  Common/Arithmetic.cpp
+  Common/Elementwise.cpp
+  Common/Node.cpp
   StableHLO/Attributes.cpp
   StableHLO/Gather.cpp
   StableHLO/Import.cpp
@@ -12,6 +12,7 @@ add_segops_library(SegopsImport
   StableHLO/Slices.cpp
   StableHLO/Stubs.cpp
   StableHLO/Windows.cpp
+  Tensor/Import.cpp
   TensorFlow/Elementwise.cpp
   TensorFlow/Functions.cpp
   TensorFlow/Import.cpp

@@ -2,5 +2,6 @@ add_segops_library(SegopsPipelines
   ExtractKernels.cpp
   Pipelines.cpp
   Registration.cpp
-  LINK SegopsImport SegopsToCPU SegopsToGPU SegopsToHost SegopsToLLVM SegopsToLoops
-    SegopsToNVVM SegopsTransforms)
+  RunStage.cpp
+  LINK SegopsErrors SegopsImport SegopsToCPU SegopsToGPU SegopsToHost SegopsToLLVM
+    SegopsToLoops SegopsToNVVM SegopsTransforms)

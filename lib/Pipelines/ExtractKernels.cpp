@@ -1,7 +1,7 @@
 //===- ExtractKernels.cpp - A pipeline for our ops alone ------------------===//
 
-#include "Pipelines/Internal.h"
-#include "Target/Host/Kernels.h"
+#include "Embedding/Kernels.h"
+#include "Internal.h"
 #include "Target/Passes.h"
 
 #include "mlir/Pass/PassManager.h"

@@ -2,9 +2,9 @@
 
 #include "segops/Pipelines/Pipelines.h"
 
-#include "Dialect/Transforms/Passes.h"
-#include "Pipelines/Internal.h"
+#include "Internal.h"
 #include "Target/Passes.h"
+#include "Transforms/Passes.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
@@ -27,6 +27,7 @@
 using namespace mlir;
 using namespace mlir::segops;
 
+/// For memrefs. On tensors, upstream's pass could move a cast above its check.
 static void addCleanup(OpPassManager &pm) {
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createCSEPass());
@@ -54,14 +55,13 @@ static void addPreparation(OpPassManager &pm, Purpose purpose) {
                         .shareGroupings = purpose != Purpose::GPU,
                         .slicesApart = purpose == Purpose::Host});
   pm.addPass(createFusePass());
-  pm.addPass(createSimplifyPass());
-  if (purpose == Purpose::Host) {
-    pm.addPass(createFuseGathersPass());
-  } else {
+  if (purpose != Purpose::Host) {
+    pm.addPass(createGeneralizeMapsPass());
+    pm.addPass(createSimplifyPass());
     pm.addPass(createMoveInitsToInputsPass());
-    pm.addPass(createLinalgElementwiseOpFusionPass());
+    pm.addPass(createFuseElementwisePass());
   }
-  pm.addPass(createFuseRowSumsPass());
+  pm.addPass(createWidenSumsPass());
   pm.addPass(createSimplifyPass());
 }
 
@@ -91,13 +91,8 @@ static void addFrontEnd(OpPassManager &pm, bool guardUpstreamOps) {
   if (guardUpstreamOps)
     pm.addPass(createGuardUpstreamOpsPass());
   pm.addPass(createAssertsToChecksPass());
-  // An argument is tied by a scatter, even by one with no indices.
   auto addCanonicalizer = [](OpPassManager &pm) {
-    pm.addPass(createCanonicalizerPass(
-        GreedyRewriteConfig()
-            .setUseTopDownTraversal()
-            .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal),
-        kEmptyScatterLabel.str()));
+    pm.addPass(createSimplifyPass({.keepEmptyScatters = true}));
   };
   pm.addPass(createInlinerPass({}, addCanonicalizer));
   pm.addPass(createSymbolDCEPass());
@@ -167,10 +162,12 @@ void segops::buildPreparePipeline(OpPassManager &pm) {
 void segops::buildExpandCPUPipeline(OpPassManager &pm,
                                     const ExpandCPUOptions &options) {
   pm.addPass(createExtractKernelsPass());
-  pm.addPass(
-      createLowerForHostPass({options.threads, options.allocate,
-                              options.deallocate, options.errorHandler}));
-  pm.addPass(createChecksToAssertsPass());
+  if (!options.errorHandler.empty())
+    pm.addPass(
+        createLowerErrorsPass({ErrorSink::Handler, options.errorHandler}));
+  pm.addPass(createLowerForHostPass(
+      {options.threads, options.allocate, options.deallocate}));
+  pm.addPass(createLowerErrorsPass({ErrorSink::Assert, ""}));
 }
 
 void segops::buildToLoopsPipeline(OpPassManager &pm) {
@@ -180,7 +177,7 @@ void segops::buildToLoopsPipeline(OpPassManager &pm) {
   addDecomposition(pm, {});
   pm.addPass(createPrimitivesToLoopsPass());
   pm.addPass(createSimplifyPass());
-  pm.addPass(createChecksToAssertsPass());
+  pm.addPass(createLowerErrorsPass({ErrorSink::Assert, ""}));
   pm.addPass(createSimplifyPass());
   pm.addPass(createUnmarkHostOpsPass());
 }
@@ -193,7 +190,7 @@ static void addCPUKernels(OpPassManager &pm, const ToLLVMOptions &options,
   if (options.portable) {
     addDecomposition(pm, {});
     pm.addPass(createPrimitivesToLoopsPass());
-    addCleanup(pm);
+    pm.addPass(createSimplifyPass());
   } else {
     addPreparation(pm, Purpose::CPU);
   }
@@ -283,8 +280,8 @@ void segops::buildToNVVMPipeline(OpPassManager &pm,
   addExpansion(pm);
   pm.addPass(createOutlineKernelsPass());
   pm.addPass(createSCFToControlFlowPass());
+  pm.addPass(createLowerErrorsPass({ErrorSink::Device, ""}));
   OpPassManager &kernels = pm.nest<gpu::GPUModuleOp>();
-  kernels.addPass(createLowerKernelErrorsPass());
   kernels.addPass(createConvertKernelsToNVVMPass({options.chip}));
   kernels.addPass(createReconcileUnrealizedCastsPass());
   if (options.format != "nvvm")

@@ -1,7 +1,7 @@
 //===- Registration.cpp - What a tool needs to use segops -----------------===//
 
-#include "Dialect/Transforms/Passes.h"
 #include "Target/Passes.h"
+#include "Transforms/Passes.h"
 #include "segops/Pipelines/Pipelines.h"
 
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"

@@ -22,6 +22,8 @@
 
 namespace mlir::segops {
 
+enum class ErrorSink : uint8_t { Runtime, Device, Handler, Assert };
+
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "Target/Passes.h.inc"

@@ -24,20 +24,6 @@ def PrimitivesToLoopsPass : Pass<"segops-primitives-to-loops"> {
   ];
 }
 
-def ChecksToAssertsPass : Pass<"segops-checks-to-asserts"> {
-  let summary = "(internal) Lower segops_internal.check to cf.assert";
-  let description = [{
-    The message is fixed, so it has `?` in place of each value. Forwarded values
-    become 0 where the check fails, and a `tensor.extract` at one of them moves
-    into an `scf.if`, so that guarded code stays safe if it is hoisted.
-  }];
-  let dependentDialects = [
-    "::mlir::arith::ArithDialect",
-    "::mlir::cf::ControlFlowDialect",
-    "::mlir::scf::SCFDialect"
-  ];
-}
-
 //===----------------------------------------------------------------------===//
 // CPU
 //===----------------------------------------------------------------------===//
@@ -141,9 +127,8 @@ def TileDenseOpsPass : Pass<"segops-tile-dense-ops"> {
 def VectorizeRowsPass : Pass<"segops-vectorize-rows"> {
   let summary = "(internal) Turn the loops over rows into vector code";
   let description = [{
-    Rewrites each `scf.for` that is marked `segops.row`. A row of several heads
-    first becomes a loop over the heads around one over their columns. A sum along
-    a row has 16 partial sums on every CPU, so the width of the hardware's vectors
+    Rewrites each `scf.for` that is marked `segops.row`. A sum along a
+    row has 16 partial sums on every CPU, so the width of the hardware's vectors
     changes no result.
   }];
   let dependentDialects = CPUDialects;
@@ -163,7 +148,7 @@ def LinalgToCPUPass : Pass<"segops-linalg-to-cpu"> {
 }
 
 //===----------------------------------------------------------------------===//
-// Host
+// Embedding
 //===----------------------------------------------------------------------===//
 
 defvar HostDialects = CPUDialects # [
@@ -176,7 +161,7 @@ def ExtractKernelsPass : Pass<"segops-extract-kernels", "ModuleOp"> {
   let description = [{
     Outlines each primitive and each generated linalg op into a module of its
     own, runs there the passes that `--segops-to-llvm` runs on its kernels, and
-    moves the functions back.
+    moves the functions back. Each allocation is checked.
   }];
   let dependentDialects = HostDialects;
 }
@@ -184,15 +169,13 @@ def ExtractKernelsPass : Pass<"segops-extract-kernels", "ModuleOp"> {
 def LowerForHostPass : Pass<"segops-lower-for-host", "ModuleOp"> {
   let summary = "(internal) Replace what kernels ask of the segops runtime";
   let description = [{
-    A launch becomes an `scf.parallel`, and each allocation is checked. With an
-    error handler, checks become branches that return; otherwise they stay. The
-    options are those of [`--segops-expand-cpu`](hosts.md#options).
+    A launch becomes an `scf.parallel`. The options are those of
+    [`--segops-expand-cpu`](hosts.md#options).
   }];
   let options = [
     Option<"threads", "threads", "int64_t", "8", "The threads to plan for">,
     Option<"allocate", "allocate", "std::string", "", "Allocates scratch memory">,
-    Option<"deallocate", "deallocate", "std::string", "", "Frees it">,
-    Option<"errorHandler", "error-handler", "std::string", "", "Hears of errors">
+    Option<"deallocate", "deallocate", "std::string", "", "Frees it">
   ];
   let dependentDialects = HostDialects;
 }
@@ -225,9 +208,8 @@ def LinalgToGPUPass : Pass<"segops-linalg-to-gpu"> {
   let summary = "(internal) Lower linalg ops and copies on memrefs to kernels";
   let description = [{
     Each becomes one grid-stride kernel over its parallel dimensions, in vectors
-    where rows are aligned. Lanes share a sum along the last dimension; a thread
-    runs any other dimensions in order. A result that may be strided is packed by
-    a copy.
+    where rows are aligned. A thread runs any other dimensions in order. A result
+    that may be strided is packed by a copy.
   }];
   let dependentDialects = GPUDialects;
 }
@@ -261,23 +243,6 @@ def OutlineKernelsPass : Pass<"segops-outline-kernels", "ModuleOp"> {
   ];
 }
 
-def LowerKernelErrorsPass
-    : Pass<"segops-lower-kernel-errors", "::mlir::gpu::GPUModuleOp"> {
-  let summary = "(internal) Turn the checks of kernels into reports to the host";
-  let description = [{
-    Gives every kernel the call's status record and the number of its launch,
-    and has it return at once if an earlier launch failed. A failed check leaves
-    its `segops_internal.attempt`, and records its number and values by atomic minima.
-    The messages stay on the module, as `segops.checks`. Expects unstructured
-    control flow.
-  }];
-  let dependentDialects = [
-    "::mlir::arith::ArithDialect",
-    "::mlir::cf::ControlFlowDialect",
-    "::mlir::LLVM::LLVMDialect"
-  ];
-}
-
 def ConvertKernelsToNVVMPass
     : Pass<"segops-convert-kernels-to-nvvm", "::mlir::gpu::GPUModuleOp"> {
   let summary = "(internal) Convert kernels to the NVVM and LLVM dialects";
@@ -307,20 +272,45 @@ def SerializeKernelsPass : Pass<"segops-serialize-kernels", "ModuleOp"> {
 }
 
 //===----------------------------------------------------------------------===//
-// LLVM
+// Errors
 //===----------------------------------------------------------------------===//
 
-def AssertsToChecksPass : Pass<"segops-asserts-to-checks"> {
-  let summary = "(internal) Make cf.assert return an error instead of aborting";
+def LowerErrorsPass : Pass<"segops-lower-errors", "ModuleOp"> {
+  let summary = "(internal) Send the error of each failed check to a sink";
   let description = [{
-    If the condition is made of integer comparisons, the message of the
-    `segops_internal.check` shows them with their values.
+    | Sink | A check that fails |
+    |---|---|
+    | `runtime` | Records its message in the runtime's context, which every function gets as its first argument, and returns. Each call, launch and allocation is followed by a test of the context. A kernel returns whether it succeeded, and frees its scratch memory either way; the runtime frees what other functions leave |
+    | `device` | Leaves its `segops_internal.attempt`, and records its number and values in the call's status record, by atomic minima. A kernel returns at once if an earlier launch failed. The messages stay on the `gpu.module`, as `segops.checks` |
+    | `handler` | Gives its message to a [host's function](hosts.md#errors). Each function that can fail returns whether it succeeded |
+    | `assert` | Is a `cf.assert`, with `?` in place of each value. Forwarded values become 0, and a `tensor.extract` at one of them moves into an `scf.if`, so that guarded code stays safe if it is hoisted |
+
+    The first two expect unstructured control flow.
   }];
+  let options = [
+    Option<"sink", "sink", "::mlir::segops::ErrorSink",
+           "::mlir::segops::ErrorSink::Runtime", "Where errors go", [{
+      ::llvm::cl::values(
+        clEnumValN(::mlir::segops::ErrorSink::Runtime, "runtime", "The runtime"),
+        clEnumValN(::mlir::segops::ErrorSink::Device, "device", "A GPU's status"),
+        clEnumValN(::mlir::segops::ErrorSink::Handler, "handler", "A host"),
+        clEnumValN(::mlir::segops::ErrorSink::Assert, "assert", "cf.assert"))
+    }]>,
+    Option<"handler", "handler", "std::string", "", "The name of the host's function">
+  ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
-    "::mlir::segops::SegopsInternalDialect"
+    "::mlir::cf::ControlFlowDialect",
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect",
+    "::mlir::ub::UBDialect"
   ];
 }
+
+//===----------------------------------------------------------------------===//
+// LLVM
+//===----------------------------------------------------------------------===//
 
 def OutlineTasksPass : Pass<"segops-outline-tasks", "ModuleOp"> {
   let summary = "(internal) Outline each scf.forall into a segops_internal.launch";
@@ -384,23 +374,6 @@ def ExpM1ToLibmPass : Pass<"segops-expm1-to-libm", "ModuleOp"> {
     "::mlir::func::FuncDialect",
     "::mlir::LLVM::LLVMDialect",
     "::mlir::vector::VectorDialect"
-  ];
-}
-
-def LowerErrorsPass : Pass<"segops-lower-errors", "ModuleOp"> {
-  let summary = "(internal) Turn checks into branches that return";
-  let description = [{
-    Gives every function the runtime's context as its first argument. A failed
-    check records its message there and returns. Every call, launch and
-    allocation is followed by a test of the context. A kernel returns whether it
-    succeeded, and frees its scratch memory either way; the runtime frees what
-    other functions leave. Expects unstructured control flow.
-  }];
-  let dependentDialects = [
-    "::mlir::arith::ArithDialect",
-    "::mlir::cf::ControlFlowDialect",
-    "::mlir::LLVM::LLVMDialect",
-    "::mlir::ub::UBDialect"
   ];
 }
 

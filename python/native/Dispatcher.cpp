@@ -2,6 +2,8 @@
 
 #include "Native.h"
 
+#include "Runtime/CUDA/DeviceABI.h"
+
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 
@@ -14,9 +16,6 @@ using namespace segops::python;
 
 /// No size above this is compiled in, so such sizes need not be told apart.
 static constexpr int64_t kLargestStaticSize = 256;
-
-/// What kernels expect of an argument, unless it may have spaced rows.
-static constexpr uintptr_t kDeviceAlignment = 16;
 
 /// Spaced rows, and those that a GPU finds misaligned, need a function of their
 /// own. Fewer elements than this are copied instead, which takes less than a
@@ -52,9 +51,10 @@ public:
 private:
   static bool isSpaced(const Arguments &arguments, size_t i) {
     const SegopsTensor &tensor = arguments.tensors[i];
-    bool isMisaligned =
-        (tensor.flags & SegopsOnDevice) &&
-        reinterpret_cast<uintptr_t>(tensor.data) % kDeviceAlignment != 0;
+    bool isMisaligned = (tensor.flags & SegopsOnDevice) &&
+                        reinterpret_cast<uintptr_t>(tensor.data) %
+                                mlir::segops::runtime::kDeviceAlignment !=
+                            0;
     return (isMisaligned ||
             (!arguments.strides.empty() && arguments.strides[i])) &&
            std::reduce(tensor.sizes, tensor.sizes + tensor.rank, int64_t{1},

@@ -2,6 +2,7 @@
 
 #include "Native.h"
 
+#include <algorithm>
 #include <bit>
 #include <string>
 
@@ -39,11 +40,11 @@ nb::object Function::call(const Environment &where,
     numTied += parameter.tiedTo >= 0;
   }
   // Python has no strings on a GPU, whose blocks would outlive their allocator.
-  for (const SegopsParameter &result :
-       std::span(function->results, function->numResults))
-    if (where.stream != 0 && result.type == SegopsString)
-      throw nb::value_error(
-          "a function that returns strings cannot take arrays on a GPU");
+  if (where.stream != 0 &&
+      std::ranges::count(std::span(function->results, function->numResults),
+                         SegopsString, &SegopsParameter::type) > 0)
+    throw nb::value_error(
+        "a function that returns strings cannot take arrays on a GPU");
   // The runtime would take the columns of one table for arrays that overlap.
   if (numTied > 1 && !arguments.strides.empty())
     return nb::none();
@@ -54,7 +55,7 @@ nb::object Function::call(const Environment &where,
   environment.resultsOnDevice = where.stream != 0;
   environment.stream = std::bit_cast<void *>(where.stream);
   environment.deferErrors =
-      where.stream != 0 && prepareToDefer(*this, environment.device);
+      where.mayDefer && prepareToDefer(*this, environment.device);
   DeviceBlocks blocks(where.allocate, environment);
 
   // Whatever is left in it when an exception passes is released.

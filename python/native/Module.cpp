@@ -89,9 +89,10 @@ NB_MODULE(_native, module) {
     segopsReleaseMemory();
   });
   nb::class_<Environment>(module, "Environment")
-      .def(nb::init<uintptr_t, nb::object, bool>(), nb::arg("stream") = 0,
+      .def(nb::init<uintptr_t, nb::object, bool, bool>(), nb::arg("stream") = 0,
            nb::arg("allocate") = nb::none(),
-           nb::arg("prefers_torch_threads") = false)
+           nb::arg("prefers_torch_threads") = false,
+           nb::arg("may_defer") = false)
       .def_ro("stream", &Environment::stream);
   nb::class_<Function>(module, "Function")
       .def_prop_ro("arguments",

@@ -70,6 +70,9 @@ struct Environment {
   /// For a GPU; None, or what gives a block of some bytes and its address.
   nb::object allocate = nb::none();
   bool prefersTorchThreads = false;
+  /// Whether every array's library works on `stream`, so that the call need not
+  /// wait for its kernels.
+  bool mayDefer = false;
 };
 
 /// The blocks that one call takes from `Environment::allocate`.

@@ -1,6 +1,6 @@
 //===- XLA.h - What a handler needs of XLA's FFI ----------------*- C++ -*-===//
 //
-// These have the layouts in jaxlib's xla/ffi/api/c_api.h, version 0.3, so that
+// These have the layouts in jaxlib's xla/ffi/api/c_api.h, version 0.1, so that
 // the build needs no JAX. XLA only ever adds fields at the end. Fields that are
 // not used are left out where they come last.
 //
@@ -14,7 +14,8 @@
 
 namespace segops::python::xla {
 
-inline constexpr int kMajorVersion = 0, kMinorVersion = 3;
+/// XLA refuses a handler whose version is newer than its own.
+inline constexpr int kMajorVersion = 0, kMinorVersion = 1;
 inline constexpr int32_t kMetadataExtension = 1, kStringAttribute = 4;
 inline constexpr int32_t kInvalidArgument = 3, kResourceExhausted = 8;
 

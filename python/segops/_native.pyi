@@ -22,7 +22,8 @@ class Environment:
     """Where a call runs. `stream` is one of the operands' GPU, or 0.
 
     `allocate` takes a number of bytes, and gives a block of that GPU and its address. PyTorch's
-    threads are taken only if `set_num_threads` has not been given a count.
+    threads are taken only if `set_num_threads` has not been given a count. Without
+    `may_defer`, a call waits for its kernels even within `DeferErrors`.
     """
 
     def __init__(
@@ -30,6 +31,7 @@ class Environment:
         stream: int = 0,
         allocate: Callable[[int], tuple[object, int]] | None = None,
         prefers_torch_threads: bool = False,
+        may_defer: bool = False,
     ) -> None: ...
     @property
     def stream(self) -> int: ...

@@ -49,3 +49,20 @@
 // OFFSETS: ["a", "bc"]
 // OFFSETS-NEXT: [0, 1, 3]
 // OFFSETS-NEXT: [97, 98, 99]
+
+// Version 2 stores `mode` and `fill_value` as properties.
+// RUN: segops-opt %S/v1/options.txt -o %t.options
+// RUN: segops-opt %S/v1/options-generic.txt | diff %t.options -
+// RUN: segops-opt %S/v1/options.mlirbc | diff %t.options -
+// RUN: segops-opt %S/v2/options-generic.txt | diff %t.options -
+// RUN: segops-opt %S/v2/options.mlirbc | diff %t.options -
+// RUN: segops-opt %S/v2/ops.mlirbc | diff %t.expected -
+// RUN: segops-opt %S/v2/kin.mlirbc | diff %t.kin -
+// RUN: segops-opt %S/v2/groupings.mlirbc | diff %t.groupings -
+// RUN: segops-opt %S/v2/offsets.mlirbc | diff %t.offsets -
+// RUN: segops-run %S/v1/options.mlirbc --input='[1,3]' --input='[0,0]' --input='[0,2,2]' --input=2 | FileCheck %s --check-prefix=OPTIONS
+// OPTIONS: [4.0, 5.0]
+// OPTIONS-NEXT: [2.0, 6.0]
+// OPTIONS-NEXT: [2.0, 7.0]
+// OPTIONS-NEXT: [1.0, 8.0, 8.0]
+// OPTIONS-NEXT: [5.0, 21.0]

@@ -1,7 +1,7 @@
 //===- EmulatorTest.cpp - The faults that the emulator must notice --------===//
 
 #include "Emulator/Emulator.h"
-#include "Runtime/DeviceProgram.h"
+#include "Runtime/CUDA/DeviceProgram.h"
 
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/Bitcode/BitcodeWriter.h"

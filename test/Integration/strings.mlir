@@ -33,7 +33,7 @@ func.func @mix(%a: tensor<?x!s>, %b: tensor<?x!s>, %one: !s) -> (tensor<?x!s>, !
 // RUN: %run --function=detokenise --input='["be","to","or"]' --input='[1,0,2]' | FileCheck %s --check-prefix=TEXT
 // TEXT: tensor<1x!segops.string> ["to be or"]
 // RUN: %run --function=detokenise --input='["be"]' --input='[0,3,0]' | FileCheck %s --check-prefix=UNKNOWN
-// UNKNOWN: error: tensor.extract: out-of-bounds access (needs 3 >= 0, 3 < 1)
+// UNKNOWN: error: tensor.extract: index 3 is not in [0, 1)
 func.func @detokenise(%vocabulary: tensor<?x!s>, %tokens: tensor<3xindex>) -> tensor<1x!s> {
   %c1 = arith.constant 1 : index
   %ids = arith.constant dense<0> : tensor<3xi32>

@@ -27,7 +27,7 @@
 
 // RUN: segops-opt %s --segops-to-cpu-loops | FileCheck %s --check-prefix=GUARDED
 // RUN: segops-opt %s --segops-to-cpu-loops=guard-upstream-ops=false | not FileCheck %s --check-prefix=GUARDED
-// GUARDED: out-of-bounds access
+// GUARDED: tensor.extract: index
 func.func @element(%t: tensor<?xf32>, %i: index) -> f32 {
   %0 = tensor.extract %t[%i] : tensor<?xf32>
   return %0 : f32

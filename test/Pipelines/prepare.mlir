@@ -49,7 +49,7 @@ func.func @dead(%d: tensor<?x4xf32>, %i: !ids, %j: !ids, %n: index) {
 
 // The two gathers merge, and each reduction still reads the table itself.
 // CHECK-LABEL: @equal_gathers
-// CHECK-NOT: linalg.generic {{.*}} outs
+// CHECK-NOT: map_items
 // CHECK: keyed_reduce {{.*}} fused
 // CHECK: keyed_reduce {{.*}} fused
 func.func @equal_gathers(%t: tensor<?x4xf32>, %i: !ids, %j: !ids, %n: index) -> (tensor<?x4xf32>, tensor<?x4xf32>) {
@@ -61,10 +61,9 @@ func.func @equal_gathers(%t: tensor<?x4xf32>, %i: !ids, %j: !ids, %n: index) -> 
 }
 
 // CHECK-LABEL: @gather_alone
-// CHECK-NOT: linalg.generic {{.*}} outs
-// CHECK: linalg.generic {{.*}} outs({{.*}}) attrs = {segops.generated}
+// CHECK: segops_internal.map_items {{.*}}[scalar 1, zero]
 // CHECK: arith.negf
-// CHECK-NOT: linalg.generic
+// CHECK-NOT: {{map_items|linalg.generic}}
 func.func @gather_alone(%t: tensor<?xf32>, %i: !ids, %init: tensor<?xf32>) -> tensor<?xf32> {
   %0 = segops.gather %t[%i] : tensor<?xf32>, !ids -> tensor<?xf32>
   %1 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}

@@ -101,7 +101,7 @@ class ndarray:
         self._exports = []
 
     def __dlpack_device__(self):
-        return self.kind, 0
+        return self.kind, self.device.id
 
     def __dlpack__(self, stream=None, max_version=None):
         assert max_version == (1, 0)
@@ -109,7 +109,7 @@ class ndarray:
         strides = [each // size for each in np.empty(self.shape, self.dtype).strides]
         layout = [(c_int64 * rank)(*each) for each in (self.shape, strides)]
         element = rank, "iuf".index(self.dtype.kind), 8 * size, 1
-        place = self.dlpack_flags, self.data.ptr, self.kind, 0
+        place = self.dlpack_flags, self.data.ptr, self.kind, self.device.id
         self._exports.append(_Tensor(1, 0, None, None, *place, *element, *layout))
         return _make_capsule(ctypes.addressof(self._exports[-1]), _NAME, None)
 

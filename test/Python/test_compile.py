@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import segops
+from harness import Call
 from segops import _native
 
 PROGRAM = """
@@ -181,6 +182,32 @@ def test_fork_and_thread_counts(python):
         SEGOPS_CACHE_DIR="",
     )
     assert printed == "0\nTrue 3\n0\n"
+
+
+def test_a_fork_during_the_first_compilation(python):
+    """Each round is a new process in which nothing has been compiled yet."""
+    code = """
+        import os, signal, threading, time, numpy as np, segops
+        def pool(dtype):
+            return segops.gather(np.ones(2, dtype), [0]).tolist() == [1]
+        def fork(function):
+            if (child := os.fork()) == 0:
+                signal.alarm(60)
+                os._exit(function())
+            return os.waitpid(child, 0)[1] != 0
+        def compile_and_fork(delay):
+            threading.Thread(target=pool, args=["f4"]).start()
+            time.sleep(delay)
+            return fork(lambda: not pool("f8"))
+        print([fork(lambda: compile_and_fork(n / 500)) for n in range(12)].count(True))"""
+    assert python(code, SEGOPS_CACHE_DIR="") == "0\n"
+
+
+def test_an_error_in_a_kernel_for_one_width_has_the_users_place():
+    call = Call("unsorted_segment_sum", (np.ones((70_000, 3), "f4"), np.arange(70_000), 9))
+    call.static_width = False
+    with pytest.raises(ValueError, match=r"^<mlir>:2:10: segment id 9 is not below"):
+        segops.compile(call.to_mlir()).main(*call.operands)
 
 
 def test_the_wheel_in_a_new_environment(root, runner, tmp_path):

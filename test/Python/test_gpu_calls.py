@@ -1,13 +1,15 @@
 """Calls on arrays of a GPU: in the emulator, through a stand-in for CuPy."""
 
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import cupy_stand_in as cupy
 import segops
-from segops._core import program
+from harness import Call
+from segops._core import compile, program
 
 IDS = np.int32([1, 0, 1, 1])
 
@@ -122,29 +124,90 @@ def test_a_read_only_array_is_not_updated(ones):
         segops.scatter_add(ones, [0], [1])
 
 
+class Other:
+    """An array of a library that lends no allocator, and is older than `max_version`."""
+
+    def __init__(self, export, streams):
+        self.export, self.streams = export, streams
+
+    @classmethod
+    def view(cls, array):
+        return cls(lambda: array.__dlpack__(max_version=(1, 0)), [])
+
+    def __dlpack_device__(self):
+        return cupy.CUDA, 0
+
+    def __dlpack__(self, stream):
+        self.streams.append(stream)
+        return self.export()
+
+    def __array_namespace__(self):
+        return self
+
+    def from_dlpack(self, array):
+        return Other(array.__dlpack__, self.streams)
+
+
 def test_a_library_with_no_allocator_gets_dlpack(ones):
-    """It is also older than `max_version`."""
-
-    class Other:
-        def __init__(self, export):
-            self.export = export
-
-        def __dlpack_device__(self):
-            return cupy.CUDA, 0
-
-        def __dlpack__(self, stream):
-            streams.append(stream)
-            return self.export()
-
-        def __array_namespace__(self):
-            return self
-
-        def from_dlpack(self, array):
-            return Other(array.__dlpack__)
-
-    streams = []
-    result = segops.unsorted_segment_sum(Other(lambda: ones.__dlpack__(max_version=(1, 0))), IDS, 2)
+    result = segops.unsorted_segment_sum(Other.view(ones), IDS, 2)
     assert segops.gather(ones, [0]).get().tolist() == [1]
     segops.release_memory()
     assert segops.scatter_add(ones, [0, 1], result).get().tolist() == [2, 4, 1, 1]
-    assert streams == [cupy.DEFAULT_STREAM] * 2
+    assert result.streams == [cupy.DEFAULT_STREAM] * 2
+
+
+@pytest.mark.parametrize("others", [[0], [1], [0, 1]])
+def test_a_call_waits_for_a_library_that_has_streams_of_its_own(ones, others):
+    """It sees its error only if it waits."""
+    operands = [
+        Other.view(x) if n in others else x for n, x in enumerate([ones, cupy.asarray(IDS)])
+    ]
+    with segops.defer_errors(), pytest.raises(ValueError, match="segment id 1 is not below"):
+        segops.unsorted_segment_sum(*operands, 1)
+    segops.check_errors()
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "is_asked"),
+    [
+        ("SEGOPS_DETERMINISTIC", "1", True),
+        ("SEGOPS_DETERMINISTIC", "0", False),
+        ("XLA_FLAGS", "--xla_gpu_deterministic_ops=true", True),
+        ("XLA_FLAGS", "--xla_gpu_exclude_nondeterministic_ops --xla_dump_to=here", True),
+        ("XLA_FLAGS", "--xla_gpu_deterministic_ops=false", False),
+    ],
+)
+def test_any_library_can_ask_for_the_same_bits(monkeypatch, rng, variable, value, is_asked):
+    """Atomics add in another order than a deterministic program does."""
+    data, ids = rng.random(20_000, "f4"), rng.integers(0, 50, 20_000)
+    text = Call("unsorted_segment_sum", (data, ids, 50)).to_mlir()
+    expected = segops.compile(text, "cuda-emulated", deterministic=True).main(data, ids, 50)
+    monkeypatch.setenv(variable, value)
+    found = segops.unsorted_segment_sum(cupy.asarray(data), cupy.asarray(ids), 50).get()
+    assert np.array_equal(found, expected) == is_asked
+
+
+def test_a_function_of_one_target_is_not_taken_for_another(monkeypatch, ones):
+    segops.gather(ones, IDS)
+    monkeypatch.setattr(program, "gpu_target", "no such target")
+    with pytest.raises(ValueError, match="no such target"):
+        segops.gather(ones, IDS)
+
+
+def test_a_module_is_compiled_for_the_gpu_of_its_arguments(monkeypatch, ones):
+    devices, compile_native = [], compile.compile_native
+
+    def record(source, target, device, *options):
+        devices.append(device)
+        return compile_native(source, target, device, *options)
+
+    text = Call("gather", (np.ones(4, "f4"), IDS)).to_mlir()
+    assert ones.get().tolist() == [1] * 4
+    monkeypatch.setattr(compile, "compile_native", record)
+    gather = segops.compile(text, "cuda-emulated").main
+    assert gather(ones, IDS).get().tolist() == [1] * 4
+    ones.device = SimpleNamespace(id=1)
+    # The emulator has only one.
+    with pytest.raises(RuntimeError, match="device 1"):
+        gather(ones, IDS)
+    assert devices == [0, 1]

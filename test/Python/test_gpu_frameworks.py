@@ -74,7 +74,7 @@ def test_jax_does_not_narrow_a_result_silently():
     jax = pytest.importorskip("jax")
 
     def adopt(number):
-        with jax.enable_x64(True):
+        with arrays.JAX.enable_x64():
             result = jax.numpy.array([number], "i8")
         return arrays.JAX.adopt(result, jax.numpy.zeros(1))
 
@@ -83,10 +83,35 @@ def test_jax_does_not_narrow_a_result_silently():
         adopt(2**40)
 
 
+def test_jax_copies_a_result_on_its_own_device(monkeypatch):
+    jax = pytest.importorskip("jax")
+    from_dlpack, result = jax.dlpack.from_dlpack, jax.numpy.arange(64.0)
+
+    def import_view(array, copy=None):
+        assert not copy, "XLA would read the memory of a GPU on the host"
+        return from_dlpack(array)
+
+    monkeypatch.setattr(jax.dlpack, "from_dlpack", import_view)
+    found = arrays.JAX.adopt(result, result)
+    assert found.tolist() == result.tolist()
+    assert found.unsafe_buffer_pointer() != result.unsafe_buffer_pointer()
+
+
+def test_a_tensor_is_made_ready_on_another_librarys_stream(torch, monkeypatch):
+    streams, own = [], 7
+    monkeypatch.setattr(arrays.TORCH, "get_stream", lambda _: own)
+    monkeypatch.setattr(torch.Tensor, "__dlpack__", lambda _, stream: streams.append(stream))
+    for stream in own, 9:
+        arrays.TORCH.export(torch.ones(2, device=DEVICE), "x", False, stream, False)
+    assert streams == [9]
+
+
 def test_jax_arrays():
     jnp = pytest.importorskip("jax").numpy
     data = jnp.arange(4.0)
-    found = segops.unsorted_segment_argmax(data, jnp.array([1, 0, 1, 0]), 2)
+    assert data.device.platform == ("gpu" if DEVICE == "cuda" else "cpu")
+    with segops.defer_errors():
+        found = segops.unsorted_segment_argmax(data, jnp.array([1, 0, 1, 0]), 2)
     assert (found.tolist(), found.device) == ([3, 2], data.device)
 
 
@@ -103,10 +128,12 @@ def test_memory_is_pytorchs(torch, graph):
 @needs_gpu
 def test_work_follows_the_current_stream(torch, graph):
     x, senders, _ = graph
-    segops.gather(x, senders)
     torch.cuda.synchronize()
     with torch.cuda.stream(stream := torch.cuda.Stream()), segops.defer_errors():
-        segops.gather(x, senders)
+        # Loading a kernel or taking new memory may wait for the device, so both come first.
+        torch.cuda._sleep(1)
+        segops.gather(x + 1, senders)
+        stream.synchronize()
         torch.cuda._sleep(10**9)
         rows = segops.gather(x + 1, senders)
         assert not stream.query()
@@ -143,3 +170,15 @@ def test_a_result_outlives_cupys_stream():
         found = segops.unsorted_segment_sum(cupy.ones(4, "f4"), cupy.array([1, 0, 1, 1]), 2)
     assert isinstance(found.data.mem, cupy.cuda.memory.PooledMemory)
     assert found.get().tolist() == [1, 3]
+
+
+@needs_gpu
+def test_a_call_on_cupys_stream_waits_for_pytorchs(torch):
+    cupy = pytest.importorskip("cupy")
+    data, ids = cupy.ones(4, "f4"), torch.zeros(4, dtype=torch.int64, device=DEVICE)
+    segops.unsorted_segment_sum(data, ids.add_(0), 2)
+    torch.cuda.synchronize()
+    with cupy.cuda.Stream(non_blocking=True), torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(10**9)
+        found = segops.unsorted_segment_sum(data, ids.add_(1), 2)
+    assert found.get().tolist() == [0, 4]

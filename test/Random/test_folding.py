@@ -1,4 +1,4 @@
-"""Ops on constants fold to what their kernels give."""
+"""An op on constants gives what its kernel gives."""
 
 import re
 import subprocess
@@ -28,31 +28,24 @@ def to_constants(call):
 
 
 @pytest.mark.parametrize(
-    ("op", "dtype", "attributes"),
+    ("dtype", "attributes"),
     [
-        ("unsorted_segment_sum", "i1", {}),
-        ("unsorted_segment_sqrt_n", "f2", {}),
-        ("unsorted_segment_mean", "f8", {"fill_value": "7.0 : f64"}),
-        ("unsorted_segment_prod", "f4", {}),
-        ("unsorted_segment_min", "f2", {}),
-        ("unsorted_segment_max", "u1", {}),
-        ("unsorted_segment_max", "i2", {}),
-        ("scatter_min", "f4", {"mode": '"wrap"'}),
-        ("scatter_max", "u1", {"mode": '"clamp"'}),
-        ("scatter_add", "f2", {"mode": '"drop"'}),
-        ("scatter_update", "i8", {"mode": '"wrap"'}),
-        ("gather", "f4", {"mode": '"drop"', "fill_value": "2.0 : f32"}),
+        ("f4", {"mode": '"drop"', "fill_value": "2.0 : f32"}),
+        ("f2", {"mode": '"drop"'}),
+        ("i8", {"mode": '"wrap"'}),
+        ("u1", {"mode": '"clamp"'}),
     ],
 )
-def test_folds(run, runner, rng, op, dtype, attributes):
-    rows, ref = (rng.integers(-100, 100, (n, 3)).astype(dtype) for n in (12, 9))
-    if rows.dtype.kind == "f":
-        rows[0, 0] = ref[1, 1] = np.nan
-    ids = np.array([1, 1, -1, 0, 4, 4, 4, 7, -2, 0, 3, 1])
-    operands = {"u": [rows, ids, 9], "s": [ref, ids, rows], "g": [ref, ids]}[op[0]]
-    call = Call(op, operands, attributes)
+def test_a_gather_folds(run, runner, rng, dtype, attributes):
+    table = rng.integers(-100, 100, (9, 3)).astype(dtype)
+    call = Call("gather", [table, np.array([1, 1, -1, 0, 4, 7, -2, 3])], attributes)
     command = [runner.with_name("segops-opt"), "--canonicalize"]
     folded = subprocess.check_output(command, input=to_constants(call), text=True)
     assert "segops" not in folded
     expected = run(call, "--lowering=portable").results[0]
     np.testing.assert_array_equal(run(Program(folded, [])).results[0], expected)
+
+
+def test_a_sum_of_constants_is_rounded_as_any_other(run):
+    call = Call("unsorted_segment_sum", [np.float32([1e8, 1, -1e8]), np.zeros(3, "i8"), 1])
+    assert run(Program(to_constants(call), [])).results[0].tolist() == run(call).results[0].tolist()

@@ -39,11 +39,54 @@ def test_no_strategy_drifts(run, op, width, strategy):
     assert found[7] == pytest.approx(290.1 * (count if op == "sum" else 1), rel=2e-5)
 
 
-def test_a_hot_row_of_a_scatter_does_not_drift(run):
-    count = 2_000_000
-    operands = (np.zeros((10**6, 3), "f4"), np.full(count, 7, "i4"), np.array(290.1, "f4"))
+@pytest.mark.parametrize(
+    ("rows", "count", "period"),
+    [
+        (10**6, 2_000_000, 1),
+        (2**20, 131_072, 1),
+        (1, 30_000, 1),
+        (10**6, 30_000, 1),
+        (10**6, 2**21, 64),
+    ],
+)
+@pytest.mark.parametrize("row", [(), (17,)])
+def test_a_hot_row_of_a_scatter_does_not_drift(run, rng, rows, count, period, row):
+    """Every `period`th update goes to row 0, and the others anywhere."""
+    at = rng.integers(0, rows, count, "i4")
+    at[period - 1 :: period] = 0
+    operands = (np.zeros((rows, *row), "f4"), at, np.array(0.1, "f4"))
     (found,) = run(Call("scatter_add", operands)).results
-    assert found[7] == pytest.approx(290.1 * count, rel=1e-4)
+    expected = 0.1 * np.bincount(at, minlength=rows)
+    np.testing.assert_allclose(found.reshape(rows, -1)[:, -1], expected, rtol=2e-5)
+
+
+@pytest.mark.parametrize("target", ["cpu", "cuda-emulated"])
+def test_a_sum_along_a_long_gathered_row_does_not_drift(run, target):
+    text = """
+        func.func @main(%table: tensor<?x?xf32>, %at: tensor<?xi32>, %init: tensor<?xf32>)
+            -> tensor<?xf32> {
+          %0 = segops.gather %table[%at] : tensor<?x?xf32>, tensor<?xi32> -> tensor<?x?xf32>
+          %1 = linalg.reduce {arith.addf} ins(%0 : tensor<?x?xf32>) outs(%init : tensor<?xf32>)
+              dimensions = [1]
+          return %1 : tensor<?xf32>
+        }"""
+    operands = np.full((1, 2_000_000), 0.1, "f4"), np.zeros(1, "i4"), np.zeros(1, "f4")
+    (found,) = run(Program(text, operands), f"--target={target}").results
+    assert found == pytest.approx(200_000, rel=2e-5)
+
+
+@pytest.mark.parametrize("target", ["cpu", "cuda-emulated"])
+@pytest.mark.parametrize(("shape", "dim"), [((1, 1_000_000), 1), ((100_000, 2), 0)])
+def test_a_sum_of_linalg_does_not_drift(run, target, shape, dim):
+    text = f"""
+        func.func @main(%x: tensor<?x?xf32>, %init: tensor<?xf32>) -> tensor<?xf32> {{
+          %0 = linalg.reduce {{arith.addf}} ins(%x : tensor<?x?xf32>) outs(%init : tensor<?xf32>)
+              dimensions = [{dim}]
+          return %0 : tensor<?xf32>
+        }}"""
+    operands = np.full(shape, 0.1, "f4"), np.full(shape[1 - dim], 500, "f4")
+    (found,) = run(Program(text, operands), f"--target={target}").results
+    assert found == pytest.approx(500 + 0.1 * shape[dim], rel=2e-5)
 
 
 def test_a_sum_beyond_the_integers_of_f32(run):

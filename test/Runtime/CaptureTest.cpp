@@ -3,7 +3,7 @@
 #include "Calls.h"
 
 #include "Emulator/Emulator.h"
-#include "Runtime/DeviceProgram.h"
+#include "Runtime/CUDA/DeviceProgram.h"
 
 #include <bit>
 

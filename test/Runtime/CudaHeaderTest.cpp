@@ -1,6 +1,6 @@
 //===- CudaHeaderTest.cpp - Our declarations against the toolkit's --------===//
 
-#include "Runtime/Driver.h"
+#include "Runtime/CUDA/Driver.h"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
 //===- LimitsTest.cpp - Reading a container's limits ----------------------===//
 
-#include "Runtime/Limits.h"
+#include "Runtime/System/Limits.h"
 
 #include <gtest/gtest.h>
 
@@ -46,6 +46,16 @@ TEST_F(Limits, EveryGroupAboveCounts) {
   EXPECT_EQ(getMemoryLimit(root), 5000);
   EXPECT_EQ(getAvailableMemory(root), 4000);
   EXPECT_EQ(getCPUQuota(root), 3);
+}
+
+TEST_F(Limits, SharedMemoryDoesNotMakeWay) {
+  write("proc/self/cgroup", "0::/\n");
+  write("sys/fs/cgroup/memory.max", "1000\n");
+  write("sys/fs/cgroup/memory.stat", "anon 100\nfile 850\nshmem 800\n");
+  EXPECT_EQ(getAvailableMemory(root), 100);
+  write("sys/fs/cgroup/memory.stat",
+        "shmem 5\ntotal_rss 100\ntotal_shmem 700\n");
+  EXPECT_EQ(getAvailableMemory(root), 200);
 }
 
 TEST_F(Limits, VersionOneHasAHierarchyForEach) {

@@ -1,9 +1,9 @@
 //===- MemoryTest.cpp - Tests of the allocator ----------------------------===//
 
-#include "Runtime/Memory.h"
-#include "Runtime/ABI.h"
-#include "Runtime/Limits.h"
-#include "Runtime/Strides.h"
+#include "Runtime/System/Memory.h"
+#include "Runtime/Call/ABI.h"
+#include "Runtime/Call/Strides.h"
+#include "Runtime/System/Limits.h"
 
 #include <gtest/gtest.h>
 

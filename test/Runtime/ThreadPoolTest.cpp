@@ -1,6 +1,6 @@
 //===- ThreadPoolTest.cpp - Tests of the thread pool ----------------------===//
 
-#include "Runtime/ThreadPool.h"
+#include "Runtime/System/ThreadPool.h"
 
 #include <gtest/gtest.h>
 

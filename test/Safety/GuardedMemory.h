@@ -3,7 +3,7 @@
 #ifndef SEGOPS_TEST_SAFETY_GUARDEDMEMORY_H
 #define SEGOPS_TEST_SAFETY_GUARDEDMEMORY_H
 
-#include "Runtime/Memory.h"
+#include "Runtime/System/Memory.h"
 
 #include <algorithm>
 #include <atomic>

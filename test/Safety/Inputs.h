@@ -5,7 +5,7 @@
 
 #include "GuardedMemory.h"
 
-#include "Runtime/Function.h"
+#include "Runtime/Call/Function.h"
 
 #include <random>
 

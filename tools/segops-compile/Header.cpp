@@ -2,7 +2,7 @@
 
 #include "Library.h"
 
-#include "Runtime/Function.h"
+#include "Runtime/Call/Function.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"

@@ -3,7 +3,7 @@
 #ifndef SEGOPS_TOOLS_SEGOPS_COMPILE_LIBRARY_H
 #define SEGOPS_TOOLS_SEGOPS_COMPILE_LIBRARY_H
 
-#include "Runtime/Signature.h"
+#include "Runtime/Call/Signature.h"
 
 #include "llvm/Support/Error.h"
 

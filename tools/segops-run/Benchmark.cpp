@@ -2,7 +2,7 @@
 
 #include "Benchmark.h"
 
-#include "Runtime/DeviceProgram.h"
+#include "Runtime/CUDA/DeviceProgram.h"
 
 #include <ctime>
 

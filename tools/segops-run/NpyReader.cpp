@@ -2,7 +2,7 @@
 
 #include "Formats.h"
 
-#include "Runtime/Strides.h"
+#include "Runtime/Call/Strides.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/ConvertUTF.h"

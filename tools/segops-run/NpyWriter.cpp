@@ -2,7 +2,7 @@
 
 #include "Formats.h"
 
-#include "Runtime/Limits.h"
+#include "Runtime/System/Limits.h"
 
 #include "llvm/Support/EndianStream.h"
 

@@ -5,8 +5,8 @@
 
 #include "../Support/Support.h"
 
-#include "Runtime/Function.h"
-#include "Runtime/Stream.h"
+#include "Runtime/CUDA/Stream.h"
+#include "Runtime/Call/Function.h"
 
 namespace mlir::segops::runner {
 

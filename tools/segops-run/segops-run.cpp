@@ -8,8 +8,8 @@
 
 #include "Compiler/Jit.h"
 #include "Emulator/Emulator.h"
-#include "Runtime/DeviceProgram.h"
-#include "Support/Locations.h"
+#include "Runtime/CUDA/DeviceProgram.h"
+#include "Target/Common/Locations.h"
 #include "segops/Version.h"
 
 #include "llvm/Config/llvm-config.h"

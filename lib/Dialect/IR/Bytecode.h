@@ -8,14 +8,13 @@
 namespace mlir::segops {
 
 /// Only the public ops are covered. When one of them changes its stored form,
-/// raise `kVersion`, migrate the older forms in `upgradeFromVersion`, and
-/// freeze new files in test/Compatibility. A file with no version is of the
-/// first.
+/// raise `kVersion`, go on reading the older forms in Bytecode.cpp, and freeze
+/// new files in test/Compatibility. A file with no version is of the first.
 struct SegopsBytecode final : BytecodeDialectInterface {
   explicit SegopsBytecode(Dialect *dialect)
       : BytecodeDialectInterface(dialect) {}
 
-  static constexpr uint64_t kVersion = 1;
+  static constexpr uint64_t kVersion = 2;
 
   struct Version final : DialectVersion {
     uint64_t number = 0;

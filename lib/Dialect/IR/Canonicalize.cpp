@@ -5,10 +5,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Constants.h"
+#include "Dialect/Internal/Internal.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -32,20 +33,8 @@ static LogicalResult mergeEqual(Operation *op, PatternRewriter &rewriter) {
   return rewriter.notifyMatchFailure(op, "no equal op comes before it");
 }
 
-static LogicalResult foldConstants(Operation *op, PatternRewriter &rewriter) {
-  DenseElementsAttr result = evaluateOnConstants(op);
-  if (!result)
-    return rewriter.notifyMatchFailure(op, "cannot be evaluated");
-  rewriter.replaceOpWithNewOp<arith::ConstantOp>(op, result);
-  return success();
-}
-
 /// Answers `tensor.dim` of a result from the operands.
 static LogicalResult resolveSizes(Operation *op, PatternRewriter &rewriter) {
-  // Its rows are read from memory, which may not be there if it fails.
-  auto bincount = dyn_cast<SparseBincountOp>(op);
-  if (bincount && !bincount.getDenseShape().getType().hasStaticShape())
-    return rewriter.notifyMatchFailure(op, "the dense shape may be empty");
   bool hasResolved = false;
   for (Operation *user : llvm::to_vector(op->getUsers())) {
     auto dim = dyn_cast<tensor::DimOp>(user);
@@ -55,6 +44,12 @@ static LogicalResult resolveSizes(Operation *op, PatternRewriter &rewriter) {
     rewriter.setInsertionPoint(dim);
     int result =
         static_cast<int>(cast<OpResult>(dim.getSource()).getResultNumber());
+    // An element of a vector may not be there if the op fails.
+    ResultSize source =
+        cast<ResultShapeOpInterface>(op).describeResult(result).sizes[number];
+    if (source.kind == ResultSize::Kind::FirstElement &&
+        !getTensorType(source.source).hasStaticShape())
+      continue;
     FailureOr<OpFoldResult> size =
         reifyDimOfResult(rewriter, op, result, static_cast<int>(number));
     if (failed(size))
@@ -68,10 +63,11 @@ static LogicalResult resolveSizes(Operation *op, PatternRewriter &rewriter) {
 
 static LogicalResult dropEmptyScatter(Operation *op,
                                       PatternRewriter &rewriter) {
-  Value ref = op->getOperand(0);
+  auto scatter = cast<ScatterOpInterface>(op);
+  Value ref = scatter.getTable();
   RankedTensorType type = getTensorType(ref);
-  RankedTensorType indices = getTensorType(op->getOperand(1));
-  RankedTensorType updates = getTensorType(op->getOperand(2));
+  RankedTensorType indices = getTensorType(scatter.getIndices());
+  RankedTensorType updates = getTensorType(scatter.getUpdates());
   bool isVerified = type == op->getResult(0).getType() &&
                     (updates.getRank() == 0 ||
                      (updates.hasStaticShape() &&
@@ -79,6 +75,63 @@ static LogicalResult dropEmptyScatter(Operation *op,
   if (!indices.hasStaticShape() || indices.getNumElements() > 0 || !isVerified)
     return rewriter.notifyMatchFailure(op, "it may update a row, or fail");
   rewriter.replaceOp(op, ref);
+  return success();
+}
+
+/// A larger constant costs more in the compiler than its op does at run time.
+static constexpr int64_t kMostFoldedElements = 4096;
+
+static bool isSmall(ShapedType type) {
+  int64_t count = 1;
+  for (int64_t size : type.getShape()) {
+    if (size < 0 || size > kMostFoldedElements)
+      return false;
+    count = std::min(count * size, kMostFoldedElements + 1);
+  }
+  return count <= kMostFoldedElements;
+}
+
+/// The result of a gather of small constants; null if it would fail. The other
+/// ops have no fold, since a second way to add up floats gives other answers.
+static DenseElementsAttr evaluate(GatherOp op) {
+  DenseIntOrFPElementsAttr params, indices;
+  if (!matchPattern(op.getParams(), m_Constant(&params)) ||
+      !matchPattern(op.getIndices(), m_Constant(&indices)) ||
+      !isSmall(params.getType()) || !isSmall(indices.getType()) ||
+      !isSmall(op.getType()) || !params.getElementType().isIntOrFloat())
+    return nullptr;
+  Attribute fill = op.getFillValue();
+  if (!fill)
+    fill = Builder(op).getZeroAttr(params.getElementType());
+  IndexMode mode = op.getMode();
+  int64_t numRows = params.getType().getDimSize(0);
+  SmallVector<Attribute> results;
+  for (const APInt &index : indices.getValues<APInt>()) {
+    int64_t row = indices.getElementType().isUnsignedInteger()
+                      ? static_cast<int64_t>(index.getLimitedValue(INT64_MAX))
+                      : index.getSExtValue();
+    if (mode == IndexMode::Wrap && row < 0)
+      row += numRows;
+    if (mode == IndexMode::Clamp)
+      row = std::min(std::max<int64_t>(row, 0), numRows - 1);
+    bool isInRange = row >= 0 && row < numRows;
+    if (!isInRange && mode != IndexMode::Drop)
+      return nullptr;
+    int64_t width = op.getType().getNumElements() / indices.size();
+    for (int64_t column : llvm::seq(width))
+      results.push_back(
+          isInRange ? params.getValues<Attribute>()[row * width + column]
+                    : fill);
+  }
+  return DenseElementsAttr::get(op.getType(), results);
+}
+
+static LogicalResult foldConstants(GatherOp op, PatternRewriter &rewriter) {
+  DenseElementsAttr result = evaluate(op);
+  if (!result)
+    return rewriter.notifyMatchFailure(
+        op, "it is not of small constants, or fails");
+  rewriter.replaceOpWithNewOp<arith::ConstantOp>(op, result);
   return success();
 }
 
@@ -126,14 +179,13 @@ static LogicalResult foldCasts(KeyedReduceOp op, PatternRewriter &rewriter) {
 
 void SegopsDialect::getCanonicalizationPatterns(
     RewritePatternSet &patterns) const {
-  patterns.add(foldCasts, /*benefit=*/2);
+  patterns.add(foldCasts, /*benefit=*/2).add(foldConstants);
   for (RegisteredOperationName name : getContext()->getRegisteredOperations()) {
     if (&name.getDialect() != this)
       continue;
     patterns.add<Simplification>(name, "segops-merge-equal", mergeEqual)
-        .add<Simplification>(name, "segops-fold-constants", foldConstants)
         .add<Simplification>(name, "segops-resolve-sizes", resolveSizes);
-    if (name.hasTrait<Scatter>())
+    if (name.hasInterface<ScatterOpInterface>())
       patterns.add<Simplification>(name, kEmptyScatterLabel, dropEmptyScatter);
   }
 }

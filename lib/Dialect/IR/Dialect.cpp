@@ -2,7 +2,7 @@
 
 #include "Bytecode.h"
 #include "Inliner.h"
-#include "Shapes.h"
+#include "ShapeRules.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -41,6 +41,7 @@ static void printSliceTypes(OpAsmPrinter &printer, Operation *,
 
 #include "segops/Dialect/IR/Dialect.cpp.inc"
 #include "segops/Dialect/IR/Enums.cpp.inc"
+#include "segops/Dialect/IR/Interfaces.cpp.inc"
 
 #define GET_TYPEDEF_CLASSES
 #include "segops/Dialect/IR/Types.cpp.inc"

@@ -4,38 +4,34 @@
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
 using namespace mlir::segops;
 
-std::optional<IndexMode> segops::getIndexMode(Operation *op) {
-  Attribute mode = op->getAttr(kModeAttrName);
-  if (!mode)
-    return IndexMode::Error;
-  auto name = dyn_cast<StringAttr>(mode);
-  return llvm::StringSwitch<std::optional<IndexMode>>(name ? name.strref() : "")
-      .Case("error", IndexMode::Error)
-      .Case("wrap", IndexMode::Wrap)
-      .Case("clamp", IndexMode::Clamp)
-      .Case("drop", IndexMode::Drop)
-      .Default(std::nullopt);
+static bool isModeName(Attribute attribute) {
+  auto name = dyn_cast<StringAttr>(attribute);
+  return name && symbolizeIndexMode(name);
 }
 
-double segops::getCorrection(Operation *op) {
-  if (auto integer = op->getAttrOfType<IntegerAttr>("correction"))
+double ReductionOpInterface::getCorrection() {
+  Attribute correction = getCorrectionAttr();
+  if (auto integer = dyn_cast_if_present<IntegerAttr>(correction))
     return static_cast<double>(integer.getInt());
-  auto real = op->getAttrOfType<FloatAttr>("correction");
-  return real ? real.getValueAsDouble() : 0;
+  return correction ? cast<FloatAttr>(correction).getValueAsDouble() : 0;
+}
+
+static std::optional<ReductionKind> getKind(Operation *op) {
+  auto reduction = dyn_cast<ReductionOpInterface>(op);
+  return reduction ? std::optional(reduction.getKind()) : std::nullopt;
 }
 
 static LogicalResult verifyMode(Operation *op) {
   Attribute mode = op->getAttr(kModeAttrName);
   if (!mode)
     return success();
-  if (!isa<GatherOp>(op) && !op->hasTrait<Scatter>())
+  if (!isa<IndexedOpInterface>(op))
     return op->emitOpError("has no `mode`; only gathers and scatters do");
-  if (!getIndexMode(op))
+  if (!isModeName(mode))
     return op->emitOpError(R"(expected `mode` to be "error", "wrap", "clamp" )"
                            R"(or "drop", but found )")
            << mode;
@@ -46,10 +42,11 @@ static LogicalResult verifyFillValue(Operation *op) {
   Attribute fill = op->getAttr(kFillValueAttrName);
   if (!fill)
     return success();
-  std::optional<ReductionKind> kind = getReductionKind(op);
-  if (isa<GatherOp>(op) && getIndexMode(op) != IndexMode::Drop)
+  std::optional<ReductionKind> kind = getKind(op);
+  auto gather = dyn_cast<GatherOp>(op);
+  if (gather && gather.getMode() != IndexMode::Drop)
     return op->emitOpError(R"(expected `mode = "drop"` with a `fill_value`)");
-  if (!isa<GatherOp>(op) && (!kind || kind == ReductionKind::Softmax))
+  if (!gather && (!kind || kind == ReductionKind::Softmax))
     return op->emitOpError(
         "has no `fill_value`, since its result has no row to fill");
   Type element = getElementTypeOrSelf(op->getResult(0));
@@ -67,7 +64,7 @@ static LogicalResult verifyCorrection(Operation *op) {
   Attribute correction = op->getAttr("correction");
   if (!correction)
     return success();
-  if (getReductionKind(op) != ReductionKind::Var)
+  if (getKind(op) != ReductionKind::Var)
     return op->emitOpError("has no `correction`; only a variance does");
   if (auto real = dyn_cast<FloatAttr>(correction);
       real && !real.getValue().isFinite())
@@ -76,8 +73,33 @@ static LogicalResult verifyCorrection(Operation *op) {
   return success();
 }
 
-LogicalResult segops::verifyPublicOp(Operation *op, InferFn infer) {
-  return success(succeeded(verifyShapes(op, infer)) &&
+/// Whether `found` is `name` cut short, or with a slip in every fourth letter.
+static bool isNearMiss(StringRef found, StringRef name) {
+  return (found.size() >= 4 && name.starts_with_insensitive(found)) ||
+         found.edit_distance_insensitive(name) <= name.size() / 4;
+}
+
+/// A host may put any attribute on an op, so a misspelt one would be ignored.
+static LogicalResult verifySpelling(Operation *op) {
+  for (NamedAttribute attribute : op->getDiscardableAttrs()) {
+    StringRef found = attribute.getName();
+    if (found.contains('.'))
+      continue;
+    for (StringRef name : op->getName().getAttributeNames()) {
+      // Words such as "node" and "model" are too common to go by the name.
+      bool isTelling = name == kModeAttrName ? isModeName(attribute.getValue())
+                                             : name.size() > 4;
+      if (isTelling && isNearMiss(found, name))
+        return op->emitOpError() << "has no attribute `" << found
+                                 << "`; did you mean `" << name << "`?";
+    }
+  }
+  return success();
+}
+
+LogicalResult segops::verifyPublicOp(Operation *op, const ShapeRule &rule) {
+  return success(succeeded(verifySpelling(op)) &&
+                 succeeded(verifyShapes(op, rule)) &&
                  succeeded(verifyMode(op)) && succeeded(verifyFillValue(op)) &&
                  succeeded(verifyCorrection(op)));
 }

@@ -1,7 +1,7 @@
-//===- Shapes.h - What the public ops' shape rules share --------*- C++ -*-===//
+//===- Shapes.h - What follows from an op's shape rule ----------*- C++ -*-===//
 //
-// Each op states its rules once, in `inferReturnTypeComponents`. Its verifier,
-// builder and canonicaliser all follow from that.
+// Each op states its shapes once, in a rule of ShapeRules.h. Its verifier,
+// builder, canonicaliser and reified sizes all follow from that.
 //
 //===----------------------------------------------------------------------===//
 
@@ -39,66 +39,59 @@ inline int64_t sharper(int64_t lhs, int64_t rhs) {
   return ShapedType::isDynamic(lhs) ? rhs : lhs;
 }
 
-/// The size that the operand `name` gives if it is a constant, or else dynamic.
-/// Fails if it is negative.
-FailureOr<int64_t> inferSize(const ShapeErrors &error, StringRef name,
-                             Value size);
+/// What an op requires of its operands, and what it says of its results.
+class ShapeRule {
+public:
+  virtual LogicalResult verifyOperands(const ShapeErrors &error) const = 0;
+  virtual unsigned getNumResults() const { return 1; }
+  /// For operands that have passed `verifyOperands`.
+  virtual ResultShape describeResult(unsigned number) const = 0;
+  /// What the declared results must satisfy together.
+  virtual LogicalResult verifyResults(Operation *op) const { return success(); }
 
-/// Sets the result types of an op being built from its inferred shapes.
-void addInferredTypes(OperationState &state, LogicalResult inference,
-                      ArrayRef<ShapedTypeComponents> shapes);
+  LogicalResult infer(const ShapeErrors &error, InferredShapes &shapes) const;
 
-/// Infers the results that `op` would have with other `operands`.
-using InferFn = function_ref<LogicalResult(
-    std::optional<Location>, ValueRange operands, InferredShapes &)>;
+protected:
+  ~ShapeRule() = default;
+};
+
+/// The ways to state a size. Each adds what types and constants tell of it.
+ResultSize dimensionOf(Value tensor, int64_t dim, int64_t offset = 0);
+ResultSize valueOf(Value index, int64_t offset = 0);
+ResultSize countOf(Value tensor, int64_t offset = 0);
+
+/// Appends the dimensions of `tensor`, from `first` on.
+void appendDimensions(ResultShape &shape, Value tensor, int64_t first = 0);
+
+/// Each fails with an error that names the operand.
+LogicalResult verifyRank(const ShapeErrors &error, StringRef name, Value tensor,
+                         int64_t rank);
+LogicalResult verifyHasRows(const ShapeErrors &error, StringRef name,
+                            Value tensor);
+LogicalResult verifyNotNegative(const ShapeErrors &error, StringRef name,
+                                Value index);
+
+/// Sets the result types of an op that is being built.
+void addResultTypes(OperationState &state, const ShapeRule &rule);
 
 /// Verifies the operands of `op`, and its results against what they imply.
-LogicalResult verifyShapes(Operation *op, InferFn infer);
+LogicalResult verifyShapes(Operation *op, const ShapeRule &rule);
 
 /// Likewise, and verifies its `mode`, `fill_value` and `correction` too.
-LogicalResult verifyPublicOp(Operation *op, InferFn infer);
+LogicalResult verifyPublicOp(Operation *op, const ShapeRule &rule);
 
-/// Makes the types of `op` as static as constants and cast operands allow.
-LogicalResult sharpenShapes(Operation *op, PatternRewriter &rewriter,
-                            InferFn infer);
+/// The operands of `op`, without the casts that only forget static sizes.
+SmallVector<Value> getUncastOperands(Operation *op);
 
-/// The `InferFn` of an op whose operands and attributes decide its results.
-template <typename OpTy>
-auto inferFromOperands(OpTy op) {
-  return [op](std::optional<Location> loc, ValueRange operands,
-              InferredShapes &shapes) mutable {
-    return OpTy::inferReturnTypeComponents(
-        op.getContext(), loc, typename OpTy::Adaptor(operands, op), shapes);
-  };
-}
+/// Gives `op` those `operands`, and result types as static as `rule` allows.
+LogicalResult sharpenShapes(Operation *op, ValueRange operands,
+                            PatternRewriter &rewriter, const ShapeRule &rule);
 
-/// Size `dim` of `result`: static if its type is, and otherwise `dynamic()`.
-OpFoldResult reifySize(OpBuilder &b, Value result, int64_t dim,
-                       function_ref<Value()> dynamic);
-
-/// The shape of what a reduction of `kind` makes of `data`, whose first
-/// `rowRank` dimensions number its rows. A join has no `kind`.
-ShapedTypeComponents getReducedShape(std::optional<ReductionKind> kind,
-                                     RankedTensorType data, size_t rowRank,
-                                     int64_t numSegments);
-
-/// The rules of the segment ops. `operands` are the data, its ids and
-/// `num_segments`.
-LogicalResult inferSegmentShape(const ShapeErrors &error, ValueRange operands,
-                                InferredShapes &shapes);
-void buildSegmentOp(OperationState &state, ValueRange operands);
-LogicalResult reifySegmentShape(OpBuilder &b, Operation *op,
-                                ReifiedRankedShapedTypeDims &shapes);
-
-/// The sizes of the result of a grouped op.
-LogicalResult reifyGroupedShape(OpBuilder &b, Operation *op,
-                                ReifiedRankedShapedTypeDims &shapes);
-
-/// The rules of the scatter ops.
-LogicalResult inferScatterShape(const ShapeErrors &error, ValueRange operands,
-                                InferredShapes &shapes);
-LogicalResult reifyScatterShape(OpBuilder &b, Operation *op,
-                                ReifiedRankedShapedTypeDims &shapes);
+/// These fail, and emit nothing, for a size that depends on the data.
+FailureOr<OpFoldResult> reifySize(OpBuilder &b, ResultShapeOpInterface op,
+                                  int result, int dim);
+LogicalResult reifyAllSizes(OpBuilder &b, ResultShapeOpInterface op,
+                            ReifiedRankedShapedTypeDims &shapes);
 
 } // namespace mlir::segops
 

@@ -1,12 +1,14 @@
 //===- Dialect.cpp - Registration and generated definitions ---------------===//
 
 #include "Dialect/IR/Inliner.h"
-#include "Dialect/Internal/Internal.h"
+#include "Internal.h"
 
 using namespace mlir;
 using namespace mlir::segops;
 
 #include "Dialect/Internal/Dialect.cpp.inc"
+#include "Dialect/Internal/Enums.cpp.inc"
+#include "Dialect/Internal/Interfaces.cpp.inc"
 
 #define GET_OP_CLASSES
 #include "Dialect/Internal/Ops.cpp.inc"

@@ -3,6 +3,8 @@
 #ifndef SEGOPS_LIB_DIALECT_INTERNAL_INTERNAL_H
 #define SEGOPS_LIB_DIALECT_INTERNAL_INTERNAL_H
 
+#include "Inputs.h"
+
 #include "segops/Dialect/IR/Segops.h"
 
 #include "mlir/Interfaces/ViewLikeInterface.h"
@@ -58,10 +60,6 @@ inline constexpr StringLiteral kDeferredAttrName = "segops.deferred";
 /// is the width of its rows.
 inline constexpr StringLiteral kPerWidthAttrName = "segops.per_width";
 
-/// On an `scf.for` over the columns of a row: its iterations are independent,
-/// but for a sum that it carries, which may be taken in any order.
-inline constexpr StringLiteral kRowAttrName = "segops.row";
-
 /// On a `gpu.module` or its binary: the location and the message of each check
 /// in its kernels, as pairs of strings, in the order of their numbers.
 inline constexpr StringLiteral kChecksAttrName = "segops.checks";
@@ -82,6 +80,8 @@ void getPrimitiveSuccessors(Operation *op,
 } // namespace mlir::segops
 
 #include "Dialect/Internal/Dialect.h.inc"
+#include "Dialect/Internal/Enums.h.inc"
+#include "Dialect/Internal/Interfaces.h.inc"
 
 #define GET_OP_CLASSES
 #include "Dialect/Internal/Ops.h.inc"
@@ -92,6 +92,8 @@ inline RankedTensorType getTensorType(Value value) {
   return cast<RankedTensorType>(value.getType());
 }
 
+inline bool isKernel(Operation *func) { return func->hasAttr(kKernelAttrName); }
+
 inline bool isHostOp(Operation *op) { return op->hasAttr(kHostAttrName); }
 
 /// Whether `op` is of the public dialect or of the internal one.
@@ -101,7 +103,8 @@ inline bool isSegopsOp(Operation *op) {
 }
 
 inline bool isPrimitive(Operation *op) {
-  return isa<KeyedReduceOp, GroupByOp, ScanOp, CopySpansOp, GroupSpansOp>(op);
+  return isa<KeyedReduceOp, MapItemsOp, GroupByOp, ScanOp, CopySpansOp,
+             GroupSpansOp>(op);
 }
 
 /// Whether `type` is a string or a tensor of strings.
@@ -125,18 +128,6 @@ SetVector<Operation *> getNeededOps(Region &region, ValueRange values);
 
 /// Whether `value` is computed from `argument`, within the argument's region.
 bool dependsOn(Value value, BlockArgument argument);
-
-/// The reduction of a `grouped_reduce`, or of an op with the trait
-/// `SegmentReduction`; nothing for any other op.
-std::optional<ReductionKind> getReductionKind(Operation *op);
-
-/// The `correction` of a variance, by default 0.
-double getCorrection(Operation *op);
-
-/// What a gather or a scatter does with an index that is out of range.
-enum class IndexMode : uint8_t { Error, Wrap, Clamp, Drop };
-/// Nothing if the op's `mode` is not one of these.
-std::optional<IndexMode> getIndexMode(Operation *op);
 
 } // namespace mlir::segops
 

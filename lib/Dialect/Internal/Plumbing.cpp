@@ -1,6 +1,6 @@
 //===- Plumbing.cpp - Ops that connect one pass to the next ---------------===//
 
-#include "Dialect/Internal/Internal.h"
+#include "Internal.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"

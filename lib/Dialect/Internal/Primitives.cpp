@@ -1,6 +1,6 @@
 //===- Primitives.cpp - Verifiers and effects of the primitives -----------===//
 
-#include "Dialect/Internal/Internal.h"
+#include "Internal.h"
 
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -80,11 +80,6 @@ SmallVector<Value> KeyedReduceOp::getInitialState() {
   return llvm::to_vector(llvm::concat<Value>(getPerColumn(), getPerRow()));
 }
 
-OperandRange KeyedReduceOp::getScalars() {
-  OperandRange yielded = getYielded(getItem());
-  return yielded.drop_front(getKeyless() || yielded.empty() ? 0 : 1);
-}
-
 static LogicalResult verifyOperands(KeyedReduceOp op) {
   if (op.getDests().empty() || (!op.getFresh() && op.getDests().size() > 1))
     return op.emitOpError(
@@ -93,6 +88,8 @@ static LogicalResult verifyOperands(KeyedReduceOp op) {
     return op.emitOpError("expected at least one accumulator");
   if ((op.getKeyless() || op.getOrder()) && !op.getOffsets())
     return op.emitOpError("expected `offsets` with `keyless` or an `order`");
+  if (op.getGroupedIf() && (op.getKeyless() || !op.getOffsets()))
+    return op.emitOpError("expected keys and `offsets` with `grouped_if`");
   if (op.getOffsets() && !op.getFresh())
     return op.emitOpError("expected `fresh` with `offsets`");
   return success();
@@ -104,18 +101,51 @@ static LogicalResult verifyRowAccumulators(KeyedReduceOp op) {
   size_t numPerColumn = op.getPerColumn().size();
   size_t size = numPerColumn + op.getPerRow().size();
   Region &value = op.getValue(), &combine = op.getCombine();
+  StructuredOpInterface structured = op;
+  unsigned rank = structured.getRowRank();
+  SmallVector<BlockArgument> ofColumn(value.getArguments().take_front(rank));
+  for (const ItemInput &input : structured.getInputs())
+    if (llvm::any_of(llvm::seq(rank),
+                     [&](unsigned dim) { return input.variesAlong(dim); }))
+      ofColumn.push_back(input.element);
   for (size_t number : llvm::seq(numPerColumn, size)) {
     auto usesColumns = [&](BlockArgument argument) {
       return argument.getArgNumber() % size < numPerColumn &&
              dependsOn(getYielded(combine)[number], argument);
     };
-    if (dependsOn(getYielded(value)[number], value.getArgument(0)) ||
+    auto isRead = [&](BlockArgument argument) {
+      return dependsOn(getYielded(value)[number], argument);
+    };
+    if (llvm::any_of(ofColumn, isRead) ||
         llvm::any_of(combine.getArguments(), usesColumns))
       return op.emitOpError() << "expected accumulator #" << number
                               << ", which is per row, to be the same for "
                                  "every column";
   }
   return success();
+}
+
+/// Verifies that `item` yields `keys` first, and that `value` yields `values`.
+static LogicalResult verifyItems(StructuredOpInterface op, TypeRange keys,
+                                 TypeRange values) {
+  if (failed(verifyInputs(op)))
+    return failure();
+  auto yielded = llvm::to_vector(keys);
+  llvm::append_range(yielded, op.getYieldedScalars().getTypes());
+  if (failed(verifyRegion(op.getItem(), "item", IndexType::get(op.getContext()),
+                          yielded)))
+    return failure();
+  return verifyRegion(op.getValue(), "value", op.getValue().getArgumentTypes(),
+                      values);
+}
+
+LogicalResult MapItemsOp::verifyRegions() {
+  Type element = getElementTypeOrSelf(getDest());
+  if (getSum() && (getRow().empty() || !element.isIntOrIndexOrFloat()))
+    return emitOpError("expected a `row` of integers or floats with `sum`");
+  if (!getItem().getOps<CheckOp>().empty())
+    return emitOpError("expected no checks, so that it can be fused");
+  return verifyItems(*this, {}, element);
 }
 
 LogicalResult KeyedReduceOp::verifyRegions() {
@@ -125,14 +155,11 @@ LogicalResult KeyedReduceOp::verifyRegions() {
   auto state = llvm::to_vector(ValueRange(getInitialState()).getTypes());
   auto elements = llvm::map_to_vector(
       getDests(), [](Value dest) { return getElementTypeOrSelf(dest); });
-  // The column takes the place of the key.
-  SmallVector<Type> scalars = {index};
-  llvm::append_range(scalars, getScalars().getTypes());
+  SmallVector<Type> keys = {index, IntegerType::get(getContext(), 1)};
+  keys.resize(getNumKeyValues());
   SmallVector<Type> twoStates = state;
   twoStates.append(state);
-  if (failed(verifyRegion(getItem(), "item", index,
-                          ArrayRef(scalars).drop_front(getKeyless()))) ||
-      failed(verifyRegion(getValue(), "value", scalars, state)) ||
+  if (failed(verifyItems(*this, keys, state)) ||
       failed(verifyRegion(getCombine(), "combine", twoStates, state)) ||
       failed(verifyRowAccumulators(*this)))
     return failure();
@@ -143,7 +170,7 @@ LogicalResult KeyedReduceOp::verifyRegions() {
                          "one element of the destination");
     return success();
   }
-  state.append({index, index});
+  state.append(1 + std::max<size_t>(getFinishRow().size(), 1), index);
   if (!getFresh())
     state.append(elements);
   return verifyRegion(getFinish(), "finish", state, elements);

@@ -6,15 +6,15 @@
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/DestinationStyleOpInterface.td"
 include "Dialect/Internal/Base.td"
+include "Dialect/Internal/Interfaces.td"
 
 class Segops_Array<list<Type> types, int rank>
     : AnyTypeOf<[TensorRankOf<types, [rank]>, MemRefRankOf<types, [rank]>],
                 "", "::mlir::ShapedType">;
 
 // A destination-style op over `num_items` items, on tensors or on memrefs. Its
-// regions capture what they read. The `item` region may hold checks: it runs at
-// least once for every item, and the lowest item that fails gives the error.
-// The other regions have no effects.
+// `item` region may hold checks: it runs at least once for every item, and the
+// lowest item that fails gives the error. The other regions have no effects.
 class Segops_Primitive<string mnemonic, list<Trait> traits = []>
     : Segops_InternalOp<mnemonic, traits # [
     DestinationStyleOpInterface,
@@ -38,21 +38,101 @@ class Segops_Primitive<string mnemonic, list<Trait> traits = []>
 
 defvar Segops_PositionVector = Segops_Array<[AnySignlessInteger, Index], 1>;
 
-def Segops_KeyedReduceOp
-    : Segops_Primitive<"keyed_reduce", [AttrSizedOperandSegments]> {
+defvar Segops_Arrays = Variadic<AnyTypeOf<[AnyRankedTensor, AnyMemRef]>>;
+
+class Segops_StructuredPrimitive<string mnemonic> : Segops_Primitive<mnemonic,
+    [AttrSizedOperandSegments, Segops_StructuredOpInterface]> {
+  dag items = (ins Index:$num_items, Variadic<Index>:$row,
+                   Segops_Arrays:$in_order, Segops_Arrays:$ins,
+                   TypedArrayAttrBase<DenseI64ArrayAttr, "accesses">:$accesses);
+  string itemsFormat = [{
+    `items` `(` $num_items `)` (`row` `(` $row^ `)`)?
+    (`in_order` `(` $in_order^ `:` type($in_order) `)`)?
+    `ins` `` custom<Inputs>($ins, type($ins), $accesses)
+  }];
+}
+
+def Segops_MapItemsOp : Segops_StructuredPrimitive<"map_items"> {
+  let summary = "Computes a row for each item";
+  let description = [{
+    This is a gather, a pointwise step on gathered rows, or a sum along them.
+    `dest` has a row for each item. `row` gives that row a shape, such as heads by
+    columns; without it, the row has one dimension. With `sum`, the last dimension
+    of `row` is not in `dest`: the values along it are added to the old element,
+    in any order.
+
+    An item has *scalars*. Scalar 0 is its number, and `item` maps that to the
+    others. It captures what it reads, and `in_order` lists the arrays of which
+    item `i` reads row `i`, so that they can be fetched ahead.
+
+    Each of `ins` has an *access*, with a subscript for each dimension:
+
+    | Subscript | Is | As in |
+    |---|---|---|
+    | `item` | The item's number | A weight for each item |
+    | `scalar 1` | That scalar | A gathered row |
+    | `row 0` | The index in that dimension of the row | A weight for each head |
+    | `row 0 through 1` | The place in those dimensions, in row-major order | A matrix whose rows have heads |
+    | `zero` | 0 | |
+
+    `value` takes an index for each dimension of the row, the scalars, and an
+    element of each input. It captures an array that no access describes, as for a
+    stencil.
+
+    ```mlir
+    %messages = segops_internal.map_items items(%n) row(%heads, %columns)
+        in_order(%sources : tensor<?xindex>)
+        ins(%x[scalar 1, row 0 through 1] : tensor<?x64xf32>, %w[item, row 0] : tensor<?x4xf32>)
+        outs(%dest : tensor<?x64xf32>)
+      item {
+      ^bb0(%i: index):
+        %source = tensor.extract %sources[%i] : tensor<?xindex>
+        segops_internal.yield %source : index
+      } value {
+      ^bb0(%head: index, %j: index, %i: index, %source: index, %xe: f32, %we: f32):
+        %product = arith.mulf %xe, %we : f32
+        segops_internal.yield %product : f32
+      } -> tensor<?x64xf32>
+    ```
+  }];
+  let arguments = !con(items, (ins Segops_Array<[AnyType], 2>:$dest, UnitAttr:$sum));
+  let regions = (region SizedRegion<1>:$item, SizedRegion<1>:$value);
+  let assemblyFormat = itemsFormat # [{
+    `outs` `(` $dest `:` type($dest) `)` (`sum` $sum^)?
+    `item` $item `value` $value attr-dict (`->` type($results)^)?
+  }];
+  let builders = [
+    // On tensors, with no inputs and empty regions.
+    OpBuilder<(ins "Value":$numItems, "Value":$dest, CArg<"bool", "false">:$sum), [{
+      build($_builder, $_state, dest.getType(), numItems, ValueRange(),
+            ValueRange(), ValueRange(), $_builder.getArrayAttr({}), dest, sum);
+    }]>
+  ];
+  let extraClassDeclaration = [{
+    MutableOperandRange getDpsInitsMutable() { return getDestMutable(); }
+    unsigned getNumKeyValues() { return 0; }
+  }];
+}
+
+def Segops_KeyedReduceOp : Segops_StructuredPrimitive<"keyed_reduce"> {
   let summary = "Combines the items of each key into one row";
   let description = [{
-    Each of `dests` has one row per key, and all have the same shape. A key's
-    *state* is a list of accumulators. Those of `per_column` exist for each
-    column, and those of `per_row` once for the whole row. The operands are
-    their initial values, which must be an identity of `combine`.
+    It reads its items as `map_items` does. Each of `dests` has one row per key,
+    and all have the same shape. A key's *state* is a list of accumulators. Those
+    of `per_column` exist for each column, and those of `per_row` once for the
+    whole row. The operands are their initial values, which must be an identity of
+    `combine`.
 
     | Region | Takes | Yields |
     |---|---|---|
-    | `item` | An item's number | Its key, or -1 to drop it, and any further scalars |
-    | `value` | A column and those scalars | The state of that item alone. It may run for a dropped item too |
+    | `item` | An item's number | Its key, and its further scalars |
+    | `value` | As in `map_items` | The state of that item alone. It may run for a dropped item too |
     | `combine` | The state of earlier items, and that of later ones | The state of both. It must be associative, but for rounding |
-    | `finish` | A state, its key and the column | An element for each of `dests` |
+    | `finish` | A state, its key, and an index for each dimension of `finish_row`, or else the column | An element for each of `dests` |
+
+    With `drops negative`, a negative key drops its item. With `drops masked`, an
+    `i1` follows the key, and false drops the item. `narrow` states that every key
+    fits in 32 bits.
 
     An accumulator of `per_row` cannot depend on the column, or on those of
     `per_column`. `exact` states that `combine` gives the same bits however the
@@ -68,21 +148,20 @@ def Segops_KeyedReduceOp
     `k` are `order[offsets[k]]` up to `order[offsets[k + 1]]`, or without an
     `order` those positions themselves. They are trusted. If the op is
     `keyless`, `item` yields only scalars, and `items` counts positions.
-    Otherwise the grouping is a shortcut, which is valid only if there is one
-    more offset than there are keys.
+    Otherwise the grouping is a shortcut, which `grouped_if` may rule out.
 
     `fused` says that `value` computes its rows, which must not be stored.
 
     ```mlir
-    %sums = segops_internal.keyed_reduce items(%n) per_column(%zero : f32)
-        outs(%dest : tensor<?x8xf32>) fresh
+    %sums = segops_internal.keyed_reduce items(%n) in_order(%keys : tensor<?xindex>)
+        ins(%data[item, row 0] : tensor<?x8xf32>) per_column(%zero : f32)
+        outs(%dest : tensor<?x8xf32>) fresh drops negative
       item {
       ^bb0(%i: index):
         %key = tensor.extract %keys[%i] : tensor<?xindex>
-        segops_internal.yield %key, %i : index, index
+        segops_internal.yield %key : index
       } value {
-      ^bb0(%j: index, %i: index):
-        %x = tensor.extract %data[%i, %j] : tensor<?x8xf32>
+      ^bb0(%j: index, %i: index, %x: f32):
         segops_internal.yield %x : f32
       } combine {
       ^bb0(%earlier: f32, %later: f32):
@@ -91,25 +170,27 @@ def Segops_KeyedReduceOp
       } -> tensor<?x8xf32>
     ```
   }];
-  let arguments = (ins Index:$num_items,
-                       Optional<Segops_PositionVector>:$offsets,
-                       Optional<Segops_PositionVector>:$order,
-                       Variadic<AnyType>:$per_column,
-                       Variadic<AnyType>:$per_row,
-                       Variadic<Segops_Array<[AnyType], 2>>:$dests,
-                       UnitAttr:$fresh, UnitAttr:$exact, UnitAttr:$keyless,
-                       UnitAttr:$fused);
+  let arguments = !con(items,
+      (ins Optional<Segops_PositionVector>:$offsets,
+           Optional<Segops_PositionVector>:$order, Optional<I1>:$grouped_if,
+           Variadic<AnyType>:$per_column, Variadic<AnyType>:$per_row,
+           Variadic<Index>:$finish_row,
+           Variadic<Segops_Array<[AnyType], 2>>:$dests,
+           UnitAttr:$fresh, UnitAttr:$exact, UnitAttr:$keyless, UnitAttr:$fused,
+           UnitAttr:$narrow,
+           DefaultValuedAttr<Segops_DropRule, "DropRule::None">:$drops));
   let regions = (region SizedRegion<1>:$item, SizedRegion<1>:$value,
                         SizedRegion<1>:$combine, MaxSizedRegion<1>:$finish);
-  let assemblyFormat = [{
-    `items` `(` $num_items `)`
+  let assemblyFormat = itemsFormat # [{
     (`offsets` `(` $offsets^ `:` type($offsets) `)`)?
     (`order` `(` $order^ `:` type($order) `)`)?
+    (`grouped_if` `(` $grouped_if^ `)`)?
     (`per_column` `(` $per_column^ `:` type($per_column) `)`)?
     (`per_row` `(` $per_row^ `:` type($per_row) `)`)?
+    (`finish_row` `(` $finish_row^ `)`)?
     `outs` `(` $dests `:` type($dests) `)`
     (`fresh` $fresh^)? (`exact` $exact^)? (`keyless` $keyless^)?
-    (`fused` $fused^)?
+    (`fused` $fused^)? (`narrow` $narrow^)? (`drops` $drops^)?
     `item` $item `value` $value `combine` $combine (`finish` $finish^)?
     attr-dict (`->` type($results)^)?
   }];
@@ -119,35 +200,42 @@ def Segops_KeyedReduceOp
     Value getDest() { return getDests().front(); }
     /// The initial value of each accumulator, those per column first.
     SmallVector<Value> getInitialState();
-    /// What `item` yields for `value` to take.
-    OperandRange getScalars();
+    unsigned getNumKeyValues() {
+      return getKeyless() ? 0 : getDrops() == DropRule::Masked ? 2 : 1;
+    }
   }];
 }
 
-def Segops_GroupByOp : Segops_Primitive<"group_by"> {
+def Segops_GroupByOp : Segops_Primitive<"group_by", [AttrSizedOperandSegments]> {
   let summary = "Sorts items by key, stably, and moves a row for each";
   let description = [{
     `item` maps an item's number to its key, or to -1, and to further scalars.
     `offsets` has one element more than there
     are keys: the items of key `k` get the rows from `offsets[k]` up to
     `offsets[k + 1]`, in their order. Each of `dests` has one row per item, and
-    its own `value` region to fill it.
+    its own `value` region to fill it. The regions capture what they read. Item `i`
+    reads row `i` of the arrays `in_order` for its key, and of those that are
+    `moved` for its values.
 
     Instead, each region may have one destination for each key, with just the
     rows of that key. Only the CPU back end takes that form.
   }];
-  let arguments = (ins Index:$num_items, Segops_Array<[Index], 1>:$offsets,
+  let arguments = (ins Index:$num_items, Segops_Arrays:$in_order,
+                       Segops_Arrays:$moved, Segops_Array<[Index], 1>:$offsets,
                        Variadic<Segops_Array<[AnyType], 2>>:$dests);
   let regions = (region SizedRegion<1>:$item,
                         VariadicRegion<SizedRegion<1>>:$values);
   let assemblyFormat = [{
-    `items` `(` $num_items `)` `offsets` `(` $offsets `:` type($offsets) `)`
+    `items` `(` $num_items `)` (`in_order` `(` $in_order^ `:` type($in_order) `)`)?
+    (`moved` `(` $moved^ `:` type($moved) `)`)?
+    `offsets` `(` $offsets `:` type($offsets) `)`
     `outs` `(` $dests `:` type($dests) `)` `item` $item `value` $values
     attr-dict (`->` type($results)^)?
   }];
   let extraClassDeclaration = [{
     MutableOperandRange getDpsInitsMutable() {
-      return MutableOperandRange(*this, 1, getNumOperands() - 1);
+      return MutableOperandRange(*this, getOffsetsMutable().getOperandNumber(),
+                                 1 + getDests().size());
     }
     bool hasDestPerKey() { return getDests().size() > getValues().size(); }
     /// Those that `value`, one of the regions, fills.
@@ -209,28 +297,30 @@ def Segops_GroupSpansOp : Segops_Primitive<"group_spans"> {
     It does the work of a `group_by`, a `scan` and a `copy_spans` in two passes.
     Only the CPU back end has it.
   }];
-  let arguments = (ins Index:$num_items, Segops_Array<[I8], 1>:$source,
+  let arguments = (ins Index:$num_items, Segops_Arrays:$in_order,
+                       Segops_Array<[I8], 1>:$source,
                        Segops_Array<[Index], 1>:$offsets,
                        Segops_Array<[I8], 1>:$dest,
                        DefaultValuedStrAttr<StrAttr, "">:$separator);
   let regions = (region SizedRegion<1>:$item);
   let assemblyFormat = [{
-    `items` `(` $num_items `)` `from` `(` $source `:` type($source) `)`
+    `items` `(` $num_items `)` (`in_order` `(` $in_order^ `:` type($in_order) `)`)?
+    `from` `(` $source `:` type($source) `)`
     `offsets` `(` $offsets `:` type($offsets) `)`
     `outs` `(` $dest `:` type($dest) `)`
     `item` $item attr-dict (`->` type($results)^)?
   }];
   let extraClassDeclaration = [{
     MutableOperandRange getDpsInitsMutable() {
-      return MutableOperandRange(*this, 2, 2);
+      return MutableOperandRange(*this, getNumOperands() - 2, 2);
     }
   }];
 }
 
 def Segops_YieldOp : Segops_InternalOp<"yield", [
     Pure, Terminator, RegionBranchTerminatorOpInterface,
-    ParentOneOf<["KeyedReduceOp", "GroupByOp", "ScanOp", "CopySpansOp",
-                 "GroupSpansOp", "AttemptOp"]>]> {
+    ParentOneOf<["KeyedReduceOp", "MapItemsOp", "GroupByOp", "ScanOp",
+                 "CopySpansOp", "GroupSpansOp", "AttemptOp"]>]> {
   let summary = "Ends a region of a primitive or of an attempt";
   let arguments = (ins Variadic<AnyType>:$values);
   let builders = [OpBuilder<(ins), [{ build($_builder, $_state, ValueRange()); }]>];

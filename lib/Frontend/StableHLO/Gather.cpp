@@ -2,7 +2,7 @@
 
 #include "Windows.h"
 
-#include "Support/Tensors.h"
+#include "Builder/Tensors.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -28,7 +28,7 @@ Results stablehlo::importGather(Node &node) {
   Value table = windows->toRows(operand);
   auto rows = GatherOp::create(e, table, windows->emitKeys());
   // The keys are in range, so this only saves checking them.
-  rows->setAttr(kModeAttrName, e.getStringAttr("clamp"));
+  rows.setMode(IndexMode::Clamp);
   if (rows->getNumResults() == 0)
     return node.refuse() << "its operands give its result no shape";
   return Values{

@@ -2,15 +2,15 @@
 
 #include "Importer.h"
 
-#include "Dialect/Transforms/Passes.h"
-#include "Dialect/Transforms/Ties.h"
-#include "Support/Tensors.h"
+#include "Builder/Tensors.h"
+#include "Transforms/EntryPoints/Ties.h"
+#include "Transforms/Passes.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::segops {
 #define GEN_PASS_DEF_IMPORTSTABLEHLOPASS
-#include "Dialect/Transforms/Passes.h.inc"
+#include "Transforms/Passes.h.inc"
 } // namespace mlir::segops
 
 using namespace mlir;

@@ -10,9 +10,9 @@
 #include "Attributes.h"
 
 #include "Dialect/Internal/Internal.h"
-#include "Frontend/Arithmetic.h"
-#include "Frontend/Loops.h"
-#include "Frontend/Node.h"
+#include "Frontend/Common/Arithmetic.h"
+#include "Frontend/Common/Elementwise.h"
+#include "Frontend/Common/Node.h"
 
 namespace mlir::segops::stablehlo {
 

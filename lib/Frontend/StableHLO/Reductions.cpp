@@ -2,8 +2,8 @@
 
 #include "Importer.h"
 
-#include "Support/Tensors.h"
-#include "Support/Types.h"
+#include "Builder/Tensors.h"
+#include "Builder/Types.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -30,7 +30,7 @@ Results stablehlo::importReduce(Node &node) {
   Dims kept = getOtherDims({*dims}, rank);
   auto sizes = llvm::map_to_vector(
       kept, [&](int64_t dim) { return e.dim(node.operands[0], dim); });
-  SmallVector<Read> reads;
+  SmallVector<Indexed> reads;
   Values inits;
   for (auto [number, type] : llvm::enumerate(*types)) {
     Value input = node.operands[number], init = node.operands[count + number];
@@ -76,7 +76,7 @@ Results stablehlo::importDotGeneral(Node &node) {
       batches[0], [&](int64_t dim) { return e.dim(node.operands[0], dim); });
   size_t numLoops = getRank(node.operands[0]) + getRank(node.operands[1]) -
                     batches[0].size() - summed[0].size();
-  SmallVector<Read> reads;
+  SmallVector<Indexed> reads;
   for (auto [operand, batch, sum] :
        llvm::zip_equal(node.operands, batches, summed)) {
     SmallVector<unsigned> loops(getRank(operand));

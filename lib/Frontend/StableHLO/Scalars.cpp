@@ -2,9 +2,9 @@
 
 #include "Importer.h"
 
-#include "Support/Numbers.h"
-#include "Support/Tensors.h"
-#include "Support/Types.h"
+#include "Builder/Numbers.h"
+#include "Builder/Tensors.h"
+#include "Builder/Types.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -70,7 +70,7 @@ Value stablehlo::emitElement(Node &node, ValueRange scalars) {
 Results stablehlo::importElementwise(Node &node) {
   Emitter &e = node.e;
   RankedTensorType type = getResultType(node);
-  SmallVector<Read> reads;
+  SmallVector<Indexed> reads;
   Value whole;
   for (auto [number, operand] : llvm::enumerate(node.operands)) {
     bool mayBeScalar = (node.name == "select" && number == 0) ||
@@ -85,10 +85,10 @@ Results stablehlo::importElementwise(Node &node) {
   }
   if (!whole)
     return node.refuse() << "it has no operand in the shape of its result";
-  Value result = emitPointwise(e, reads, type.getElementType(), e.dims(whole),
-                               [&](ValueRange scalars, ArrayRef<Index>) {
-                                 return emitElement(node, scalars);
-                               });
+  Value result = emitElementwise(e, reads, type.getElementType(), e.dims(whole),
+                                 [&](ValueRange scalars, ArrayRef<Index>) {
+                                   return emitElement(node, scalars);
+                                 });
   if (!result)
     return failure();
   return Values{result};

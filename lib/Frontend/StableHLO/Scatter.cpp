@@ -2,9 +2,9 @@
 
 #include "Windows.h"
 
-#include "Support/Numbers.h"
-#include "Support/Tensors.h"
-#include "Support/Types.h"
+#include "Builder/Numbers.h"
+#include "Builder/Tensors.h"
+#include "Builder/Types.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -14,7 +14,7 @@ using namespace mlir::segops::stablehlo;
 
 /// The one op that the region applies to its two arguments; "update" if it
 /// returns the second; or else nothing.
-static StringRef findCombiner(Operation *scatter) {
+static StringRef getCombinerName(Operation *scatter) {
   Block &body = scatter->getRegion(0).front();
   Operation &first = body.front();
   if (scatter->getNumResults() != 1)
@@ -70,17 +70,17 @@ struct RowScatter {
 
 template <typename OpTy>
 Value RowScatter::emitScatter() const {
-  Operation *op = OpTy::create(node.e, tables[0], keys, updates[0]);
-  op->setAttr(kModeAttrName, node.e.getStringAttr("drop"));
+  auto op = OpTy::create(node.e, tables[0], keys, updates[0]);
+  op.setMode(IndexMode::Drop);
   return op->getResult(0);
 }
 
 template <typename OpTy>
 Value RowScatter::emitReduction(std::optional<double> fill) const {
-  Operation *op = OpTy::create(node.e, updates[0], keys, numRows.value);
+  auto op = OpTy::create(node.e, updates[0], keys, numRows.value);
   if (fill)
-    op->setAttr(kFillValueAttrName,
-                node.e.getFloatAttr(getElementTypeOrSelf(tables[0]), *fill));
+    op.setFillValueAttr(
+        node.e.getFloatAttr(getElementTypeOrSelf(tables[0]), *fill));
   return op->getResult(0);
 }
 
@@ -89,10 +89,11 @@ Value RowScatter::emitTuned(StringRef combiner, bool startsAtZero) const {
   Type element = getElementTypeOrSelf(tables[0]);
   auto combineWithTable = [&](Value reduced) {
     AffineMap same = e.getMultiDimIdentityMap(getRank(reduced));
-    return emitPointwise(e, {{tables[0], same}, {reduced, same}}, element,
-                         e.dims(tables[0]), [&](ValueRange x, ArrayRef<Index>) {
-                           return emitArithmetic(e, combiner, element, x);
-                         });
+    return emitElementwise(e, {{tables[0], same}, {reduced, same}}, element,
+                           e.dims(tables[0]),
+                           [&](ValueRange x, ArrayRef<Index>) {
+                             return emitArithmetic(e, combiner, element, x);
+                           });
   };
   if (combiner == "update")
     return emitScatter<ScatterUpdateOp>();
@@ -209,7 +210,7 @@ Results stablehlo::importScatter(Node &node) {
   }
   if (failed(checkShape(node, scatter.updates[0], e.dims(scatter.keys))))
     return failure();
-  Value tuned = scatter.emitTuned(findCombiner(node.op), isZero(inputs[0]));
+  Value tuned = scatter.emitTuned(getCombinerName(node.op), isZero(inputs[0]));
   Results results = tuned ? Values{tuned} : scatter.emitInOrder();
   if (failed(results))
     return failure();

@@ -2,8 +2,8 @@
 
 #include "Importer.h"
 
-#include "Support/Tensors.h"
-#include "Support/Types.h"
+#include "Builder/Tensors.h"
+#include "Builder/Types.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -74,10 +74,11 @@ static Results importBroadcast(Node &node) {
     at.push_back(expands ? e.getAffineConstantExpr(0)
                          : e.getAffineDimExpr(dim));
   }
-  Read read = {operand, AffineMap::get(sizes->size(), 0, at, e.getContext())};
+  Indexed read = {operand,
+                  AffineMap::get(sizes->size(), 0, at, e.getContext())};
   return Values{
-      emitPointwise(e, read, getElementTypeOrSelf(operand), *sizes,
-                    [](ValueRange x, ArrayRef<Index>) { return x[0]; })};
+      emitElementwise(e, read, getElementTypeOrSelf(operand), *sizes,
+                      [](ValueRange x, ArrayRef<Index>) { return x[0]; })};
 }
 
 static Results importIota(Node &node) {
@@ -89,7 +90,7 @@ static Results importIota(Node &node) {
   if (!areDistinctDims({dim}, std::ssize(*sizes)))
     return node.refuse() << "its dimension is not one of its result";
   Type i64 = e.getI64Type(), element = getResultType(node).getElementType();
-  return Values{emitPointwise(
+  return Values{emitElementwise(
       e, {}, element, *sizes, [&](ValueRange, ArrayRef<Index> point) {
         return emitConversion(e, e.integer(i64, point[dim]), i64, element);
       })};

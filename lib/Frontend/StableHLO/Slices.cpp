@@ -2,7 +2,7 @@
 
 #include "Importer.h"
 
-#include "Support/Tensors.h"
+#include "Builder/Tensors.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -167,7 +167,7 @@ static Results importPad(Node &node) {
       return failure();
     sizes.push_back(padded);
   }
-  return Values{emitPointwise(
+  return Values{emitElementwise(
       e, {}, element, sizes, [&](ValueRange, ArrayRef<Index> point) {
         Bool isInside = e.boolean(true);
         Sizes at;
@@ -195,13 +195,13 @@ static Results importReverse(Node &node) {
     return node.refuse()
            << "its dimensions must be distinct ones of its operand";
   Sizes sizes = e.dims(source);
-  return Values{emitPointwise(e, {}, getElementTypeOrSelf(node.operands[0]),
-                              sizes, [&](ValueRange, ArrayRef<Index> point) {
-                                Sizes at(point);
-                                for (int64_t dim : *dims)
-                                  at[dim] = sizes[dim] - 1 - at[dim];
-                                return emitRead(e, source, at);
-                              })};
+  return Values{emitElementwise(e, {}, getElementTypeOrSelf(node.operands[0]),
+                                sizes, [&](ValueRange, ArrayRef<Index> point) {
+                                  Sizes at(point);
+                                  for (int64_t dim : *dims)
+                                    at[dim] = sizes[dim] - 1 - at[dim];
+                                  return emitRead(e, source, at);
+                                })};
 }
 
 ArrayRef<Rule> stablehlo::getSliceRules() {

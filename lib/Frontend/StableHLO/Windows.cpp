@@ -2,7 +2,7 @@
 
 #include "Windows.h"
 
-#include "Support/Tensors.h"
+#include "Builder/Tensors.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -134,13 +134,13 @@ Value Windows::emitKeys() const {
                          ? e.getAffineConstantExpr(coordinate)
                          : e.getAffineDimExpr(findPlace(indexDims, dim));
             });
-        return Read{indices,
-                    AffineMap::get(sizes.size(), 0, at, e.getContext())};
+        return Indexed{indices,
+                       AffineMap::get(sizes.size(), 0, at, e.getContext())};
       });
   bool isNarrow = getNumRows().getConstant().value_or(INT64_MAX) <= INT32_MAX;
   Type type = e.getIntegerType(isNarrow ? 32 : 64);
 
-  return emitPointwise(
+  return emitElementwise(
       e, reads, type, sizes, [&](ValueRange starts, ArrayRef<Index> point) {
         Index key = e.index(0);
         Bool isInside = e.boolean(true);

@@ -2,9 +2,9 @@
 
 #include "Importer.h"
 
-#include "Support/Numbers.h"
-#include "Support/Tensors.h"
-#include "Support/Types.h"
+#include "Builder/Numbers.h"
+#include "Builder/Tensors.h"
+#include "Builder/Types.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -186,7 +186,7 @@ static Results importElementwise(Node &node) {
   }
   SmallVector<Index> sizes = emitShape(e, operands, rank);
   Values tensors;
-  SmallVector<Read> reads;
+  SmallVector<Indexed> reads;
   SmallVector<AffineMap> maps;
   SmallVector<SmallVector<Index>> ownSizes;
   for (Value operand : operands) {
@@ -195,7 +195,7 @@ static Results importElementwise(Node &node) {
     if (maps.emplace_back(findMap(e, operand, operands, rank)))
       reads.push_back({tensors.back(), maps.back()});
   }
-  Value result = emitPointwise(
+  Value result = emitElementwise(
       e, reads, getResultElement(node), sizes,
       [&](ValueRange read, ArrayRef<Index> point) {
         Values scalars;

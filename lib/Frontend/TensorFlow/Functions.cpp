@@ -2,7 +2,7 @@
 
 #include "Functions.h"
 
-#include "Support/Tensors.h"
+#include "Builder/Tensors.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"

@@ -2,14 +2,14 @@
 
 #include "Functions.h"
 
-#include "Dialect/Transforms/Passes.h"
-#include "Support/Tensors.h"
+#include "Builder/Tensors.h"
+#include "Transforms/Passes.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::segops {
 #define GEN_PASS_DEF_IMPORTTENSORFLOWPASS
-#include "Dialect/Transforms/Passes.h.inc"
+#include "Transforms/Passes.h.inc"
 } // namespace mlir::segops
 
 using namespace mlir;

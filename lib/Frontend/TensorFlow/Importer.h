@@ -9,9 +9,9 @@
 #define SEGOPS_LIB_FRONTEND_TENSORFLOW_IMPORTER_H
 
 #include "Dialect/Internal/Internal.h"
-#include "Frontend/Arithmetic.h"
-#include "Frontend/Loops.h"
-#include "Frontend/Node.h"
+#include "Frontend/Common/Arithmetic.h"
+#include "Frontend/Common/Elementwise.h"
+#include "Frontend/Common/Node.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

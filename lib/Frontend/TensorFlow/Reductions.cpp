@@ -2,10 +2,10 @@
 
 #include "Importer.h"
 
-#include "Support/Combiner.h"
-#include "Support/Numbers.h"
-#include "Support/Tensors.h"
-#include "Support/Types.h"
+#include "Builder/Combiner.h"
+#include "Builder/Numbers.h"
+#include "Builder/Tensors.h"
+#include "Builder/Types.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -13,10 +13,6 @@
 using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::tensorflow;
-
-static Read readWhole(Emitter &e, Value tensor) {
-  return {tensor, e.getMultiDimIdentityMap(getRank(tensor))};
-}
 
 static Combiner getCombiner(StringRef name, Type element) {
   auto choose = [&](Combiner::Kind real, Combiner::Kind integer,
@@ -60,7 +56,7 @@ static Results importReduction(Node &node) {
   }
   Combiner combiner = getCombiner(node.name, element);
   Results totals =
-      emitReduction(e, readWhole(e, emitConvertedTensor(e, input, element)),
+      emitReduction(e, withOwnLoops(emitConvertedTensor(e, input, element)),
                     emitFilled(e, combiner.emitIdentity(e), element, sizes),
                     kept, [&](ValueRange x) {
                       return Values{combiner.emitCombine(e, x[1], x[0])};
@@ -71,11 +67,11 @@ static Results importReduction(Node &node) {
   if (node.name == "Mean") {
     Value count = emitConverted(
         e, e.integer(e.getI64Type(), e.product(reduced)), element);
-    result = emitPointwise(e, readWhole(e, result), element, sizes,
-                           [&](ValueRange x, ArrayRef<Index>) {
-                             return emitArithmetic(e, "divide", element,
-                                                   {x[0], count});
-                           });
+    result = emitElementwise(e, withOwnLoops(result), element, sizes,
+                             [&](ValueRange x, ArrayRef<Index>) {
+                               return emitArithmetic(e, "divide", element,
+                                                     {x[0], count});
+                             });
   }
   result = emitConvertedTensor(e, result, declared);
   return Values{getFlag(node, "keep_dims") ? emitReshape(e, result, withOnes)
@@ -90,7 +86,7 @@ static Results importMatMul(Node &node) {
   // These only tell XLA which operand is a gradient.
   node.getAttribute("grad_a");
   node.getAttribute("grad_b");
-  SmallVector<Read> reads;
+  SmallVector<Indexed> reads;
   SmallVector<Index> sizes;
   for (auto [side, operand] : llvm::enumerate(node.operands)) {
     if (getRank(operand) != 2)
@@ -117,7 +113,7 @@ static Results importCheckNumerics(Node &node) {
   if (!message || !isa<FloatType>(element))
     return node.refuse() << "it needs floats, and a message";
   Results areFinite = emitReduction(
-      e, readWhole(e, input), emitFilled(e, e.boolean(true), e.getI1Type(), {}),
+      e, withOwnLoops(input), emitFilled(e, e.boolean(true), e.getI1Type(), {}),
       {}, [&](ValueRange x) {
         return Values{Bool{&e, x[1]} &
                       Bool{&e, emitArithmetic(e, "is_finite", element, x[0])}};

@@ -2,7 +2,7 @@
 
 #include "Importer.h"
 
-#include "Support/Tensors.h"
+#include "Builder/Generics.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

@@ -2,8 +2,8 @@
 
 #include "Importer.h"
 
-#include "Support/Tensors.h"
-#include "Support/Types.h"
+#include "Builder/Generics.h"
+#include "Builder/Types.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -167,10 +167,10 @@ static Results importRange(Node &node) {
     return failure();
   Index length =
       step.getConstant() == 1 ? span : span.ceilDiv(forwards(step).max(1));
-  return Values{emitPointwise(e, {}, element, length,
-                              [&](ValueRange, ArrayRef<Index> at) {
-                                return e.integer(element, start + at[0] * step);
-                              })};
+  return Values{emitElementwise(
+      e, {}, element, length, [&](ValueRange, ArrayRef<Index> at) {
+        return e.integer(element, start + at[0] * step);
+      })};
 }
 
 /// "Tile" and "BroadcastTo", each of which repeats its operand.
@@ -192,16 +192,16 @@ static Results importRepetition(Node &node) {
     size = isTile ? size * given : size;
   }
   Value source = emitSignless(e, node.operands[0]);
-  return Values{
-      emitPointwise(e, {}, getTensorType(node.operands[0]).getElementType(),
-                    *sizes, [&](ValueRange, ArrayRef<Index> point) {
-                      Values indices;
-                      for (auto [at, size] :
-                           llvm::zip_equal(point.take_back(own.size()), own))
-                        indices.push_back(isTile ? at % size.max(1)
-                                                 : e.select(size == 1, 0, at));
-                      return e.load(source, indices);
-                    })};
+  return Values{emitElementwise(
+      e, {}, getTensorType(node.operands[0]).getElementType(), *sizes,
+      [&](ValueRange, ArrayRef<Index> point) {
+        Values indices;
+        for (auto [at, size] :
+             llvm::zip_equal(point.take_back(own.size()), own))
+          indices.push_back(isTile ? at % size.max(1)
+                                   : e.select(size == 1, 0, at));
+        return e.load(source, indices);
+      })};
 }
 
 /// "Pack", "ConcatV2" and "ExpandDims", each of which has one axis.

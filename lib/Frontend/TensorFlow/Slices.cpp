@@ -2,7 +2,7 @@
 
 #include "Importer.h"
 
-#include "Support/Tensors.h"
+#include "Builder/Tensors.h"
 
 using namespace mlir;
 using namespace mlir::segops;

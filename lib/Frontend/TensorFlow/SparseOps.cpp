@@ -7,9 +7,9 @@
 
 #include "Importer.h"
 
-#include "Support/Numbers.h"
-#include "Support/Tensors.h"
-#include "Support/Types.h"
+#include "Builder/Generics.h"
+#include "Builder/Numbers.h"
+#include "Builder/Types.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -34,9 +34,9 @@ static GroupOp emitGroup(Emitter &e, Value ids, Index count) {
 /// The row-major positions of the elements that are not zero.
 static Value emitPositions(Emitter &e, Value tensor) {
   Type i8 = e.getI8Type();
-  Value ids = emitPointwise(
-      e, Read{tensor, e.getMultiDimIdentityMap(getRank(tensor))}, i8,
-      e.dims(tensor), [&](ValueRange x, ArrayRef<Index>) {
+  Value ids = emitElementwise(
+      e, withOwnLoops(tensor), i8, e.dims(tensor),
+      [&](ValueRange x, ArrayRef<Index>) {
         Bool isSet = {&e, emitConversion(e, x[0], getElementTypeOrSelf(tensor),
                                          e.getI1Type())};
         return emitSelect(isSet, e.constant(i8, 0), e.constant(i8, -1));
@@ -173,7 +173,7 @@ static Results importFillEmptyRows(Node &node) {
   auto places = ScatterUpdateOp::create(
       e, emitFilled(e, e.constant(e.getI64Type(), 0), e.getI64Type(), count),
       order, numbers);
-  places->setAttr(kModeAttrName, e.getStringAttr("drop"));
+  places.setMode(IndexMode::Drop);
   return Values{GatherOp::create(e, entries, order),
                 GatherOp::create(e, values, order), isEmpty, places};
 }

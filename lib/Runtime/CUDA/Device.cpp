@@ -1,6 +1,6 @@
 //===- Device.cpp - Opening and closing a GPU -----------------------------===//
 
-#include "Runtime/Device.h"
+#include "Device.h"
 
 #include <array>
 #include <map>

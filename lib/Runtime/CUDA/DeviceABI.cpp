@@ -1,9 +1,9 @@
 //===- DeviceABI.cpp - What the host's GPU code calls ---------------------===//
 
-#include "Runtime/DeviceABI.h"
+#include "DeviceABI.h"
 
-#include "../Call.h"
 #include "DeviceCall.h"
+#include "Runtime/Call/Call.h"
 
 #include <cstdarg>
 

@@ -3,7 +3,7 @@
 #ifndef SEGOPS_LIB_RUNTIME_CUDA_DEVICECALL_H
 #define SEGOPS_LIB_RUNTIME_CUDA_DEVICECALL_H
 
-#include "Runtime/DeviceProgram.h"
+#include "DeviceProgram.h"
 
 namespace mlir::segops::runtime {
 

@@ -1,9 +1,9 @@
 //===- DeviceProgram.cpp - Kernels loaded on a device ---------------------===//
 
-#include "Runtime/DeviceProgram.h"
+#include "DeviceProgram.h"
 
-#include "../Call.h"
-#include "Runtime/DeviceABI.h"
+#include "DeviceABI.h"
+#include "Runtime/Call/Call.h"
 
 #include <algorithm>
 #include <array>

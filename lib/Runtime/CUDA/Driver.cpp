@@ -1,6 +1,6 @@
 //===- Driver.cpp - Loading the CUDA driver on demand ---------------------===//
 
-#include "Runtime/Driver.h"
+#include "Driver.h"
 
 #include <dlfcn.h>
 

@@ -1,7 +1,7 @@
 //===- Stream.cpp - Queueing work on a GPU --------------------------------===//
 
-#include "Runtime/Stream.h"
-#include "Runtime/DeviceABI.h"
+#include "Stream.h"
+#include "DeviceABI.h"
 
 #include <algorithm>
 #include <bit>

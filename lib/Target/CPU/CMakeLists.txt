@@ -1,18 +1,16 @@
 add_segops_library(SegopsToCPU
-  Blocks.cpp
-  CopySpans.cpp
-  CountingSort.cpp
-  DeferKernels.cpp
-  GatheredRows.cpp
-  GroupBy.cpp
-  GroupSpans.cpp
+  Deferral/DeferKernels.cpp
+  Deferral/DeferWidths.cpp
+  Dense/LinalgToCPU.cpp
+  Dense/MapItems.cpp
+  Dense/TileDenseOps.cpp
   Hints.cpp
   KeyedReduce/Buckets.cpp
   KeyedReduce/CopyGatheredMatrices.cpp
   KeyedReduce/Crowding.cpp
-  KeyedReduce/DeferWidths.cpp
   KeyedReduce/Entries.cpp
-  KeyedReduce/Items.cpp
+  KeyedReduce/HotKeys.cpp
+  KeyedReduce/ItemRange.cpp
   KeyedReduce/KeyRanges.cpp
   KeyedReduce/Partials.cpp
   KeyedReduce/Partition.cpp
@@ -31,14 +29,17 @@ add_segops_library(SegopsToCPU
   KeyedReduce/Strategies/WideRows.cpp
   KeyedReduce/Strategy.cpp
   KeyedReduce/Table.cpp
-  LinalgToCPU.cpp
   Outline.cpp
+  Parallel/Tasks.cpp
   PrimitivesToCPU.cpp
-  Rows.cpp
-  Scan.cpp
   ShareKernels.cpp
-  Tasks.cpp
-  TileDenseOps.cpp
-  VectorizeRows.cpp
-  Vectors.cpp
-  LINK SegopsCodegen)
+  Sort/CountingSort.cpp
+  Sort/GroupBy.cpp
+  Sort/Scan.cpp
+  Strings/CopySpans.cpp
+  Strings/GroupSpans.cpp
+  Vector/Blocks.cpp
+  Vector/Rows.cpp
+  Vector/VectorizeRows.cpp
+  Vector/Vectors.cpp
+  LINK SegopsTargetCommon)

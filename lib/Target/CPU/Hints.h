@@ -3,15 +3,9 @@
 #ifndef SEGOPS_LIB_TARGET_CPU_HINTS_H
 #define SEGOPS_LIB_TARGET_CPU_HINTS_H
 
-#include "Support/Emitter.h"
+#include "Builder/ItemReader.h"
 
 namespace mlir::segops::cpu {
-
-/// These apply to the loop that was emitted last. Left alone, LLVM unrolls
-/// every loop and gives it several remainders, which is most of its time.
-void keepRolled(Emitter &e);
-/// Without a number of `lanes`, LLVM chooses it.
-void keepOneVectorWide(Emitter &e, int32_t lanes = 0);
 
 /// `condition`, which the code is laid out to expect.
 Bool emitLikely(Bool condition);
@@ -22,12 +16,13 @@ void emitPrefetch(Emitter &e, Value memref, ArrayRef<Value> indices);
 /// After this much of a row, the hardware's prefetcher has noticed the stream.
 inline constexpr int64_t kPrefetchedRowBytes = 1024;
 
-/// Calls `prefetch` for a column in each line at the start of a row.
-void forEachLineOfRow(Emitter &e, Index width, Type element,
-                      function_ref<void(Index)> prefetch);
+/// Starts to fetch the part of `array` that `indices`, which may be out of
+/// bounds, give the first dimensions of.
+void emitRowPrefetch(Emitter &e, Value array, ArrayRef<Value> indices);
 
-/// Starts to fetch a row of a matrix. `row` may be out of bounds.
-void emitRowPrefetch(Emitter &e, Value matrix, Index row);
+/// Likewise for the row of `input` that an item with those `scalars` reads, if
+/// they pick one.
+void emitRowPrefetch(Emitter &e, const ItemInput &input, ValueRange scalars);
 
 /// How far ahead to fetch an array that is read in order. The hardware does so
 /// too, but stops at each page, and lags behind a loop that also misses.
@@ -41,11 +36,9 @@ inline constexpr int64_t kWriteAhead = 64;
 void emitPrefetchAhead(Emitter &e, Value memref, Index row, int64_t bytes,
                        int64_t count = 1);
 
-/// Reads ahead in the arrays that an `item` region indexes by its number `i`.
-void emitItemReadAhead(Emitter &e, Region &item, Index i);
-
-/// Likewise for `count` items, and in the arrays of their `values` too.
-void emitReadAhead(Emitter &e, Region &item, ArrayRef<Region *> values, Index i,
+/// Reads ahead in `arrays`, of which `count` items from `first` read their
+/// rows.
+void emitReadAhead(Emitter &e, ValueRange arrays, Index first,
                    int64_t count = 1);
 
 } // namespace mlir::segops::cpu

@@ -3,12 +3,13 @@
 #ifndef SEGOPS_LIB_TARGET_CPU_KERNELS_H
 #define SEGOPS_LIB_TARGET_CPU_KERNELS_H
 
+#include "Builder/Regions.h"
 #include "Dialect/Internal/Internal.h"
-#include "Support/Regions.h"
 
 namespace mlir::segops::cpu {
 
 // That of `keyed_reduce` is in KeyedReduce/Strategy.h.
+void emitKernel(Emitter &e, MapItemsOp op);
 void emitKernel(Emitter &e, GroupByOp op);
 void emitKernel(Emitter &e, ScanOp op);
 void emitKernel(Emitter &e, CopySpansOp op);
@@ -40,9 +41,11 @@ struct SortedItems {
   Index count;
   /// That of moving one.
   Index work;
-  /// The regions that `get` and `move` inline, for reading ahead.
+  /// The region that `get` inlines.
   Region &item;
-  ArrayRef<Region *> values;
+  /// The arrays of which `get`, and those of which `move`, reads the item's
+  /// row.
+  ValueRange inOrder, moved;
   /// It is told whether it must check the item. The key is -1 or numbers a
   /// group.
   function_ref<Item(Index number, Checks)> get;

@@ -2,10 +2,10 @@
 
 #include "Outline.h"
 
+#include "Builder/Regions.h"
 #include "Dialect/Internal/Internal.h"
-#include "Runtime/ABI.h"
-#include "Support/Locations.h"
-#include "Support/Regions.h"
+#include "Runtime/Call/ABI.h"
+#include "Target/Common/Locations.h"
 
 using namespace mlir;
 using namespace mlir::segops;

@@ -1,9 +1,9 @@
 //===- PrimitivesToCPU.cpp - The tuned CPU lowering -----------------------===//
 
 #include "Kernels.h"
-#include "KeyedReduce/Strategy.h"
+#include "Target/CPU/KeyedReduce/Strategy.h"
 
-#include "Support/Loops.h"
+#include "Builder/LoopHints.h"
 #include "Target/Passes.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -21,7 +21,7 @@ using namespace mlir::segops;
 static void keepSerialLoopsRolled(Operation *root) {
   root->walk<WalkOrder::PreOrder>([](Operation *op) {
     if (isa<scf::ForOp>(op))
-      keepRolled(op);
+      setHint(op, Loop::Rolled);
     return isa<scf::ForallOp>(op) ? WalkResult::skip() : WalkResult::advance();
   });
 }
@@ -67,11 +67,11 @@ struct PrimitivesToCPUPass final
   void runOnOperation() override {
     getOperation()->walk([&](Operation *op) {
       TypeSwitch<Operation *>(op)
-          .Case<KeyedReduceOp, GroupByOp, ScanOp, CopySpansOp, GroupSpansOp>(
-              [&](auto primitive) {
-                if (failed(lower(primitive)))
-                  signalPassFailure();
-              });
+          .Case<KeyedReduceOp, MapItemsOp, GroupByOp, ScanOp, CopySpansOp,
+                GroupSpansOp>([&](auto primitive) {
+            if (failed(lower(primitive)))
+              signalPassFailure();
+          });
     });
   }
 };

@@ -2,8 +2,8 @@
 
 #include "Outline.h"
 
-#include "Support/Copies.h"
 #include "Target/Passes.h"
+#include "Upstream/Copies.h"
 
 namespace mlir::segops {
 #define GEN_PASS_DEF_SHAREKERNELSPASS

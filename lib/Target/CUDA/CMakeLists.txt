@@ -1,20 +1,21 @@
 add_segops_library(SegopsToGPU
   CopySpans.cpp
-  GroupBy.cpp
+  Dense/Linalg.cpp
+  Dense/LinalgToGPU.cpp
+  Dense/MapItems.cpp
   Items.cpp
   KeyedReduce/AtomicReduce.cpp
   KeyedReduce/KeyedReduce.cpp
   KeyedReduce/OrderedReduce.cpp
-  KeyedReduce/Rows.cpp
+  KeyedReduce/RowLanes.cpp
   KeyedReduce/Table.cpp
   Launch.cpp
-  Linalg.cpp
-  LinalgToGPU.cpp
-  Partition.cpp
   PlaceBuffers.cpp
   PrimitivesToGPU.cpp
-  Scan.cpp
-  Sort.cpp
+  Sort/GroupBy.cpp
+  Sort/Partition.cpp
+  Sort/Scan.cpp
+  Sort/Sort.cpp
   Vectors.cpp
   Warp.cpp
-  LINK SegopsCodegen)
+  LINK SegopsTargetCommon)

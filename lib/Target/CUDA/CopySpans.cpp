@@ -3,7 +3,7 @@
 #include "Kernels.h"
 #include "Vectors.h"
 
-#include "Support/Reduction.h"
+#include "Target/Common/Reduction.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"

@@ -3,7 +3,7 @@
 #ifndef SEGOPS_LIB_TARGET_CUDA_ITEMS_H
 #define SEGOPS_LIB_TARGET_CUDA_ITEMS_H
 
-#include "Support/Regions.h"
+#include "Builder/Regions.h"
 
 namespace mlir::segops::simt {
 

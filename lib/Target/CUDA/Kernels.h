@@ -16,7 +16,7 @@ enum class Strategy : uint8_t { Any, GlobalAtomics, SharedAtomics, Ordered };
 
 void emitKernels(Emitter &e, KeyedReduceOp op, bool deterministic,
                  Strategy forced);
-/// This leaves the op fit only to be erased.
+void emitKernels(Emitter &e, MapItemsOp op);
 void emitKernels(Emitter &e, linalg::LinalgOp op);
 void emitKernels(Emitter &e, GroupByOp op);
 void emitKernels(Emitter &e, ScanOp op);
@@ -43,8 +43,6 @@ class Partitioner {
 public:
   Partitioner(Emitter &e, Index numItems, Index numKeys);
   void emit(const Partition &partition) const;
-  void emitRelease() const { e.release(table); }
-
   /// Whether the items are so few that a launch costs more than they do.
   Bool isSmall() const;
 
@@ -52,6 +50,7 @@ private:
   void launchScan(const Partition &partition) const;
 
   Emitter &e;
+  Scratch scratch;
   Index numItems, numKeys, numTiles;
   /// For each key, a count for each tile, and then their total.
   Value table;
@@ -72,7 +71,6 @@ public:
   Index findFirst(Index key) const;
   /// Sets each `offsets[key]` to that.
   void launchOffsets(Value offsets) const;
-  void emitRelease() { e.release(entries); }
 
 private:
   Index getEntry(Index position) const {
@@ -80,6 +78,7 @@ private:
   }
 
   Emitter &e;
+  Scratch scratch;
   Region &item;
   Index numItems;
   /// An entry is the key, above the item's number in this many bits.

@@ -3,8 +3,8 @@
 #ifndef SEGOPS_LIB_TARGET_CUDA_LAUNCH_H
 #define SEGOPS_LIB_TARGET_CUDA_LAUNCH_H
 
-#include "Runtime/DeviceABI.h"
-#include "Support/Emitter.h"
+#include "Builder/Emitter.h"
+#include "Runtime/CUDA/DeviceABI.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 

@@ -1,6 +1,6 @@
 //===- PlaceBuffers.cpp - Which buffers live on the device ----------------===//
 
-#include "Runtime/Signature.h"
+#include "Runtime/Call/Signature.h"
 #include "Target/Passes.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"

@@ -50,7 +50,8 @@ struct PrimitivesToGPUPass final
             simt::emitKernels(e, op, deterministic, *forced);
           })
           .Case([&](CopySpansOp op) { simt::emitKernels(e, op, symbols); })
-          .Case<GroupByOp, ScanOp>([&](auto op) { simt::emitKernels(e, op); });
+          .Case<MapItemsOp, GroupByOp, ScanOp>(
+              [&](auto op) { simt::emitKernels(e, op); });
       op->erase();
       return success();
     });

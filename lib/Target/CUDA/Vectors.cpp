@@ -2,11 +2,12 @@
 
 #include "Vectors.h"
 
-#include "Support/Types.h"
+#include "Builder/Types.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
+#include <numeric>
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -78,65 +79,79 @@ Bool simt::emitIsAligned(Emitter &e, Value memref, int64_t length) {
   return aligned;
 }
 
-ColumnCode::ColumnCode(Block &block) : block(block) {
-  Value column = block.getArgument(0);
-  auto varies = [&](Value value) {
-    return value == column || varying.contains(value.getDefiningOp());
-  };
-  auto noteIfAlongRow = [&](auto access) {
-    ValueRange indices = access.getIndices();
-    MemRefType type = access.getMemRefType();
-    if (indices.empty() || indices.back() != column ||
-        llvm::any_of(indices.drop_back(), varies) ||
-        access.getMemRef().getParentBlock() == &block ||
-        !fitsInVectors(type.getElementType()) || !type.isLastDimUnitStride())
-      return;
-    rowAccesses.insert(access);
-    rowBuffers.insert(access.getMemRef());
-  };
-  for (Operation &op : block.without_terminator()) {
-    if (auto load = dyn_cast<memref::LoadOp>(op))
-      noteIfAlongRow(load);
-    if (auto store = dyn_cast<memref::StoreOp>(op))
-      noteIfAlongRow(store);
-    if (op.getNumRegions() > 0 || llvm::any_of(op.getOperands(), varies))
-      varying.insert(&op);
-  }
+Reach simt::getReach(Value memref, bool varies, bool isContiguous) {
+  auto type = cast<MemRefType>(memref.getType());
+  if (!varies)
+    return Reach::Shared;
+  return isContiguous && fitsInVectors(type.getElementType()) &&
+                 type.isLastDimUnitStride()
+             ? Reach::Contiguous
+             : Reach::Scattered;
 }
 
-SmallVector<IRMapping> ColumnCode::emit(Emitter &e, Index first,
-                                        ValueRange otherArguments,
-                                        int64_t length) const {
-  SmallVector<IRMapping> columns(length);
-  for (auto [n, mapping] : llvm::enumerate(columns)) {
-    mapping.map(block.getArgument(0), (first + static_cast<int64_t>(n)).value);
-    mapping.map(block.getArguments().drop_front(), otherArguments);
-  }
-  auto inFirstColumn = [&](ValueRange values) {
-    return llvm::map_to_vector(
-        values, [&](Value each) { return columns[0].lookupOrDefault(each); });
-  };
-  for (Operation &op : block.without_terminator()) {
-    if (!varying.contains(&op)) {
-      Operation *shared = e.clone(op, columns[0]);
-      for (IRMapping &mapping : columns)
-        mapping.map(op.getResults(), shared->getResults());
-    } else if (!rowAccesses.contains(&op)) {
-      for (IRMapping &mapping : columns)
-        e.clone(op, mapping);
-    } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
-      Values elements = llvm::map_to_vector(columns, [&](IRMapping &mapping) {
-        return mapping.lookupOrDefault(store.getValue());
+Values simt::emitLoads(Emitter &e, Value memref, Reach reach, int64_t length,
+                       function_ref<Values(int64_t)> getIndices) {
+  if (reach == Reach::Contiguous)
+    return emitVectorLoad(e, memref, getIndices(0), length);
+  Values elements;
+  for (int64_t n : llvm::seq(length))
+    elements.push_back(n > 0 && reach == Reach::Shared
+                           ? elements.front()
+                           : e.load(memref, getIndices(n)));
+  return elements;
+}
+
+int64_t simt::getVectorLength(Index width, ArrayRef<Value> arrays,
+                              int64_t most) {
+  for (Value array : arrays)
+    most = std::min(most,
+                    kVectorBytes / getElementSize(getElementTypeOrSelf(array)));
+  return std::gcd(width.getConstant().value_or(0), most);
+}
+
+void simt::chooseVectors(Index width, ArrayRef<Value> arrays, int64_t length,
+                         function_ref<void(int64_t)> body) {
+  if (length == 1)
+    return body(1);
+  Emitter &e = *width.e;
+  Bool isAligned = width % length == 0;
+  for (Value array : arrays)
+    isAligned = emitIsAligned(e, array, length) & isAligned;
+  e.when(isAligned, [&] { body(length); }, [&] { body(1); });
+}
+
+static Reach getInputReach(const ItemReader &reader, const ItemInput &input) {
+  int64_t last = std::ssize(reader.row) - 1;
+  return getReach(input.getArray(), input.variesAlong(last),
+                  input.isContiguousAlong(last));
+}
+
+Values simt::getContiguousInputs(const ItemReader &reader) {
+  Values arrays;
+  for (const ItemInput &input : reader.inputs)
+    if (getInputReach(reader, input) == Reach::Contiguous)
+      arrays.push_back(input.getArray());
+  return arrays;
+}
+
+SmallVector<Values> simt::emitColumns(const ItemReader &reader, Index first,
+                                      ValueRange scalars,
+                                      ArrayRef<Value> wanted, int64_t length) {
+  SmallVector<Index> start = emitIndicesAt(first, reader.row);
+  auto columns = llvm::map_to_vector(llvm::seq(length), [&](int64_t n) {
+    Column column(first + n, start);
+    column.indices.back() = start.back() + n;
+    return column;
+  });
+  auto elements =
+      llvm::map_to_vector(reader.inputs, [&](const ItemInput &input) {
+        return emitLoads(reader.e, input.getArray(),
+                         getInputReach(reader, input), length, [&](int64_t n) {
+                           return reader.getIndices(input, columns[n], scalars);
+                         });
       });
-      emitVectorStore(e, elements, store.getMemRef(),
-                      inFirstColumn(store.getIndices()));
-    } else {
-      auto load = cast<memref::LoadOp>(op);
-      Values elements = emitVectorLoad(
-          e, load.getMemRef(), inFirstColumn(load.getIndices()), length);
-      for (auto [mapping, element] : llvm::zip_equal(columns, elements))
-        mapping.map(load.getResult(), element);
-    }
-  }
-  return columns;
+  return llvm::map_to_vector(llvm::seq(length), [&](int64_t n) {
+    return reader.emitValues(columns[n], scalars, wanted,
+                             [&](size_t input) { return elements[input][n]; });
+  });
 }

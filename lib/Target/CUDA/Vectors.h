@@ -3,9 +3,8 @@
 #ifndef SEGOPS_LIB_TARGET_CUDA_VECTORS_H
 #define SEGOPS_LIB_TARGET_CUDA_VECTORS_H
 
+#include "Builder/ItemReader.h"
 #include "Launch.h"
-
-#include "mlir/IR/IRMapping.h"
 
 namespace mlir::segops::simt {
 
@@ -26,25 +25,39 @@ void emitVectorStore(Emitter &e, ValueRange elements, Value memref,
 /// a multiple of `length` elements.
 Bool emitIsAligned(Emitter &e, Value memref, int64_t length);
 
-/// A block of scalar code for one column of a row, which is its first argument.
-class ColumnCode {
-public:
-  explicit ColumnCode(Block &block);
-
-  /// The buffers that it reads or writes along a row.
-  ArrayRef<Value> getRowBuffers() const { return rowBuffers.getArrayRef(); }
-
-  /// Emits it for `length` columns from `first`, with vector accesses to those
-  /// buffers. Returns what its values have become in each column.
-  SmallVector<IRMapping> emit(Emitter &e, Index first,
-                              ValueRange otherArguments, int64_t length) const;
-
-private:
-  Block &block;
-  /// The ops that depend on the column, and those that go along a row.
-  DenseSet<Operation *> varying, rowAccesses;
-  SetVector<Value> rowBuffers;
+/// How neighbouring columns reach an array.
+enum class Reach : uint8_t {
+  /// They all read one element.
+  Shared,
+  /// They read neighbouring elements, which one vector can hold.
+  Contiguous,
+  Scattered,
 };
+Reach getReach(Value memref, bool varies, bool isContiguous);
+
+/// The element of `memref` for each of `length` columns. `getIndices` takes the
+/// number of a column.
+Values emitLoads(Emitter &e, Value memref, Reach reach, int64_t length,
+                 function_ref<Values(int64_t)> getIndices);
+
+/// The longest vector, up to `most` elements, that divides a static `width` and
+/// holds no more of `arrays` than one access can.
+int64_t getVectorLength(Index width, ArrayRef<Value> arrays,
+                        int64_t most = kVectorBytes);
+
+/// Emits `body` for vectors of `length` if they divide `width` and `arrays` are
+/// aligned; and for single elements too, if that is known only at run time.
+void chooseVectors(Index width, ArrayRef<Value> arrays, int64_t length,
+                   function_ref<void(int64_t length)> body);
+
+/// The inputs of which neighbouring columns read one vector.
+Values getContiguousInputs(const ItemReader &reader);
+
+/// What `value` yields for `wanted` in each of `length` columns from `first`.
+/// They must lie within the last dimension of the row.
+SmallVector<Values> emitColumns(const ItemReader &reader, Index first,
+                                ValueRange scalars, ArrayRef<Value> wanted,
+                                int64_t length);
 
 } // namespace mlir::segops::simt
 

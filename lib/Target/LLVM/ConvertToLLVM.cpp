@@ -50,6 +50,9 @@ static void annotate(LLVM::LLVMFuncOp func) {
     return;
   if (func.isPrivate())
     func.setLinkage(LLVM::Linkage::Internal);
+  // Nothing throws. A function that might gets an unwind table, and the time
+  // that the JIT takes to link those grows faster than their number squared.
+  func.setNoUnwind(true);
   // A kernel that was inlined would be compiled once for each of its calls. Its
   // tasks, which return nothing, have only one caller.
   if (func->removeAttr(kKernelAttrName) && func.getNumResults() > 0)

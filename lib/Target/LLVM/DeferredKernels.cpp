@@ -3,7 +3,7 @@
 #include "RuntimeCalls.h"
 
 #include "Dialect/Internal/Internal.h"
-#include "Runtime/ABI.h"
+#include "Runtime/Call/ABI.h"
 
 using namespace mlir;
 using namespace mlir::segops;

@@ -3,7 +3,7 @@
 #include "RuntimeCalls.h"
 
 #include "Dialect/Internal/Internal.h"
-#include "Runtime/ABI.h"
+#include "Runtime/Call/ABI.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

@@ -1,6 +1,6 @@
 //===- OutlineTasks.cpp - scf.forall as a launch of a function ------------===//
 
-#include "Support/Regions.h"
+#include "Builder/Regions.h"
 #include "Target/Passes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"

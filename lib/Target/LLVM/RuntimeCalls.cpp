@@ -3,9 +3,9 @@
 #include "RuntimeCalls.h"
 
 #include "Dialect/Internal/Internal.h"
-#include "Runtime/ABI.h"
-#include "Support/Globals.h"
-#include "Support/Locations.h"
+#include "Runtime/Call/ABI.h"
+#include "Target/Common/Globals.h"
+#include "Target/Common/Locations.h"
 
 using namespace mlir;
 using namespace mlir::segops;

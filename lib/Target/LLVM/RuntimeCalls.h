@@ -9,7 +9,7 @@
 
 namespace mlir::segops {
 
-/// Emits calls to the functions of Runtime/ABI.h and DeviceABI.h, and
+/// Emits calls to the functions of Runtime/Call/ABI.h and DeviceABI.h, and
 /// adds to the module the declarations and the strings that they need. The
 /// context is the first argument of the function being built; integers are i64.
 class RuntimeCalls {

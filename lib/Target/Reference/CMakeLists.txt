@@ -1,5 +1,4 @@
 add_segops_library(SegopsToLoops
-  ChecksToAsserts.cpp
   KeyedReduce.cpp
   PrimitivesToLoops.cpp
-  LINK SegopsCodegen)
+  LINK SegopsTargetCommon)

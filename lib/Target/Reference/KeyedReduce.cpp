@@ -2,10 +2,10 @@
 
 #include "Reference.h"
 
-#include "Support/LoopState.h"
-#include "Support/Numbers.h"
-#include "Support/Reduction.h"
-#include "Support/Tensors.h"
+#include "Builder/Generics.h"
+#include "Builder/LoopState.h"
+#include "Builder/Numbers.h"
+#include "Target/Common/Reduction.h"
 
 using namespace mlir;
 using namespace mlir::segops;

@@ -2,9 +2,11 @@
 
 #include "Reference.h"
 
-#include "Support/Regions.h"
-#include "Support/Tensors.h"
+#include "Builder/ItemReader.h"
+#include "Builder/Regions.h"
+#include "Builder/Tensors.h"
 #include "Target/Passes.h"
+#include "Upstream/Reshapes.h"
 #include "segops/Pipelines/Patterns.h"
 
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
@@ -70,6 +72,10 @@ static Values lower(Emitter &e, GroupByOp op) {
   return state;
 }
 
+static Values lower(Emitter &e, MapItemsOp op) {
+  return {emitAsGeneric(e, op)};
+}
+
 static Values lower(Emitter &e, ScanOp op) {
   Value sums = insert(e, e.index(0), op.getDest(), {e.index(0)});
   return {update(e, 0, e.index(op.getNumItems()), sums, [&](Index i, Value s) {
@@ -115,6 +121,7 @@ static LogicalResult rewrite(OpTy op, PatternRewriter &rewriter) {
 
 void segops::populatePrimitivesToLoopsPatterns(RewritePatternSet &patterns) {
   patterns.add(rewrite<KeyedReduceOp>)
+      .add(rewrite<MapItemsOp>)
       .add(rewrite<GroupByOp>)
       .add(rewrite<ScanOp>)
       .add(rewrite<CopySpansOp>);

@@ -3,8 +3,8 @@
 #ifndef SEGOPS_LIB_TARGET_REFERENCE_REFERENCE_H
 #define SEGOPS_LIB_TARGET_REFERENCE_REFERENCE_H
 
+#include "Builder/Emitter.h"
 #include "Dialect/Internal/Internal.h"
-#include "Support/Emitter.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

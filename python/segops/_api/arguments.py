@@ -65,11 +65,12 @@ def _describe(value: Tensor, name: str) -> tuple[tuple[int, Shape, str], Any]:
     ):
         value = get_torch_calls().operands.to_tensor(value, Parameter(name), (), None)
     if torch is not None and isinstance(value, torch.Tensor | torch.SymInt | int):
-        operands = get_torch_calls().operands
+        calls = get_torch_calls()
+        operands, find_example = calls.operands, calls.internals.find_example
         if not isinstance(value, torch.Tensor):
-            return (_INT, (), "int"), operands.find_example(operands.to_number(value, name))
+            return (_INT, (), "int"), find_example(operands.to_number(value, name))
         element, shape = operands.get_element(value, name), operands.get_static_shape(value)
-        return (element, shape, "array"), tuple([operands.find_example(n) for n in value.shape])
+        return (element, shape, "array"), tuple([find_example(n) for n in value.shape])
     if isinstance(value, int):
         return (_INT, (), "int"), to_index(value, name)
     if type(value) is float or type(value).__name__ == "SymFloat":

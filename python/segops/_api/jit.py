@@ -122,8 +122,9 @@ class Jitted(Generic[P, R]):
         if not can_record(arguments[self._is_method :], keywords):
             return None
         request, objects, leaves = take_apart(arguments, keywords, self._is_method)
-        ids = tuple([id(each) for each in objects if not isinstance(each, BuiltinFunctionType)])
-        trace: Any = _try_find(self, request, ids, *objects)
+        guarded = self, *[each for each in objects if not isinstance(each, BuiltinFunctionType)]
+        ids = tuple([id(each) for each in guarded])
+        trace = calls.internals.call_constant(_try_find, self, request, ids, *objects)
         if calls.is_error(trace):
             return None
         tensors = fetch_followed(trace, (self._held, self._function, *objects))

@@ -34,7 +34,7 @@ def defer_errors() -> AbstractContextManager[None]:
 
     Such calls overlap with the host's work, and a CUDA graph can capture them. Bad data then leaves
     their results undefined, and `ref` as it was, until `check_errors` raises the error. Calls on
-    the CPU still raise at once.
+    the CPU still raise at once, and so do those whose arrays are not all PyTorch's or all CuPy's.
 
     >>> with segops.defer_errors():
     ...     sums = segops.unsorted_segment_sum([1, 2], [0, 0], 1)

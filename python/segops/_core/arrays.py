@@ -3,12 +3,13 @@
 import importlib
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from segops._core import columns, strings
+from segops._core import columns, strings, versions
 from segops._core.types import Block, NumPyArray, Raw, Tensor, Type, find_type
 
 # DLPack's kinds of device for the memory of a GPU, plain or managed.
@@ -192,6 +193,7 @@ class CuPy(DLPack):
 
 class Jax(DLPack):
     def export(self, value: Tensor, name: str, updated: bool, stream: int, spaced: bool) -> Operand:
+        versions.require("jax", "a call of segops on JAX's arrays")
         if updated:
             raise TypeError(f"{name} is updated in place, but a JAX array is immutable")
         return Operand(self.get_capsule(value, stream))
@@ -201,19 +203,24 @@ class Jax(DLPack):
             raise TypeError("a compiled module cannot be called in a JAX transformation")
         return super().get_stream(array)
 
+    def enable_x64(self) -> AbstractContextManager[None]:
+        home = "jax" if versions.get_release("jax") >= (0, 8) else "jax.experimental"
+        context: AbstractContextManager[None] = importlib.import_module(home).enable_x64(True)
+        return context
+
     def adopt(self, result: Tensor, like: Tensor) -> Tensor:
         jax = sys.modules["jax"]
-        is_on_host = isinstance(result, np.ndarray | Raw)
-        with jax.enable_x64(True):
-            # XLA would let go of memory that is not its own while it still reads it.
-            wide = (
-                NUMPY.adopt(result, like)
-                if is_on_host
-                else jax.dlpack.from_dlpack(result, copy=True).block_until_ready()
-            )
+        if isinstance(result, np.ndarray | Raw):
+            wide = NUMPY.adopt(result, like)
+        else:
+            # XLA would let go of memory that is not its own while it still reads it, so the result
+            # is copied. `from_dlpack(copy=True)` would read the GPU's address on the host.
+            with self.enable_x64():
+                view = jax.dlpack.from_dlpack(result)
+                wide = jax.numpy.array(view, copy=True).block_until_ready()
         narrow = jax.dtypes.canonicalize_dtype(wide.dtype)
         if narrow != wide.dtype:
-            with jax.enable_x64(True):
+            with self.enable_x64():
                 if narrow.kind in "iu" and (wide.astype(narrow) != wide).any():
                     raise ValueError("a result needs 64 bits, but jax_enable_x64 is off")
                 wide = wide.astype(narrow)
@@ -301,8 +308,16 @@ class Torch(Kind):
             elif not value.is_inference():
                 torch.autograd.graph.increment_version(value)
 
-        capsule = torch.utils.dlpack.to_dlpack(dense)
+        capsule = self._get_capsule(dense, stream)
         return Operand(capsule, None, write_back if updated else None, dense is not plain)
+
+    def _get_capsule(self, tensor: Tensor, stream: int) -> object:
+        """A call on another library's stream must first wait for PyTorch's."""
+        torch = sys.modules["torch"]
+        if not stream or self.get_stream(tensor) in (0, stream):
+            return torch.utils.dlpack.to_dlpack(tensor)
+        with torch.cuda.device_of(tensor):
+            return tensor.__dlpack__(stream=stream)
 
     def adopt(self, result: Tensor, like: Tensor) -> Tensor:
         torch = sys.modules["torch"]

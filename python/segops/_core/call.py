@@ -123,7 +123,12 @@ def call(
 
     where = IN_TORCH if kind is TORCH else ON_HOST
     if stream:
-        where = _native.Environment(stream, kind.get_allocator(like))
+        # Only a library that lends its allocator is known to work on this stream. Any other could
+        # read a result before it is written, or reuse an argument's memory while it is read.
+        allocator = kind.get_allocator(like)
+        kinds = {get_kind(array) for array, own in zip(arrays, streams, strict=True) if own}
+        may_defer = allocator is not None and kinds == {kind}
+        where = _native.Environment(stream, allocator, may_defer=may_defer)
     spaced = not stream and sum(each.updated for each in parameters) < 2
 
     def export() -> list[Operand]:

@@ -1,14 +1,15 @@
 """Compiling MLIR, and calling what comes of it."""
 
+import functools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from operator import getitem
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from segops import _native
-from segops._core.call import ON_HOST, Parameter, call
-from segops._core.types import Tensor, Type, format_type
+from segops._core.call import ON_HOST, Callee, Parameter, call
+from segops._core.types import ALL, Tensor, Type, format_type
 
 Target = Literal["cpu", "cuda", "cuda-emulated"]
 TARGETS = ["cpu", "cuda", "cuda-emulated"]
@@ -53,6 +54,12 @@ class _Recipe(NamedTuple):
     deterministic: bool
     libraries: list[PathLike]
 
+    def compile(self, device: int, report: Iterable[Report] = ()) -> dict[str, _native.Function]:
+        natives = compile_native(
+            self.source, self.target, device, self.deterministic, True, self.libraries, report
+        )
+        return {name.decode(errors="surrogateescape"): each for name, each in natives.items()}
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Module, tuple(self)
 
@@ -62,7 +69,13 @@ class Function:
 
     __module__ = "segops"
 
-    def __init__(self, name: str, native: _native.Function, recipe: "_Recipe") -> None:
+    def __init__(
+        self,
+        name: str,
+        native: _native.Function,
+        recipe: _Recipe,
+        compile_for: Callable[[int], dict[str, _native.Function]],
+    ) -> None:
         self.__name__, self._native, self._recipe = name, native, recipe
         self._parameters = [
             Parameter(
@@ -75,6 +88,13 @@ class Function:
         ]
         self._updates = any(each.updated for each in self._parameters)
         self._is_plain = not any(e in (Type.string, Type.bfloat16) for e, _, _ in native.results)
+        self._callee: Callee = native
+        if recipe.target != "cpu":
+            # `native` is for the first GPU, and another may have an older chip.
+            self._callee = _native.Dispatcher(
+                lambda _, __, device: compile_for(device)[name] if device > 0 else native,
+                [None if each.is_scalar else ALL for each in self._parameters],
+            )
 
     def __call__(self, *arguments: Tensor) -> Tensor:
         """Returns the one result, or a tuple of them; a scalar is an array of rank 0."""
@@ -83,7 +103,7 @@ class Function:
             raise TypeError(f"{self!r} takes {count} arguments, not {len(arguments)}")
         results = self._native.call(ON_HOST, *arguments) if self._is_plain else None
         if results is None:
-            results = call(self._native, self._parameters, arguments, takes_turns=self._updates)
+            results = call(self._callee, self._parameters, arguments, takes_turns=self._updates)
         return results[0] if len(results) == 1 else results
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -111,9 +131,11 @@ class Module:
         report: Iterable[Report] = (),
     ) -> None:
         self._recipe = _Recipe(source, target, deterministic, libraries)
-        natives = compile_native(source, target, 0, deterministic, True, libraries, report)
-        named = {name.decode(errors="surrogateescape"): each for name, each in natives.items()}
-        self._functions = {n: Function(n, each, self._recipe) for n, each in named.items()}
+        compile_for = functools.cache(self._recipe.compile)
+        self._functions = {
+            name: Function(name, native, self._recipe, compile_for)
+            for name, native in self._recipe.compile(0, report).items()
+        }
         self.__dict__ = self._functions | self.__dict__
 
     def __reduce__(self) -> tuple[Any, ...]:

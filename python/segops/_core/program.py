@@ -1,6 +1,7 @@
 """Functions that this package has written: compiling, calling and differentiating them."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -10,10 +11,8 @@ from typing import Any, NamedTuple
 from segops import _native
 from segops._core.call import Parameter, call
 from segops._core.compile import compile_native
-from segops._core.types import COMPLEX, FLOATS, Shape, Type
+from segops._core.types import ALL, COMPLEX, FLOATS, Shape, Type
 
-# More dimensions than any array has.
-ALL = 99
 # What arrays on a GPU run on; the tests have only the emulator.
 gpu_target = "cuda"
 
@@ -24,9 +23,19 @@ def get_target(is_on_gpu: bool) -> str:
     return gpu_target if is_on_gpu else "cpu"
 
 
+_XLA_DETERMINISTIC = re.compile(
+    r"--xla_gpu_(deterministic_ops|exclude_nondeterministic_ops)(=(true|1))?(\s|$)", re.IGNORECASE
+)
+
+
 def _is_deterministic() -> bool:
+    """Whether the user has asked PyTorch, XLA or segops for the same bits on every run."""
     torch = sys.modules.get("torch")
-    return bool(torch and torch.are_deterministic_algorithms_enabled())
+    return bool(
+        (torch and torch.are_deterministic_algorithms_enabled())
+        or _XLA_DETERMINISTIC.search(os.environ.get("XLA_FLAGS", ""))
+        or os.environ.get("SEGOPS_DETERMINISTIC") == "1"
+    )
 
 
 @lru_cache(256)
@@ -41,24 +50,28 @@ class Compiled:
     """
 
     def __init__(self, write: Callable[[Types], str], leading: Sequence[int | None]) -> None:
-        self._write = write
-        self._plain = _native.Dispatcher(partial(self._build, False), leading)
-        self._repeatable = _native.Dispatcher(partial(self._build, True), leading)
+        self._write, self._leading = write, leading
         # For the host. It takes the arguments as they come, and returns None if they need work.
-        self.try_call = self._plain.call
+        self.try_call = _native.Dispatcher(partial(self._build, "cpu", False), leading).call
+        # By the target, and by whether it is deterministic.
+        self._on_gpu: dict[tuple[str, bool], _native.Dispatcher] = {}
 
     def _build(
-        self, repeatable: bool, types: Types, spaced: list[int], device: int
+        self, target: str, repeatable: bool, types: Types, spaced: list[int], device: int
     ) -> _native.Function:
         source = self._write(types)
         for number in spaced:
             argument = rf"%arg{number}: tensor<[^ ]*>"
             source = re.sub(argument, r"\g<0> {segops.spaced_rows}", source, count=1)
-        return compile_main(source, get_target(device >= 0), max(device, 0), repeatable)
+        return compile_main(source, target, max(device, 0), repeatable)
 
     def call(self, where: _native.Environment, *operands: object) -> tuple[Any, ...] | None:
-        dispatcher = self._repeatable if where.stream and _is_deterministic() else self._plain
-        return dispatcher.call(where, *operands)
+        if not where.stream:
+            return self.try_call(where, *operands)
+        key = gpu_target, _is_deterministic()
+        if key not in self._on_gpu:
+            self._on_gpu[key] = _native.Dispatcher(partial(self._build, *key), self._leading)
+        return self._on_gpu[key].call(where, *operands)
 
 
 class Backward(NamedTuple):

@@ -17,6 +17,8 @@ DType = Any
 Option = Any
 # None stands for any size.
 Shape = tuple[int | None, ...]
+# More dimensions than any array has.
+ALL = 99
 
 
 class OutOfMemoryError(MemoryError, ValueError):

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from segops._core.builder import Builder, Value
 from segops._core.call import Parameter, call
 from segops._core.plan import Plan, make_plan
-from segops._core.program import ALL, Compiled, Types
+from segops._core.program import Compiled, Types
 from segops._core.sizes import Size
 from segops._core.specializer import Specializer
-from segops._core.types import Option, Tensor, Type
+from segops._core.types import ALL, Option, Tensor, Type
 
 # What an op has compiled in, by name. An option that has its default value is left out.
 Options = tuple[tuple[str, Any], ...]

@@ -39,7 +39,9 @@ def all_hold(
     """In order, since a formula may rely on the guards before it. `torch.compile` traces this."""
     for is_less, left, right, outcome in guards:
         first, second = evaluate(left, extents, operators), evaluate(right, extents, operators)
-        if bool(first < second if is_less else first == second) != outcome:
+        holds = first < second if is_less else first == second
+        # Before PyTorch 2.12, Dynamo cannot compare a symbolic condition with a bool.
+        if (not holds) if outcome else holds:
             return False
     return True
 

@@ -62,6 +62,17 @@ TEST_F(Builders, ScatterMin) {
   EXPECT_TRUE(op.getUseLocking());
 }
 
+TEST_F(Builders, TakeAModeAndAFillValue) {
+  Value table = any("tensor<3xf32>"), ids = any("tensor<2xi64>");
+  Type type = RankedTensorType::get({2}, b.getF32Type());
+  auto gather = GatherOp::create(b, type, table, ids, IndexMode::Drop,
+                                 b.getF32FloatAttr(1));
+  EXPECT_EQ(getTypes(gather), "tensor<2xf32>");
+  EXPECT_EQ(cast<IndexedOpInterface>(*gather).getMode(), IndexMode::Drop);
+  EXPECT_EQ(gather.getFillValue(), b.getF32FloatAttr(1));
+  EXPECT_EQ(GatherOp::create(b, type, table, ids).getMode(), IndexMode::Error);
+}
+
 TEST_F(Builders, SparseOps) {
   Value indices = any("tensor<?x3xi64>"), values = any("tensor<?xi32>"),
         shape = any("tensor<?xi64>");

@@ -61,3 +61,36 @@ func.func @infinite_correction(%x: tensor<3xf32>, %i: tensor<3xi32>, %n: index) 
   %0 = segops.unsorted_segment_var %x, %i, %n {correction = 0x7FF0000000000000 : f64} : tensor<3xf32>, tensor<3xi32> -> tensor<3xf32>
   return
 }
+
+// -----
+
+func.func @misspelt(%x: tensor<3x!segops.string>, %i: tensor<3xi32>, %n: index) {
+  // expected-error @+1 {{has no attribute `seperator`; did you mean `separator`?}}
+  %0 = segops.unsorted_segment_join %x, %i, %n {seperator = "-"} : tensor<3x!segops.string>, tensor<3xi32> -> tensor<3x!segops.string>
+  return
+}
+
+// -----
+
+func.func @cut_short(%x: tensor<3xf32>, %i: tensor<3xi32>, %n: index) {
+  // expected-error @+1 {{has no attribute `fill`; did you mean `fill_value`?}}
+  %0 = segops.unsorted_segment_max %x, %i, %n {fill = 0.0 : f32} : tensor<3xf32>, tensor<3xi32> -> tensor<3xf32>
+  return
+}
+
+// -----
+
+func.func @beside_those_of_a_host(%x: tensor<3xf32>, %i: tensor<3xi32>) {
+  %0 = segops.scatter_min %x[%i], %x {host.use_lock, model = "gcn", node = 7} : tensor<3xf32>, tensor<3xi32>, tensor<3xf32> -> tensor<3xf32>
+  // expected-error @+1 {{has no attribute `use_lock`; did you mean `use_locking`?}}
+  %1 = segops.scatter_min %x[%i], %x {use_lock = true} : tensor<3xf32>, tensor<3xi32>, tensor<3xf32> -> tensor<3xf32>
+  return
+}
+
+// -----
+
+func.func @misspelt_mode(%x: tensor<3xf32>, %i: tensor<3xi32>) {
+  // expected-error @+1 {{has no attribute `Mode`; did you mean `mode`?}}
+  %0 = segops.gather %x[%i] {Mode = "wrap"} : tensor<3xf32>, tensor<3xi32> -> tensor<3xf32>
+  return
+}

@@ -24,8 +24,8 @@ func.func @errors_stay(%t: tensor<?xf32>, %i: tensor<?xi32>, %flag: i1) {
 }
 
 // CHECK-LABEL: @constants
-// CHECK-DAG: %[[SUM:.*]] = arith.constant dense<[4.000000e+00, 2.000000e+00]>
-// CHECK-DAG: %[[TAKEN:.*]] = arith.constant dense<[1.000000e+00, 2.000000e+00, 1.000000e+00]>
+// CHECK: %[[TAKEN:.*]] = arith.constant dense<[1.000000e+00, 2.000000e+00, 1.000000e+00]>
+// CHECK: %[[SUM:.*]] = segops.unsorted_segment_sum
 // CHECK-NEXT: %[[CAST:.*]] = tensor.cast %[[SUM]]
 // CHECK-NEXT: return %[[CAST]], %[[TAKEN]]
 func.func @constants() -> (tensor<?xf32>, tensor<3xf32>) {
@@ -38,19 +38,13 @@ func.func @constants() -> (tensor<?xf32>, tensor<3xf32>) {
 }
 
 // CHECK-LABEL: @constants_that_fail
-// CHECK: segops.unsorted_segment_sum
-// CHECK: segops.gather
-// CHECK: segops.scatter_min
-// CHECK: segops.unsorted_segment_max
+// CHECK-COUNT-2: segops.gather
 func.func @constants_that_fail() {
   %d = arith.constant dense<1.0> : tensor<3xf32>
   %i = arith.constant dense<[0, 3, 0]> : tensor<3xi32>
   %huge = arith.constant dense<18446744073709551615> : tensor<3xui64>
-  %n = arith.constant 3 : index
-  %0 = segops.unsorted_segment_sum %d, %i, %n : tensor<3xf32>, tensor<3xi32> -> tensor<3xf32>
-  %1 = segops.gather %d[%i] : tensor<3xf32>, tensor<3xi32> -> tensor<3xf32>
-  %2 = segops.scatter_min %d[%i], %d : tensor<3xf32>, tensor<3xi32>, tensor<3xf32> -> tensor<3xf32>
-  %3 = segops.unsorted_segment_max %d, %huge, %n : tensor<3xf32>, tensor<3xui64> -> tensor<3xf32>
+  %0 = segops.gather %d[%i] : tensor<3xf32>, tensor<3xi32> -> tensor<3xf32>
+  %1 = segops.gather %d[%huge] {mode = "wrap"} : tensor<3xf32>, tensor<3xui64> -> tensor<3xf32>
   return
 }
 

@@ -16,28 +16,6 @@ func.func @static_width(%row: memref<19xf32>, %weight: f32) {
   return
 }
 
-// Each head loads its weight once.
-// CHECK-LABEL: @heads
-// CHECK: memref.load %arg1[%c0]
-// CHECK: arith.mulf %{{.*}} : vector<8xf32>
-// CHECK: memref.load %arg1[%c1]
-// CHECK: arith.mulf %{{.*}} : vector<8xf32>
-// CHECK-NOT: memref.load
-func.func @heads(%row: memref<16xf32>, %weights: memref<2xf32>) {
-  %c0 = arith.constant 0 : index
-  %c1 = arith.constant 1 : index
-  %c8 = arith.constant 8 : index
-  %c16 = arith.constant 16 : index
-  scf.for %j = %c0 to %c16 step %c1 {
-    %head = arith.divui %j, %c8 : index
-    %weight = memref.load %weights[%head] : memref<2xf32>
-    %x = memref.load %row[%j] : memref<16xf32>
-    %y = arith.mulf %x, %weight : f32
-    memref.store %y, %row[%j] : memref<16xf32>
-  } {segops.row}
-  return
-}
-
 // There are 16 partial sums, whatever the CPU, and they halve in a fixed order.
 // CHECK-LABEL: @sum
 // CHECK: scf.for {{.*}} step %c16 {{.*}} -> (vector<16xf32>)

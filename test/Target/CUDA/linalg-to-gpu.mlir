@@ -13,13 +13,16 @@ func.func @maxima(%a: memref<3x4x5xf32>, %b: memref<3x5xf32>) {
   return
 }
 
-// Lanes share a long sum, and each reads vectors.
-// CHECK-LABEL: func @sums
-// CHECK: function(@row_sums)
+// A thread takes a vector of a row, and the scale that its columns share once.
+// CHECK-LABEL: func @scaled
 // CHECK: vector.load %arg0{{.*}} vector<4xf32>
-// CHECK: gpu.shuffle xor
-func.func @sums(%a: memref<3x64xf32>, %b: memref<3xf32>) {
-  linalg.reduce { arith.addf } ins(%a : memref<3x64xf32>) outs(%b : memref<3xf32>) dimensions = [1]
+// CHECK: memref.load %arg1
+// CHECK-NOT: memref.load
+// CHECK: vector.store {{.*}} vector<4xf32>
+#all = affine_map<(i, j) -> (i, j)>
+func.func @scaled(%a: memref<3x64xf32>, %scale: memref<3xf32>, %b: memref<3x64xf32>) {
+  linalg.elementwise kind=#linalg.elementwise_kind<mul> indexing_maps = [#all, affine_map<(i, j) -> (i)>, #all]
+      ins(%a, %scale : memref<3x64xf32>, memref<3xf32>) outs(%b : memref<3x64xf32>)
   return
 }
 

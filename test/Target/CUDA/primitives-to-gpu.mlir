@@ -14,14 +14,14 @@
 // CHECK: segops_internal.atomic mins
 func.func @in_place(%n: index, %keys: memref<?xindex>, %dest: memref<100000x1xf32>, %x: f32) {
   %infinity = arith.constant 0x7F800000 : f32
-  segops_internal.keyed_reduce items(%n) per_column(%infinity : f32) outs(%dest : memref<100000x1xf32>) exact item {
+  segops_internal.keyed_reduce items(%n) ins() per_column(%infinity : f32) outs(%dest : memref<100000x1xf32>) exact item {
   ^bb0(%i: index):
     %key = memref.load %keys[%i] : memref<?xindex>
     %ok = arith.cmpi ult, %key, %n : index
     %safe = segops_internal.check %ok, "bad"() forward(%key : index)
     segops_internal.yield %safe : index
   } value {
-  ^bb0(%j: index):
+  ^bb0(%j: index, %i: index):
     segops_internal.yield %x : f32
   } combine {
   ^bb0(%earlier: f32, %later: f32):
@@ -42,11 +42,11 @@ func.func @in_place(%n: index, %keys: memref<?xindex>, %dest: memref<100000x1xf3
 // CHECK: return
 func.func @grouped(%n: index, %offsets: memref<?xindex>, %dest: memref<?x1xf32>, %x: f32) {
   %zero = arith.constant 0.0 : f32
-  segops_internal.keyed_reduce items(%n) offsets(%offsets : memref<?xindex>) per_column(%zero : f32) outs(%dest : memref<?x1xf32>) fresh keyless item {
+  segops_internal.keyed_reduce items(%n) ins() offsets(%offsets : memref<?xindex>) per_column(%zero : f32) outs(%dest : memref<?x1xf32>) fresh keyless item {
   ^bb0(%i: index):
     segops_internal.yield
   } value {
-  ^bb0(%j: index):
+  ^bb0(%j: index, %i: index):
     segops_internal.yield %x : f32
   } combine {
   ^bb0(%earlier: f32, %later: f32):

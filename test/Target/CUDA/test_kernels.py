@@ -28,12 +28,12 @@ INTEGERS = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"]
 
 
 @pytest.fixture
-def compare(runner, wrapper, on_gpu, tmp_path):
+def compare(runner, run_on_gpu, tmp_path):
     def compare(call, trace=None, *flags, exact=False):
         staged = Staged(runner, call, tmp_path)
         portable = staged.run("--lowering=portable")
         assert portable.status == 0, portable.stderr
-        run = staged.run("--trace", *on_gpu(), *flags, wrapper=wrapper)
+        run = run_on_gpu(staged, "--trace", *flags)
         assert run.status == 0, run.stdout + run.stderr
         assert " 0 blocks not released" in run.stderr
         assert trace is None or re.search(trace, run.stderr), run.stderr
@@ -73,7 +73,14 @@ def make_special_minima(rng, name, zeros):
     return call
 
 
-@pytest.mark.parametrize("name", STRATEGIES)
+def sample(*values):
+    return pytest.param(*values, marks=pytest.mark.sample)
+
+
+SAMPLED = "scalars-hot", "rows", "chunks", "few-keys-rows"
+
+
+@pytest.mark.parametrize("name", [sample(x) if x in SAMPLED else x for x in STRATEGIES])
 def test_sqrt_n(compare, rng, name):
     compare(make_sqrt_n(rng, name), STRATEGIES[name][0])
 
@@ -89,7 +96,9 @@ def test_sqrt_n_types(compare, rng, name, dtype):
     compare(make_sqrt_n(rng, name, dtype), STRATEGIES[name][0].split(":")[0])
 
 
-@pytest.mark.parametrize("dtype", FLOATS + INTEGERS)
+@pytest.mark.parametrize(
+    "dtype", [sample(x) if x in ("f2", "u1") else x for x in FLOATS + INTEGERS]
+)
 @pytest.mark.parametrize("name", ["rows", "few-keys"])
 def test_scatter_min_types(compare, rng, name, dtype):
     call = inputs.scatter_min(rng, *STRATEGIES[name][1:], dtype)
@@ -233,7 +242,7 @@ def test_few_updates_cost_nothing_per_row_of_ref(compare, rng, flag):
     assert run.figure(r"peak memory (\d+)") < call.operands[0].nbytes / 100
 
 
-@pytest.mark.parametrize("mode", ["counts", "weights", "binary"])
+@pytest.mark.parametrize("mode", ["counts", sample("weights"), "binary"])
 @pytest.mark.parametrize(
     ("trace", "bound", "batches", "dtype"),
     [("shared", 100, 0, "f4"), ("global", 200_003, 0, "i4"), ("global", 301, 700, "f8")],
@@ -246,13 +255,13 @@ def test_bincount(compare, rng, trace, bound, batches, dtype, mode):
 @pytest.mark.parametrize(
     ("trace", "shape", "dim", "ways", "dtype", "static"),
     [
-        ("partition", [1003, 77], 0, 8, "f4", True),
+        sample("partition", [1003, 77], 0, 8, "f4", True),
         ("partition", [1003, 77], 1, 77, "?", False),
         ("partition", [5, 2**62 + 11, 3], 1, 7, "c16", True),
         ("partition", [10**6], 0, 1, "S", True),
         ("partition", [3, 512], 1, 512, "V2", True),
         ("radix sort", [3, 1000], 1, 513, "u1", True),
-        ("radix sort", [50] * 17, 8, 3, "S", True),
+        sample("radix sort", [50] * 17, 8, 3, "S", True),
     ],
 )
 def test_split(compare, rng, trace, shape, dim, ways, dtype, static):
@@ -264,11 +273,11 @@ def test_split(compare, rng, trace, shape, dim, ways, dtype, static):
 @pytest.mark.parametrize(
     ("count", "bound", "row", "order", "longest", "separator"),
     [
-        (30_011, 5003, (), "uniform", 12, " "),
+        sample(30_011, 5003, (), "uniform", 12, " "),
         (30_011, 256, (), "sorted", 40, ""),
         (30_011, 7, (), "hot", 1, ", and then, at some length, "),
         (10_007, 400_009, (), "uniform", 17, "\\FF"),
-        (5003, 1009, (2, 3), "uniform", 20, "--"),
+        sample(5003, 1009, (2, 3), "uniform", 20, "--"),
         (7, 2, (), "uniform", 100_000, ":"),
     ],
 )
@@ -311,12 +320,12 @@ def make_bad_call(rng, kind):
 
 @pytest.mark.sample
 @pytest.mark.parametrize("kind", ["global", "shared", "scatter", "join", "split", "bincount"])
-def test_the_first_bad_item_gives_the_error(runner, wrapper, on_gpu, tmp_path, rng, kind):
+def test_the_first_bad_item_gives_the_error(runner, run_on_gpu, tmp_path, rng, kind):
     staged = Staged(runner, make_bad_call(rng, kind), tmp_path)
     expected = staged.run()
     assert expected.status == 1
     assert str(2**31 - 1) in expected.stderr or str((2**31 - 1) << 20) in expected.stderr
     for flags in ([], ["--deterministic"]):
-        run = staged.run(*on_gpu(), *flags, wrapper=wrapper)
+        run = run_on_gpu(staged, *flags)
         assert (run.status, run.stderr) == (1, expected.stderr)
     assert not staged.outputs[0].exists()

@@ -29,9 +29,9 @@ def test_runs_were_found():
 
 
 @pytest.mark.parametrize(("file", "arguments"), RUNS)
-def test_same_as_cpu(runner, wrapper, on_gpu, file, arguments):
+def test_same_as_cpu(runner, on_gpu, file, arguments):
     status, printed, errors = run(runner, file, *arguments)
-    found = run(*wrapper, runner, file, *arguments, "--trace", *on_gpu())
+    found = run(runner, file, *arguments, "--trace", *on_gpu())
     assert (found[0], NUMBER.sub("#", found[1]), found[2]) == (
         status,
         NUMBER.sub("#", printed),

@@ -6,7 +6,7 @@ func.func private @task(%context: !llvm.ptr, %task: index, %m: memref<?xf32>) at
 }
 
 // CHECK: llvm.mlir.global external constant @main.signature(dense<[4, 2, 0, 0, 0]>
-// CHECK-LABEL: llvm.func @main(%arg0: !llvm.ptr, %arg1: !llvm.ptr) {
+// CHECK-LABEL: llvm.func @main(%arg0: !llvm.ptr, %arg1: !llvm.ptr) attributes {no_unwind} {
 // CHECK: llvm.call @main.body(%arg0,
 // CHECK-LABEL: llvm.func internal @main.body
 // CHECK: llvm.alloca

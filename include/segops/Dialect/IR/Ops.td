@@ -6,6 +6,7 @@
 include "mlir/IR/EnumAttr.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "segops/Dialect/IR/Base.td"
+include "segops/Dialect/IR/Interfaces.td"
 
 // A constraint whose summary names the operand, so that diagnostics do.
 class Segops_Operand<string name, list<Type> types, string elements>
@@ -39,40 +40,85 @@ def Segops_ReductionKind : I32EnumAttr<"ReductionKind", "a kind of reduction", [
   let cppNamespace = "::mlir::segops";
 }
 
-// `fill_value` and `mode` are checked by the verifiers, but are not listed among
-// the ops' arguments. A TableGen pattern must name every argument, and bytecode
-// stores them by position, so one more would break both.
-
-class Segops_PublicOp<string mnemonic,
-                      list<string> reifiers = ["reifyResultShapes"],
-                      list<Trait> traits = []>
-    : Segops_Op<mnemonic, traits # [
-        Segops_MayFail,
-        InferShapedTypeOpAdaptor,
-        DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface, reifiers>]> {
-  let hasCanonicalizeMethod = 1;
-  let hasVerifier = 1;
-}
-
-// Each family's shape rules are in lib/Dialect/IR/Shapes.h.
-defvar Segops_CommonRules = [{
-  LogicalResult $cppClass::verify() {
-    return verifyPublicOp(*this, inferFromOperands(*this));
-  }
-  LogicalResult $cppClass::canonicalize($cppClass op, PatternRewriter &rewriter) {
-    return sharpenShapes(op, rewriter, inferFromOperands(op));
-  }
-}];
-
-def Segops_SegmentReduction : NativeOpTrait<"SegmentReduction"> {
+def Segops_IndexMode : I32Enum<"IndexMode", "what an index out of range does", [
+    I32EnumCase<"Error", 0, "error">,
+    I32EnumCase<"Wrap", 1, "wrap">,
+    I32EnumCase<"Clamp", 2, "clamp">,
+    I32EnumCase<"Drop", 3, "drop">]> {
   let cppNamespace = "::mlir::segops";
 }
 
-// `meaning` starts the description, and `result` is the type in its example.
-class Segops_SegmentOp<string mnemonic, list<Type> types, string elements,
-                       string meaning, string result = "tensor<?x64xf32>">
-    : Segops_PublicOp<"unsorted_segment_" # mnemonic, ["reifyResultShapes"],
-                      [Segops_SegmentReduction]> {
+// It is stored as its name. The verifier refuses any other string.
+def Segops_ModeName : StringBasedAttr<StrAttr.predicate,
+    [{"error", "wrap", "clamp" or "drop"}]> {
+  let returnType = "::mlir::segops::IndexMode";
+  let convertFromStorage = "::mlir::segops::symbolizeIndexMode($_self.getValue())"
+                           ".value_or(::mlir::segops::IndexMode::Error)";
+  let constBuilderCall =
+      "$_builder.getStringAttr(::mlir::segops::stringifyIndexMode($0))";
+}
+defvar Segops_Mode =
+    DefaultValuedOptionalAttr<Segops_ModeName, "::mlir::segops::IndexMode::Error">;
+
+// The verifier compares it with the result.
+def Segops_Element : Attr<CPred<"true">, "a number of the result's element type"> {
+  let returnType = "::mlir::Attribute";
+  let convertFromStorage = "$_self";
+  let constBuilderCall = "$0";
+}
+defvar Segops_FillValue =
+    DefaultValuedOptionalAttr<Segops_Element, "::mlir::Attribute()">;
+
+// `rule` makes the op's `ShapeRule` (see lib/Dialect/IR/ShapeRules.h) from the
+// adaptor `op`, and from `declared`, the result types if there are any yet.
+class Segops_PublicOp<string mnemonic, string rule, list<Trait> traits = []>
+    : Segops_Op<mnemonic, traits # [
+        Segops_MayFail,
+        InferShapedTypeOpAdaptor,
+        DeclareOpInterfaceMethods<Segops_ResultShapeOpInterface>,
+        DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface,
+                                  ["reifyResultShapes", "reifyDimOfResult"]>]> {
+  let hasCanonicalizeMethod = 1;
+  let hasVerifier = 1;
+  let extraClassDefinition = [{
+    static auto getShapeRule($cppClass::Adaptor op, TypeRange declared) {
+      return }] # rule # [{;
+    }
+    LogicalResult $cppClass::inferReturnTypeComponents(MLIRContext *,
+        std::optional<Location> loc, Adaptor adaptor, InferredShapes &shapes) {
+      return getShapeRule(adaptor, {}).infer({loc, getOperationName()}, shapes);
+    }
+    ResultShape $cppClass::describeResult(unsigned number) {
+      return getShapeRule(*this, (*this)->getResultTypes()).describeResult(number);
+    }
+    LogicalResult $cppClass::verify() {
+      return verifyPublicOp(*this, getShapeRule(*this, (*this)->getResultTypes()));
+    }
+    LogicalResult $cppClass::canonicalize($cppClass op, PatternRewriter &rewriter) {
+      SmallVector<Value> operands = getUncastOperands(op);
+      return sharpenShapes(op, operands, rewriter,
+          getShapeRule(Adaptor(operands, op), op->getResultTypes()));
+    }
+    LogicalResult $cppClass::reifyResultShapes(OpBuilder &b,
+        ReifiedRankedShapedTypeDims &shapes) {
+      return reifyAllSizes(b, *this, shapes);
+    }
+    FailureOr<OpFoldResult> $cppClass::reifyDimOfResult(OpBuilder &b, int result,
+                                                        int dim) {
+      return reifySize(b, *this, result, dim);
+    }
+  }];
+}
+
+// `kind` is a `ReductionKind`. `meaning` starts the description, and `result` is
+// the type in its example.
+class Segops_SegmentOp<string kind, string mnemonic, list<Type> types,
+                       string elements, string meaning,
+                       string result = "tensor<?x64xf32>">
+    : Segops_PublicOp<"unsorted_segment_" # mnemonic,
+        "SegmentRule(ReductionKind::" # kind #
+            ", op.getData(), op.getSegmentIds(), op.getNumSegments())",
+        [Segops_ReductionOpInterface]> {
   let description = meaning # [{
     The shape of `data` starts with the shape of `segment_ids`, which may have
     any rank. A row with a negative id is dropped. It is an error if
@@ -87,41 +133,32 @@ class Segops_SegmentOp<string mnemonic, list<Type> types, string elements,
     Segops_Operand<"data", types, elements>:$data,
     Segops_Indices<"segment_ids">:$segment_ids,
     Segops_Scalar<"num_segments">:$num_segments);
-  let arguments = operands;
+  let arguments = !con(operands, (ins Segops_FillValue:$fill_value));
   let results = (outs AnyRankedTensor:$result);
   let builders = [
-    OpBuilder<(ins "Value":$data, "Value":$segmentIds, "Value":$numSegments)>
+    OpBuilder<(ins "Value":$data, "Value":$segmentIds, "Value":$numSegments), [{
+      $_state.addOperands({data, segmentIds, numSegments});
+      addResultTypes($_state, SegmentRule(getKind(), data, segmentIds, numSegments));
+    }]>
   ];
   let assemblyFormat = [{
     $data `,` $segment_ids `,` $num_segments attr-dict
     `:` type($data) `,` type($segment_ids) `->` type($result)
   }];
-  let extraClassDefinition = Segops_CommonRules # [{
-    void $cppClass::build(OpBuilder &, OperationState &state, Value data,
-                          Value segmentIds, Value numSegments) {
-      buildSegmentOp(state, {data, segmentIds, numSegments});
-    }
-    LogicalResult $cppClass::inferReturnTypeComponents(MLIRContext *,
-        std::optional<Location> loc, Adaptor adaptor, InferredShapes &shapes) {
-      return inferSegmentShape({loc, getOperationName()}, adaptor.getOperands(),
-                               shapes);
-    }
-    LogicalResult $cppClass::reifyResultShapes(OpBuilder &b,
-        ReifiedRankedShapedTypeDims &shapes) {
-      return reifySegmentShape(b, *this, shapes);
-    }
+  let extraClassDeclaration = [{
+    static constexpr ReductionKind getKind() { return ReductionKind::}] # kind # [{; }
   }];
 }
 
-class Segops_FloatOp<string mnemonic, string meaning>
-    : Segops_SegmentOp<mnemonic, Segops_Floats, "f16, bf16, f32 or f64", meaning>;
-class Segops_ArithmeticOp<string mnemonic, string meaning>
-    : Segops_SegmentOp<mnemonic,
+class Segops_FloatOp<string kind, string mnemonic, string meaning>
+    : Segops_SegmentOp<kind, mnemonic, Segops_Floats, "f16, bf16, f32 or f64", meaning>;
+class Segops_ArithmeticOp<string kind, string mnemonic, string meaning>
+    : Segops_SegmentOp<kind, mnemonic,
                        Segops_Floats # Segops_Complexes # Segops_Integers,
                        "floats, complex numbers, or integers of 8 to 64 bits",
                        meaning>;
-class Segops_ExtremumOp<string mnemonic, string which, string opposite>
-    : Segops_SegmentOp<mnemonic, Segops_Floats # Segops_Integers,
+class Segops_ExtremumOp<string kind, string mnemonic, string which, string opposite>
+    : Segops_SegmentOp<kind, mnemonic, Segops_Floats # Segops_Integers,
                        "floats, or integers of 8 to 64 bits", [{
     Row `s` of the result holds, for each column, the }] # which # [{ value among
     the rows of `data` whose id is `s`, or NaN if there is one. An empty segment
@@ -129,8 +166,8 @@ class Segops_ExtremumOp<string mnemonic, string which, string opposite>
     }]> {
   let summary = "The " # which # " value of each segment";
 }
-class Segops_PositionOp<string mnemonic, string which>
-    : Segops_SegmentOp<mnemonic, Segops_Floats # Segops_Integers,
+class Segops_PositionOp<string kind, string mnemonic, string which>
+    : Segops_SegmentOp<kind, mnemonic, Segops_Floats # Segops_Integers,
                        "floats, or integers of 8 to 64 bits", [{
     Row `s` of the result holds, for each column, the position of the first NaN
     among the rows of `data` whose id is `s`, or else of the first }] # which # [{
@@ -140,16 +177,13 @@ class Segops_PositionOp<string mnemonic, string which>
   let summary = "Where each segment has its " # which # " value";
 }
 
-def Segops_Scatter : NativeOpTrait<"Scatter"> {
-  let cppNamespace = "::mlir::segops";
-}
-
 class Segops_ScatterOp<string mnemonic, string meaning,
     list<Type> types = Segops_Floats # Segops_Integers,
     string elements =
         "f16, bf16, f32, f64, or signless or unsigned integers of 8 to 64 bits">
-    : Segops_PublicOp<"scatter_" # mnemonic, ["reifyResultShapes"],
-                      [Segops_Scatter]> {
+    : Segops_PublicOp<"scatter_" # mnemonic,
+        "ScatterRule(op.getRef(), op.getIndices(), op.getUpdates())",
+        [Segops_ScatterOpInterface]> {
   let description = meaning # [{
     `updates` has the shape of `indices` followed by the shape of a row of
     `ref`, or has rank 0 and is used for every element.
@@ -170,7 +204,8 @@ class Segops_ScatterOp<string mnemonic, string meaning,
     Segops_Operand<"ref", types, elements>:$ref,
     Segops_Indices<"indices">:$indices,
     Segops_Operand<"updates", [AnyType], "the element type of `ref`">:$updates,
-    DefaultValuedAttr<BoolAttr, "false">:$use_locking);
+    DefaultValuedAttr<BoolAttr, "false">:$use_locking,
+    Segops_Mode:$mode);
   let results = (outs AnyRankedTensor:$result);
   let builders = [
     OpBuilder<(ins "Value":$ref, "Value":$indices, "Value":$updates,
@@ -183,21 +218,14 @@ class Segops_ScatterOp<string mnemonic, string meaning,
     $ref `[` $indices `]` `,` $updates attr-dict
     `:` type($ref) `,` type($indices) `,` type($updates) `->` type($result)
   }];
-  let extraClassDefinition = Segops_CommonRules # [{
-    LogicalResult $cppClass::inferReturnTypeComponents(MLIRContext *,
-        std::optional<Location> loc, Adaptor adaptor, InferredShapes &shapes) {
-      return inferScatterShape({loc, getOperationName()}, adaptor.getOperands(),
-                               shapes);
-    }
-    LogicalResult $cppClass::reifyResultShapes(OpBuilder &b,
-        ReifiedRankedShapedTypeDims &shapes) {
-      return reifyScatterShape(b, *this, shapes);
-    }
+  let useCustomPropertiesEncoding = 1;
+  let extraClassDeclaration = [{
+    Value getTable() { return getRef(); }
   }];
 }
 
 def Segops_UnsortedSegmentSqrtNOp
-    : Segops_SegmentOp<"sqrt_n", Segops_Floats # Segops_Complexes,
+    : Segops_SegmentOp<"SqrtN", "sqrt_n", Segops_Floats # Segops_Complexes,
                        "f16, bf16, f32, f64, complex<f32> or complex<f64>", [{
     Row `s` of the result is the sum of the rows of `data` whose id is `s`,
     divided by the square root of how many there are. An empty segment holds
@@ -206,7 +234,7 @@ def Segops_UnsortedSegmentSqrtNOp
   let summary = "Sums each segment and divides by the square root of its size";
 }
 
-def Segops_UnsortedSegmentSumOp : Segops_ArithmeticOp<"sum", [{
+def Segops_UnsortedSegmentSumOp : Segops_ArithmeticOp<"Sum", "sum", [{
     Row `s` of the result is the sum of the rows of `data` whose id is `s`. An
     empty segment holds `fill_value`, by default +0. Integer sums wrap. `f16` and
     `bf16` add up in `f32` and round once.
@@ -214,7 +242,7 @@ def Segops_UnsortedSegmentSumOp : Segops_ArithmeticOp<"sum", [{
   let summary = "Sums each segment";
 }
 
-def Segops_UnsortedSegmentMeanOp : Segops_ArithmeticOp<"mean", [{
+def Segops_UnsortedSegmentMeanOp : Segops_ArithmeticOp<"Mean", "mean", [{
     Row `s` of the result is the mean of the rows of `data` whose id is `s`. An
     empty segment holds `fill_value`, by default +0. Integers are summed exactly;
     their mean is `f32` if they have 8 or 16 bits, and otherwise `f64`.
@@ -222,21 +250,21 @@ def Segops_UnsortedSegmentMeanOp : Segops_ArithmeticOp<"mean", [{
   let summary = "Averages each segment";
 }
 
-def Segops_UnsortedSegmentProdOp : Segops_ArithmeticOp<"prod", [{
+def Segops_UnsortedSegmentProdOp : Segops_ArithmeticOp<"Prod", "prod", [{
     Row `s` of the result is the product of the rows of `data` whose id is `s`.
     An empty segment holds `fill_value`, by default 1. Integer products wrap.
     }]> {
   let summary = "Multiplies the rows of each segment";
 }
 
-def Segops_UnsortedSegmentMinOp : Segops_ExtremumOp<"min", "least", "largest">;
-def Segops_UnsortedSegmentMaxOp : Segops_ExtremumOp<"max", "greatest", "lowest">;
-def Segops_UnsortedSegmentArgMinOp : Segops_PositionOp<"argmin", "least">;
-def Segops_UnsortedSegmentArgMaxOp : Segops_PositionOp<"argmax", "greatest">;
+def Segops_UnsortedSegmentMinOp : Segops_ExtremumOp<"Min", "min", "least", "largest">;
+def Segops_UnsortedSegmentMaxOp : Segops_ExtremumOp<"Max", "max", "greatest", "lowest">;
+def Segops_UnsortedSegmentArgMinOp : Segops_PositionOp<"ArgMin", "argmin", "least">;
+def Segops_UnsortedSegmentArgMaxOp : Segops_PositionOp<"ArgMax", "argmax", "greatest">;
 
 defvar Segops_Correction = OptionalAttr<AnyAttrOf<[I64Attr, F64Attr]>>;
 
-def Segops_UnsortedSegmentVarOp : Segops_FloatOp<"var", [{
+def Segops_UnsortedSegmentVarOp : Segops_FloatOp<"Var", "var", [{
     Row `s` of the result is the variance of the rows of `data` whose id is `s`:
     their summed squared deviations from their mean, over their number less
     `correction`, which is 0 by default. Where that divisor is not positive, it
@@ -244,10 +272,12 @@ def Segops_UnsortedSegmentVarOp : Segops_FloatOp<"var", [{
     holds `fill_value`, by default 0.
     }]> {
   let summary = "The variance of each segment";
-  let arguments = !con(operands, (ins Segops_Correction:$correction));
+  let arguments = !con(operands, (ins Segops_Correction:$correction,
+                                      Segops_FillValue:$fill_value));
+  let useCustomPropertiesEncoding = 1;
 }
 
-def Segops_UnsortedSegmentLogSumExpOp : Segops_FloatOp<"logsumexp", [{
+def Segops_UnsortedSegmentLogSumExpOp : Segops_FloatOp<"LogSumExp", "logsumexp", [{
     Row `s` of the result is `log(sum(exp(x)))` over the rows of `data` whose id
     is `s`, computed without overflow. An empty segment holds `fill_value`, by
     default -inf.
@@ -255,16 +285,20 @@ def Segops_UnsortedSegmentLogSumExpOp : Segops_FloatOp<"logsumexp", [{
   let summary = "The logarithm of each segment's summed exponentials";
 }
 
-def Segops_UnsortedSegmentSoftmaxOp : Segops_FloatOp<"softmax", [{
+def Segops_UnsortedSegmentSoftmaxOp : Segops_FloatOp<"Softmax", "softmax", [{
     The result has the shape of `data`. Each element is `exp(x) / sum(exp(x))`,
     where the sum is over the same column of the rows that have the same id. It
     is computed without overflow. A dropped row gives zeros, and so does a
     segment of only -inf. One NaN or +inf makes its segment's column NaN.
     }]> {
   let summary = "Normalises the exponentials within each segment";
+  let arguments = operands;
 }
 
-def Segops_UnsortedSegmentJoinOp : Segops_PublicOp<"unsorted_segment_join"> {
+def Segops_UnsortedSegmentJoinOp : Segops_PublicOp<"unsorted_segment_join",
+    [{SegmentRule(std::nullopt, op.getInputs(), op.getSegmentIds(),
+                  op.getNumSegments())}],
+    [Segops_SegmentOpInterface]> {
   let summary = "Joins the strings of each segment";
   let description = [{
     Each element of the result is the strings of its segment and column, in
@@ -290,15 +324,25 @@ def Segops_UnsortedSegmentJoinOp : Segops_PublicOp<"unsorted_segment_join"> {
   let results = (outs AnyRankedTensor:$result);
   let builders = [
     OpBuilder<(ins "Value":$inputs, "Value":$segmentIds, "Value":$numSegments,
-                   CArg<"StringRef", "\"\"">:$separator)>
+                   CArg<"StringRef", "\"\"">:$separator), [{
+      $_state.addOperands({inputs, segmentIds, numSegments});
+      $_state.getOrAddProperties<Properties>().separator =
+          $_builder.getStringAttr(separator);
+      addResultTypes($_state,
+                     SegmentRule(std::nullopt, inputs, segmentIds, numSegments));
+    }]>
   ];
   let assemblyFormat = [{
     $inputs `,` $segment_ids `,` $num_segments attr-dict
     `:` type($inputs) `,` type($segment_ids) `->` type($result)
   }];
+  let extraClassDeclaration = [{
+    Value getData() { return getInputs(); }
+  }];
 }
 
-def Segops_GroupOp : Segops_PublicOp<"group", ["reifyDimOfResult"]> {
+def Segops_GroupOp : Segops_PublicOp<"group",
+    "GroupRule(op.getSegmentIds(), op.getNumSegments())"> {
   let summary = "Groups ids once, for any number of reductions";
   let description = [{
     `order` lists the positions of the ids that are not negative, sorted stably
@@ -321,22 +365,19 @@ def Segops_GroupOp : Segops_PublicOp<"group", ["reifyDimOfResult"]> {
     $segment_ids `,` $num_segments attr-dict
     `:` type($segment_ids) `->` type($offsets) `,` type($order)
   }];
-  let extraClassDefinition = Segops_CommonRules;
 }
 
-class Segops_GroupedOp<string mnemonic> : Segops_PublicOp<"grouped_" # mnemonic> {
+class Segops_GroupedOp<string mnemonic, string kindAndData, Trait interface>
+    : Segops_PublicOp<"grouped_" # mnemonic,
+        "GroupedRule(" # kindAndData # ", op.getOffsets(), op.getOrder())",
+        [interface]> {
   dag grouping = (ins Segops_Indices<"offsets">:$offsets,
                       Optional<Segops_Indices<"order">>:$order);
   let results = (outs AnyRankedTensor:$result);
-  let extraClassDefinition = Segops_CommonRules # [{
-    LogicalResult $cppClass::reifyResultShapes(OpBuilder &b,
-        ReifiedRankedShapedTypeDims &shapes) {
-      return reifyGroupedShape(b, *this, shapes);
-    }
-  }];
 }
 
-def Segops_GroupedReduceOp : Segops_GroupedOp<"reduce"> {
+def Segops_GroupedReduceOp : Segops_GroupedOp<"reduce",
+    "op.getKind(), op.getData()", Segops_ReductionOpInterface> {
   let summary = "Reduces segments that are given by offsets";
   let description = [{
     Computes what `unsorted_segment_<kind>` does, with the same `fill_value` and
@@ -362,14 +403,23 @@ def Segops_GroupedReduceOp : Segops_GroupedOp<"reduce"> {
          Segops_Operand<"data",
            Segops_Floats # Segops_Complexes # Segops_Integers,
            "floats, complex numbers, or integers of 8 to 64 bits">:$data),
-    grouping, (ins Segops_Correction:$correction));
+    grouping, (ins Segops_Correction:$correction, Segops_FillValue:$fill_value));
+  let builders = [
+    OpBuilder<(ins "Type":$result, "ReductionKind":$kind, "Value":$data,
+                   "Value":$offsets, "Value":$order, "Attribute":$correction), [{
+      build($_builder, $_state, result, kind, data, offsets, order, correction,
+            /*fill_value=*/nullptr);
+    }]>
+  ];
+  let useCustomPropertiesEncoding = 1;
   let assemblyFormat = [{
     $kind $data `,` $offsets (`,` $order^)? attr-dict
     `:` type($data) `,` type($offsets) (`,` type($order)^)? `->` type($result)
   }];
 }
 
-def Segops_GroupedJoinOp : Segops_GroupedOp<"join"> {
+def Segops_GroupedJoinOp : Segops_GroupedOp<"join",
+    "std::nullopt, op.getInputs()", Segops_SegmentOpInterface> {
   let summary = "Joins segments of strings that are given by offsets";
   let description = [{
     Computes what `unsorted_segment_join` does, for rows that are grouped
@@ -388,6 +438,9 @@ def Segops_GroupedJoinOp : Segops_GroupedOp<"join"> {
   let assemblyFormat = [{
     $inputs `,` $offsets (`,` $order^)? attr-dict
     `:` type($inputs) `,` type($offsets) (`,` type($order)^)? `->` type($result)
+  }];
+  let extraClassDeclaration = [{
+    Value getData() { return getInputs(); }
   }];
 }
 
@@ -423,7 +476,8 @@ def Segops_ScatterUpdateOp : Segops_ScatterOp<"update", [{
   let summary = "Overwrites rows of a tensor";
 }
 
-def Segops_GatherOp : Segops_PublicOp<"gather"> {
+def Segops_GatherOp : Segops_PublicOp<"gather",
+    "GatherRule(op.getParams(), op.getIndices())", [Segops_IndexedOpInterface]> {
   let summary = "Takes rows of a tensor";
   let description = [{
     The result has the shape of `indices`, which may have any rank, followed by
@@ -445,16 +499,28 @@ def Segops_GatherOp : Segops_PublicOp<"gather"> {
       [I1, Segops_StringType] # Segops_Integers # Segops_Floats #
         Segops_Complexes,
       "booleans, integers, floats, complex numbers or strings">:$params,
-    Segops_Indices<"indices">:$indices);
+    Segops_Indices<"indices">:$indices,
+    Segops_Mode:$mode,
+    Segops_FillValue:$fill_value);
   let results = (outs AnyRankedTensor:$result);
-  let builders = [OpBuilder<(ins "Value":$params, "Value":$indices)>];
+  let builders = [
+    OpBuilder<(ins "Value":$params, "Value":$indices), [{
+      $_state.addOperands({params, indices});
+      addResultTypes($_state, GatherRule(params, indices));
+    }]>
+  ];
+  let extraClassDeclaration = [{
+    Value getTable() { return getParams(); }
+  }];
   let assemblyFormat = [{
     $params `[` $indices `]` attr-dict
     `:` type($params) `,` type($indices) `->` type($result)
   }];
 }
 
-def Segops_SparseBincountOp : Segops_PublicOp<"sparse_bincount"> {
+def Segops_SparseBincountOp : Segops_PublicOp<"sparse_bincount",
+    [{BincountRule({op.getIndices(), op.getValues(), op.getDenseShape()},
+                   op.getSize(), op.getWeights(), declared)}]> {
   let summary = "Counts the values stored in a sparse tensor";
   let description = [{
     `indices` (`[N, R]`), `values` (`[N]`) and `dense_shape` (`[R]`) are a sparse
@@ -489,7 +555,13 @@ def Segops_SparseBincountOp : Segops_PublicOp<"sparse_bincount"> {
     // The types of `indices` or `denseShape` must give R.
     OpBuilder<(ins "Value":$indices, "Value":$values, "Value":$denseShape,
                    "Value":$size, "Value":$weights,
-                   CArg<"bool", "false">:$binaryOutput)>
+                   CArg<"bool", "false">:$binaryOutput), [{
+      $_state.addOperands({indices, values, denseShape, size, weights});
+      $_state.getOrAddProperties<Properties>().binary_output =
+          $_builder.getBoolAttr(binaryOutput);
+      addResultTypes($_state,
+                     BincountRule({indices, values, denseShape}, size, weights, {}));
+    }]>
   ];
   let assemblyFormat = [{
     $indices `,` $values `,` $dense_shape `,` $size `,` $weights attr-dict
@@ -498,8 +570,9 @@ def Segops_SparseBincountOp : Segops_PublicOp<"sparse_bincount"> {
   }];
 }
 
-def Segops_SparseSplitOp
-    : Segops_PublicOp<"sparse_split", ["reifyDimOfResult"]> {
+def Segops_SparseSplitOp : Segops_PublicOp<"sparse_split",
+    [{SplitRule({op.getIndices(), op.getValues(), op.getShape()},
+                op.getSplitDim(), op.getNumSplitAttr().getInt())}]> {
   let summary = "Cuts a sparse tensor into slices along one dimension";
   let description = [{
     `indices` (`[N, R]`), `values` (`[N]`) and `shape` (`[R]`) are a sparse
@@ -533,7 +606,12 @@ def Segops_SparseSplitOp
   let results = (outs Variadic<AnyRankedTensor>:$slices);
   let builders = [
     OpBuilder<(ins "Value":$splitDim, "Value":$indices, "Value":$values,
-                   "Value":$shape, "int64_t":$numSplit)>
+                   "Value":$shape, "int64_t":$numSplit), [{
+      $_state.addOperands({splitDim, indices, values, shape});
+      $_state.getOrAddProperties<Properties>().num_split =
+          $_builder.getI64IntegerAttr(numSplit);
+      addResultTypes($_state, SplitRule({indices, values, shape}, splitDim, numSplit));
+    }]>
   ];
   let assemblyFormat = [{
     $split_dim `,` $indices `,` $values `,` $shape `into` $num_split attr-dict
@@ -546,7 +624,8 @@ def Segops_SparseSplitOp
   }];
 }
 
-def Segops_StringsFromOffsetsOp : Segops_PublicOp<"strings_from_offsets"> {
+def Segops_StringsFromOffsetsOp : Segops_PublicOp<"strings_from_offsets",
+    "FromOffsetsRule(op.getOffsets(), op.getBytes())"> {
   let summary = "Makes strings of bytes that lie end to end";
   let description = [{
     String `i` is `bytes` from `offsets[i]` up to `offsets[i + 1]`, as in Arrow.
@@ -568,11 +647,10 @@ def Segops_StringsFromOffsetsOp : Segops_PublicOp<"strings_from_offsets"> {
     $offsets `,` $bytes attr-dict
     `:` type($offsets) `,` type($bytes) `->` type($result)
   }];
-  let extraClassDefinition = Segops_CommonRules;
 }
 
-def Segops_StringsToOffsetsOp
-    : Segops_PublicOp<"strings_to_offsets", ["reifyDimOfResult"]> {
+def Segops_StringsToOffsetsOp : Segops_PublicOp<"strings_to_offsets",
+    "ToOffsetsRule(op.getStrings())"> {
   let summary = "Lays strings end to end";
   let description = [{
     `strings` may have any rank, and is read in row-major order. String `i` is
@@ -591,7 +669,6 @@ def Segops_StringsToOffsetsOp
   let assemblyFormat = [{
     $strings attr-dict `:` type($strings) `->` type($offsets) `,` type($bytes)
   }];
-  let extraClassDefinition = Segops_CommonRules;
 }
 
 #endif // SEGOPS_DIALECT_IR_OPS_TD

@@ -3,6 +3,8 @@
 #ifndef SEGOPS_DIALECT_IR_SEGOPS_H
 #define SEGOPS_DIALECT_IR_SEGOPS_H
 
+#include "segops/Dialect/IR/ResultShape.h"
+
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
@@ -23,15 +25,6 @@ struct ErrorResource : SideEffects::Resource::Base<ErrorResource> {
   StringRef getName() final { return "segops.error"; }
 };
 
-/// An op that updates its first operand in place, and has `use_locking`.
-template <typename OpTy>
-struct Scatter : OpTrait::TraitBase<OpTy, Scatter> {};
-
-/// An op that reduces its data by segment ids, and is named after its
-/// `ReductionKind`.
-template <typename OpTy>
-struct SegmentReduction : OpTrait::TraitBase<OpTy, SegmentReduction> {};
-
 /// The optional attributes that the ops' descriptions explain.
 inline constexpr StringLiteral kFillValueAttrName = "fill_value";
 inline constexpr StringLiteral kModeAttrName = "mode";
@@ -43,6 +36,8 @@ inline constexpr StringLiteral kSpacedRowsAttrName = "segops.spaced_rows";
 
 #include "segops/Dialect/IR/Dialect.h.inc"
 #include "segops/Dialect/IR/Enums.h.inc"
+
+#include "segops/Dialect/IR/Interfaces.h.inc"
 
 #define GET_TYPEDEF_CLASSES
 #include "segops/Dialect/IR/Types.h.inc"

@@ -36,8 +36,8 @@ Index cpu::getPieceLength(const Plan &plan, Index numRows, Index numBuckets) {
   return length.max(hotLength).min(kMaxPieceLength);
 }
 
-Ranges::Ranges(const Buckets &buckets) {
+Ranges::Ranges(const Buckets &buckets) : scratch(*buckets.count.e) {
   Emitter &e = *buckets.count.e;
-  first = e.allocate(e.getIndexType(), buckets.count);
-  last = e.allocate(e.getIndexType(), buckets.count);
+  first = scratch.allocate(e.getIndexType(), buckets.count);
+  last = scratch.allocate(e.getIndexType(), buckets.count);
 }

@@ -35,8 +35,7 @@ Index getPieceLength(const Plan &plan, Index numRows, Index numBuckets);
 /// Bucket `b` has its items, or its entries, among `[first[b], last[b])`.
 struct Ranges {
   explicit Ranges(const Buckets &buckets);
-  void release(Emitter &e) const { e.release({first, last}); }
-
+  Scratch scratch;
   Value first, last;
 };
 

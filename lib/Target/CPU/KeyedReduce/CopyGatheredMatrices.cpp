@@ -8,10 +8,10 @@
 
 #include "Thresholds.h"
 
+#include "Builder/Types.h"
 #include "Dialect/Internal/Internal.h"
-#include "Support/Types.h"
 #include "Target/CPU/Outline.h"
-#include "Target/CPU/Rows.h"
+#include "Target/CPU/Vector/Rows.h"
 #include "Target/Passes.h"
 
 namespace mlir::segops {
@@ -27,30 +27,19 @@ static int64_t getRowBytes(MemRefType type) {
   return type.getDimSize(1) * getElementSize(type.getElementType());
 }
 
-/// Whether `load` reads, column by column, a row that is not its item's own, of
-/// a dense matrix whose rows would fill whole lines, or halves.
-static bool isGather(memref::LoadOp load, KeyedReduceOp op) {
-  MemRefType type = load.getMemRefType();
-  Region &value = op.getValue();
-  if (type.getRank() != 2 || type.isDynamicDim(1) || type.getDimSize(1) == 0 ||
-      !type.getLayout().isIdentity() ||
-      type.getDimSize(1) !=
-          cast<MemRefType>(op.getDest().getType()).getDimSize(1) ||
-      load.getIndices()[1] != value.getArgument(0) ||
-      value.isAncestor(load.getMemRef().getParentRegion()))
-    return false;
-  auto row = dyn_cast<BlockArgument>(load.getIndices()[0]);
-  return row && row.getOwner() == &value.front() && row.getArgNumber() > 0 &&
-         op.getScalars()[row.getArgNumber() - 1] !=
-             op.getItem().getArgument(0) &&
-         getRowBytes(type) % (kCacheLine / 2) == 0;
-}
-
-static memref::LoadOp findGather(KeyedReduceOp op) {
-  for (auto load : op.getValue().getOps<memref::LoadOp>())
-    if (isGather(load, op))
-      return load;
-  return nullptr;
+/// The dense matrices whose whole rows `op` gathers, if those would fill whole
+/// lines, or half lines.
+static SetVector<Value> getGatheredMatrices(StructuredOpInterface op) {
+  SetVector<Value> matrices;
+  for (const ItemInput &input : op.getInputs()) {
+    auto type = cast<MemRefType>(input.getArray().getType());
+    if (input.isGathered() && type.getRank() == 2 &&
+        input.access.back() == Subscript::getRun(0, op.getRowRank()) &&
+        type.getDimSize(1) > 0 && type.getLayout().isIdentity() &&
+        getRowBytes(type) % (kCacheLine / 2) == 0)
+      matrices.insert(input.getArray());
+  }
+  return matrices;
 }
 
 static Bool emitIsWorthCopying(Emitter &e, KeyedReduceOp op, Value matrix) {
@@ -77,26 +66,29 @@ static void emitCopy(Emitter &e, Value matrix, Value copy) {
                });
 }
 
-///   if it pays: matrix = an aligned copy of itself
-///   reduce from matrix
-static void gatherFromCopy(KeyedReduceOp op, KernelOutliner &outliner) {
+///   for each matrix: if it pays: matrix = an aligned copy of itself
+///   reduce from those
+static void gatherFromCopies(KeyedReduceOp op, KernelOutliner &outliner) {
   Emitter e(op);
-  memref::LoadOp gather = findGather(op);
-  Value matrix = gather.getMemRef();
-  Bool pays = emitIsWorthCopying(e, op, matrix);
-  if (pays.getConstant() == false)
-    return;
-  Value copy =
-      e.allocate(gather.getType(),
-                 {e.select(pays, e.dim(matrix, 0), 0), e.dim(matrix, 1)});
-  e.when(pays, [&] {
-    emitCopy(e, matrix, copy);
-    outliner.outline(&*std::prev(e.getInsertionPoint()), "copy-matrix");
-  });
-  gather.getMemrefMutable().set(arith::SelectOp::create(
-      e, pays, copy, e.createOrFold<memref::CastOp>(copy.getType(), matrix)));
+  Scratch scratch(e);
+  for (Value matrix : getGatheredMatrices(op)) {
+    Bool pays = emitIsWorthCopying(e, op, matrix);
+    if (pays.getConstant() == false)
+      continue;
+    Value copy = scratch.allocate(
+        getElementTypeOrSelf(matrix),
+        {e.select(pays, e.dim(matrix, 0), 0), e.dim(matrix, 1)});
+    e.when(pays, [&] {
+      emitCopy(e, matrix, copy);
+      outliner.outline(&*std::prev(e.getInsertionPoint()), "copy-matrix");
+    });
+    Value source = arith::SelectOp::create(
+        e, pays, copy, e.createOrFold<memref::CastOp>(copy.getType(), matrix));
+    for (OpOperand &input : op.getInsMutable())
+      if (input.get() == matrix)
+        input.set(source);
+  }
   e.setInsertionPointAfter(op);
-  e.release(copy);
 }
 
 namespace {
@@ -105,12 +97,12 @@ struct CopyGatheredMatricesPass final
   void runOnOperation() override {
     SmallVector<KeyedReduceOp> ops;
     getOperation().walk([&](KeyedReduceOp op) {
-      if (op.hasPureBufferSemantics() && findGather(op))
+      if (op.hasPureBufferSemantics())
         ops.push_back(op);
     });
     KernelOutliner outliner(getOperation());
     for (KeyedReduceOp op : ops)
-      gatherFromCopy(op, outliner);
+      gatherFromCopies(op, outliner);
   }
 };
 } // namespace

@@ -3,7 +3,7 @@
 #include "Crowding.h"
 #include "Thresholds.h"
 
-#include "Support/LoopState.h"
+#include "Builder/LoopState.h"
 #include "Target/CPU/Hints.h"
 
 using namespace mlir;
@@ -50,9 +50,8 @@ Crowding cpu::emitSampledCrowding(const Plan &plan) {
                 .numDropped = before.numDropped + e.select(isKept, 0, 1),
                 .hotKey = e.select(isRepeat, item.key, before.hotKey)};
   };
-  Seen seen = fold(e, 0, count,
+  Seen seen = fold(e, 0, count, Loop::Rolled,
                    Seen{e.index(-1), zero, zero, zero, e.index(-1)}, visit);
-  keepRolled(e);
   return {.repeats = (seen.numRepeats * kItemsPerRepeat > count) &
                      emitCanAffordLanes(plan),
           .drops = seen.numDropped * kItemsPerDrop > count,

@@ -3,9 +3,9 @@
 #include "Entries.h"
 #include "Prefetch.h"
 
-#include "Support/Types.h"
+#include "Builder/Types.h"
 #include "Target/CPU/Hints.h"
-#include "Target/CPU/Tasks.h"
+#include "Target/CPU/Parallel/Tasks.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -15,13 +15,14 @@ using namespace mlir::segops::cpu;
 
 Entries::Entries(const Plan &plan, const Buckets &buckets, Payload payload,
                  Index count)
-    : plan(plan), e(plan.e), payload(payload), shift(buckets.shift) {
+    : plan(plan), e(plan.e), scratch(e), payload(payload),
+      shift(buckets.shift) {
   if (payload == Payload::Scalars) {
     if (plan.position)
       packed = plan.position->scalar;
     for (auto [number, scalar] :
-         llvm::enumerate(plan.op.getValue().getArguments().drop_front())) {
-      bool isStored = !scalar.use_empty() && number != packed;
+         llvm::enumerate(plan.structured.getScalarArguments())) {
+      bool isStored = plan.structured.usesScalar(number) && number != packed;
       fields.push_back({.type = isStored ? scalar.getType() : Type()});
     }
   } else {
@@ -55,7 +56,7 @@ void Entries::allocate(Index count) {
   int64_t alignment = getSize(stored.front());
   recordBytes = llvm::divideCeilSigned(recordBytes, alignment) * alignment;
 
-  bytes = e.allocate(e.getI8Type(), count * recordBytes);
+  bytes = scratch.allocate(e.getI8Type(), count * recordBytes);
   for (Field *field : stored) {
     auto type = MemRefType::get(
         {ShapedType::kDynamic, recordBytes / getSize(field)}, field->type);
@@ -86,8 +87,9 @@ void Entries::store(Index entry, Index row, ValueRange itemScalars) const {
     return storeEach(itemScalars, 0);
   RowState state = plan.getState(itemScalars);
   storeEach(state.perRow, 0);
-  plan.forEachColumn(
-      [&](Index column) { storeEach(state.getColumn(column), column); });
+  plan.forEachColumn(state.shape, [&](const Column &column) {
+    storeEach(state.getColumn(column), column);
+  });
 }
 
 Index Entries::loadRow(Index entry) const {
@@ -139,7 +141,7 @@ void Entries::prefetchValue(Index entry) const {
 
 void Entries::addTo(const Table &table, const Task &task) const {
   Index distance = getPrefetchDistance(plan);
-  e.forRange(task.begin, task.end, [&](Index entry) {
+  e.forRange(task.begin, task.end, Loop::Rolled, [&](Index entry) {
     prefetch(entry, kReadAhead);
     Index later = (entry + distance).min(task.end - 1);
     prefetchValue(later);
@@ -149,5 +151,4 @@ void Entries::addTo(const Table &table, const Task &task) const {
     Index row = loadRow(entry);
     table.add(row, loadState(entry));
   });
-  keepRolled(e);
 }

@@ -36,8 +36,6 @@ public:
   /// Adds the entries of `task` to their rows of `table`.
   void addTo(const Table &table, const Task &task) const;
 
-  void release() const { e.release(bytes); }
-
 private:
   /// Some elements of each record. A field without a type is not stored.
   struct Field {
@@ -55,6 +53,7 @@ private:
 
   const Plan &plan;
   Emitter &e;
+  Scratch scratch;
   Payload payload;
   Index shift;
   /// The scalar that lies above the row in `head`, if there is one.

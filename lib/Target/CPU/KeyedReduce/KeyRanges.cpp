@@ -1,10 +1,10 @@
 //===- KeyRanges.cpp - Finding the items of each bucket in place ----------===//
 
 #include "KeyRanges.h"
-#include "Items.h"
+#include "ItemRange.h"
 #include "Thresholds.h"
 
-#include "Support/LoopState.h"
+#include "Builder/LoopState.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -50,7 +50,8 @@ Bool cpu::emitKeyRanges(const Plan &plan, const Buckets &buckets,
       (n / (buckets.count * kBlocksPerBucket)).clamp(kLeastBlock, kMostBlock);
   Index numBlocks = n.ceilDiv(blockLength);
   Index readLength = e.select(isExact, blockLength, kSampleLength);
-  Value bounds = e.allocate(e.getIndexType(), {numBlocks, e.index(2)});
+  Scratch scratch(e);
+  Value bounds = scratch.allocate(e.getIndexType(), {numBlocks, e.index(2)});
   Chunks chunks(numBlocks, numBlocks * (readLength + kCacheMissWork));
   forEachChunk(e, chunks, [&](Index, Index first, Index last) {
     e.forRange(first, last, [&](Index block) {
@@ -80,7 +81,6 @@ Bool cpu::emitKeyRanges(const Plan &plan, const Buckets &buckets,
       e.store(((block + after) * blockLength).min(n), ranges.last, {lowBucket});
     });
   });
-  e.release(bounds);
   // Skipping another bucket's item is a mispredicted branch, so scanning half
   // as much again costs about as much as sorting.
   return emitClosure(plan, buckets.count, ranges) <= n + (n >> 1);

@@ -6,7 +6,7 @@
 #include "Thresholds.h"
 
 #include "Target/CPU/Hints.h"
-#include "Target/CPU/Rows.h"
+#include "Target/CPU/Vector/Rows.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -14,13 +14,13 @@ using namespace mlir::segops::cpu;
 
 Partials::Partials(const Plan &plan, Index maxRows, Index numPieces,
                    Index numMerges)
-    : plan(plan), numMerges(numMerges),
+    : plan(plan), scratch(plan.e), numMerges(numMerges),
       blockRows(
           (plan.e.index(kMergedBlockBytes) / plan.rowBytes).clamp(1, maxRows)),
       chunks(maxRows,
              maxRows * getRowWork(plan.width) * (numPieces / numMerges.max(1))),
-      tables(Table::allocate(plan, plan.layout, maxRows, numPieces)),
-      totals(Table::allocate(plan, plan.getLayoutOfTotals(), blockRows,
+      tables(Table::allocate(scratch, plan, plan.layout, maxRows, numPieces)),
+      totals(Table::allocate(scratch, plan, plan.getLayoutOfTotals(), blockRows,
                              numMerges * chunks.count)) {}
 
 ///   parallel for each bucket, and each chunk of its rows:
@@ -35,27 +35,21 @@ void Partials::emitMerges(function_ref<Merge(Index)> getMerge) const {
     Index chunk = task % chunks.count;
     Index end = chunks.getEnd(chunk).min(merge.numRows);
     Table total = totals[task];
-    e.forRange(chunks.getBegin(chunk), end, blockRows, [&](Index first) {
-      Index numRows = (end - first).min(blockRows);
-      total.clear(0, numRows);
-      e.forRange(0, merge.numPieces, [&](Index piece) {
-        Table partial = tables[merge.firstPiece + piece];
-        forEachRow(e, plan.width, 0, numRows, [&](Index row) {
-          total.merge(row, partial.read(first + row));
-        });
-      });
-      keepRolled(e);
-      forEachRow(e, plan.width, 0, numRows, [&](Index row) {
-        plan.commit(merge.firstKey + first + row, total.read(row));
-      });
-    });
-    keepRolled(e);
+    e.forRange(chunks.getBegin(chunk), end, {blockRows, Loop::Rolled},
+               [&](Index first) {
+                 Index numRows = (end - first).min(blockRows);
+                 total.clear(0, numRows);
+                 e.forRange(0, merge.numPieces, Loop::Rolled, [&](Index piece) {
+                   Table partial = tables[merge.firstPiece + piece];
+                   forEachRow(e, plan.width, 0, numRows, [&](Index row) {
+                     total.merge(row, partial.read(first + row));
+                   });
+                 });
+                 forEachRow(e, plan.width, 0, numRows, [&](Index row) {
+                   plan.commit(merge.firstKey + first + row, total.read(row));
+                 });
+               });
   });
-}
-
-void Partials::release() const {
-  totals.release();
-  tables.release();
 }
 
 void cpu::reduceInPieces(
@@ -75,5 +69,4 @@ void cpu::reduceInPieces(
   partials.emitMerges([&](Index) {
     return Partials::Merge{zero, plan.numKeys, zero, numPieces};
   });
-  partials.release();
 }

@@ -5,7 +5,7 @@
 
 #include "Table.h"
 
-#include "Target/CPU/Tasks.h"
+#include "Target/CPU/Parallel/Tasks.h"
 
 namespace mlir::segops::cpu {
 
@@ -26,10 +26,9 @@ public:
   /// Commits the keys of each bucket.
   void emitMerges(function_ref<Merge(Index number)> getMerge) const;
 
-  void release() const;
-
 private:
   const Plan &plan;
+  Scratch scratch;
   Index numMerges, blockRows;
   /// Of a bucket's rows. Each is a task, which has a table of totals.
   Chunks chunks;

@@ -12,8 +12,9 @@ using namespace mlir::segops::cpu;
 void cpu::emitPartition(const Plan &plan, const Buckets &buckets,
                         const Entries &entries, const Ranges &ranges) {
   Emitter &e = plan.e;
+  Scratch scratch(e);
   // Dropped items go before the first bucket, which costs less than a branch.
-  Value offsets = e.allocate(e.getIndexType(), buckets.count + 2);
+  Value offsets = scratch.allocate(e.getIndexType(), buckets.count + 2);
   // The key rides along as the last scalar.
   auto item = [&](Index i, Checks checks) {
     Item current = plan.emitItem(i, checks);
@@ -27,15 +28,13 @@ void cpu::emitPartition(const Plan &plan, const Buckets &buckets,
     entries.store(entry, e.index(current.scalars.back()) & mask,
                   ArrayRef(current.scalars).drop_back());
   };
-  SmallVector<Region *> values;
-  if (plan.isCheapToMove)
-    values.push_back(&plan.op.getValue());
-  emitCountingSort(
-      e, {plan.numItems, e.index(2), plan.op.getItem(), values, item, move},
-      offsets);
+  Values moved = plan.isCheapToMove ? plan.getPerItemArrays() : Values();
+  emitCountingSort(e,
+                   {plan.numItems, e.index(2), plan.op.getItem(),
+                    plan.op.getInOrder(), moved, item, move},
+                   offsets);
   e.forRange(0, buckets.count, [&](Index bucket) {
     e.store(e.load(offsets, {bucket + 1}), ranges.first, {bucket});
     e.store(e.load(offsets, {bucket + 2}), ranges.last, {bucket});
   });
-  e.release(offsets);
 }

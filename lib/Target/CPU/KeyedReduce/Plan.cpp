@@ -3,10 +3,10 @@
 #include "Plan.h"
 #include "Thresholds.h"
 
-#include "Support/Numbers.h"
-#include "Support/Types.h"
+#include "Builder/Numbers.h"
+#include "Builder/Types.h"
 #include "Target/CPU/Hints.h"
-#include "Target/CPU/Rows.h"
+#include "Target/CPU/Vector/Rows.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -57,18 +57,12 @@ static bool isCommutative(const Accumulator &accumulator) {
          (accumulator.type.isInteger() || !accumulator.combiner->isExtremum());
 }
 
-static std::optional<Plan::Position> findPosition(Emitter &e, Region &value) {
-  for (auto load : value.getOps<memref::LoadOp>()) {
-    if (value.isAncestor(load.getMemRef().getParentRegion()))
-      continue;
-    for (auto [dim, index] : llvm::enumerate(load.getIndices())) {
-      auto scalar = dyn_cast<BlockArgument>(index);
-      if (scalar && scalar.getParentRegion() == &value &&
-          scalar.getArgNumber() > 0)
-        return {{scalar.getArgNumber() - 1,
-                 e.dim(load.getMemRef(), static_cast<int64_t>(dim))}};
-    }
-  }
+static std::optional<Plan::Position> choosePosition(const ItemReader &reader) {
+  for (const ItemInput &input : reader.inputs)
+    for (auto [dim, subscript] : llvm::enumerate(input.access))
+      if (subscript.isScalar())
+        return {{static_cast<size_t>(subscript.getScalarNumber()),
+                 reader.e.dim(input.getArray(), static_cast<int64_t>(dim))}};
   return std::nullopt;
 }
 
@@ -78,7 +72,7 @@ Plan::Plan(Emitter &e, KeyedReduceOp op)
       mayDrift(llvm::any_of(accumulators, std::mem_fn(&Accumulator::mayDrift))),
       commutes(llvm::all_of(accumulators, isCommutative)),
       isStaged(!op.getFresh() && !accumulatesInDest()),
-      position(findPosition(e, op.getValue())) {
+      position(choosePosition(*this)) {
   ArrayRef<Accumulator> perColumn = get(Part::PerColumn);
   int64_t movedBytes = 0;
   for (const Accumulator &each : perColumn)
@@ -116,9 +110,11 @@ Plan::Plan(Emitter &e, KeyedReduceOp op)
 
 RowState Plan::getState(ValueRange scalars) const {
   return {.perRow = emitValue(Part::PerRow, Index(), scalars),
-          .getColumn = [this, scalars = Values(scalars)](Index column) {
-            return emitValue(Part::PerColumn, column, scalars);
-          }};
+          .getColumn =
+              [this, scalars = Values(scalars)](const Column &column) {
+                return emitValue(Part::PerColumn, column, scalars);
+              },
+          .shape = row};
 }
 
 bool Plan::isConstant(const Accumulator &accumulator) const {
@@ -128,13 +124,23 @@ bool Plan::isConstant(const Accumulator &accumulator) const {
   });
 }
 
+Values Plan::getPerItemArrays() const {
+  Values arrays;
+  for (const ItemInput &input : inputs)
+    if (input.isPerItem())
+      arrays.push_back(input.getArray());
+  return arrays;
+}
+
 void Plan::readAhead(Index first, int64_t count) const {
-  emitReadAhead(e, op.getItem(), &op.getValue(), first, count);
+  Values arrays = op.getInOrder();
+  arrays.append(getPerItemArrays());
+  emitReadAhead(e, arrays, first, count);
 }
 
 void Plan::commit(Index key, const RowState &state) const {
-  cpu::forEachColumn(e, width, [&](Index column) {
-    Values whole = mergeParts(state.getColumn(column), state.perRow);
+  cpu::forEachColumn(e, finishRow, [&](const Column &column) {
+    Values whole = mergeParts(state.getColumn(Index(column)), state.perRow);
     for (const Accumulator &each : accumulators)
       whole[each.number] = emitConverted(e, whole[each.number], each.type);
     for (auto [element, dest] : llvm::zip_equal(
@@ -143,9 +149,10 @@ void Plan::commit(Index key, const RowState &state) const {
   });
 }
 
-void Plan::forEachColumn(function_ref<void(Index)> body) const {
+void Plan::forEachColumn(ArrayRef<Index> shape,
+                         function_ref<void(const Column &)> body) const {
   if (!get(Part::PerColumn).empty())
-    cpu::forEachColumn(e, width, body);
+    cpu::forEachColumn(e, shape.empty() ? ArrayRef(width) : shape, body);
 }
 
 Layout Plan::getLayoutOfTotals() const {

@@ -3,8 +3,8 @@
 #ifndef SEGOPS_LIB_TARGET_CPU_KEYEDREDUCE_PLAN_H
 #define SEGOPS_LIB_TARGET_CPU_KEYEDREDUCE_PLAN_H
 
-#include "Support/KeyOrder.h"
-#include "Support/Reduction.h"
+#include "Builder/KeyOrder.h"
+#include "Target/Common/Reduction.h"
 
 #include <functional>
 
@@ -15,11 +15,13 @@ namespace mlir::segops::cpu {
 /// type.
 struct RowState {
   Values perRow;
-  std::function<Values(Index column)> getColumn;
+  std::function<Values(const Column &)> getColumn;
+  /// The shape in which the row is best read, unless it is flat.
+  ArrayRef<Index> shape = {};
 };
 
 /// How a table stores its accumulators. A sum in `f32` would drift, so it is
-/// either wide, or carried into a wide one every `kCarryInterval` items.
+/// either wide, or carried into a wide one every `kMostNarrowTerms` items.
 struct Layout {
   Type getType(const Accumulator &accumulator) const;
 
@@ -42,14 +44,18 @@ public:
   /// Whether an item's value for `accumulator` depends on nothing.
   bool isConstant(const Accumulator &accumulator) const;
 
+  /// The inputs of which each item reads its own row.
+  Values getPerItemArrays() const;
   /// Starts to fetch what the items some way past these `count` read in order.
   void readAhead(Index first, int64_t count = 1) const;
 
   /// Writes what all the items of `key` combine to, to the destinations.
   void commit(Index key, const RowState &state) const;
 
-  /// The loop over the accumulators per column, if there are any.
-  void forEachColumn(function_ref<void(Index)> body) const;
+  /// The loops over the accumulators per column, if there are any. An empty
+  /// `shape` is flat.
+  void forEachColumn(ArrayRef<Index> shape,
+                     function_ref<void(const Column &)> body) const;
 
   /// Samples the keys. If that is not safe, it supposes that they may ascend.
   KeyOrder emitSampledOrder() const;

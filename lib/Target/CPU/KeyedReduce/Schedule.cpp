@@ -4,8 +4,8 @@
 #include "Strategy.h"
 #include "Thresholds.h"
 
-#include "Support/LoopState.h"
-#include "Target/CPU/Rows.h"
+#include "Builder/LoopState.h"
+#include "Target/CPU/Vector/Rows.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -27,20 +27,16 @@ static std::array<Index, Size> loadRow(Emitter &e, Value matrix, Index row) {
 
 Schedule::Schedule(const Plan &plan, const Buckets &buckets,
                    const Ranges &ranges)
-    : plan(plan), buckets(buckets), counts(emitPieces(ranges)),
+    : plan(plan), buckets(buckets), scratch(plan.e), counts(emitPieces(ranges)),
       partials(plan, buckets.maxRows, counts.partials, counts.merges) {}
 
 Schedule::Counts Schedule::emitPieces(const Ranges &ranges) {
   Emitter &e = plan.e;
   Index pieceLength = getPieceLength(plan, buckets.maxRows, buckets.count);
-  Index mostInWhole = pieceLength;
-  if (!plan.op.getFresh() && !plan.isStaged && plan.mayDrift)
-    mostInWhole = (buckets.maxRows * kLeastItemsPerRow)
-                      .clamp(kMostItemsSummedInPlace, pieceLength);
   // The ranges add up to less than twice the items.
   Index maxPieces = plan.numItems * 2 / pieceLength + buckets.count;
-  pieces = e.allocate(e.getIndexType(), {maxPieces, e.index(4)});
-  merges = e.allocate(e.getIndexType(), {buckets.count, e.index(3)});
+  pieces = scratch.allocate(e.getIndexType(), {maxPieces, e.index(4)});
+  merges = scratch.allocate(e.getIndexType(), {buckets.count, e.index(3)});
 
   auto addBucket = [&](Index bucket, const Counts &before) {
     Index first = e.loadIndex(ranges.first, {bucket});
@@ -49,7 +45,7 @@ Schedule::Counts Schedule::emitPieces(const Ranges &ranges) {
     Index numPieces =
         (last - first).ceilDiv(pieceLength).max(plan.op.getFresh() ? 1 : 0);
     Index length = (last - first).ceilDiv(numPieces.max(1));
-    Bool isMerged = last - first > mostInWhole;
+    Bool isMerged = last - first > pieceLength;
     e.forRange(0, numPieces, [&](Index piece) {
       Index begin = (first + piece * length).min(last);
       storeRow(e, pieces, before.pieces + piece,
@@ -103,7 +99,8 @@ void Schedule::accumulate(const Piece &piece,
 
   // The next task of this thread gets the same memory, still in cache.
   Index numRows = skew(piece.numRows);
-  Table table = Table::allocate(plan, plan.layout, numRows);
+  Scratch own(e);
+  Table table = Table::allocate(own, plan, plan.layout, numRows);
   table.getSkewed().fill(numRows, addItems);
   auto forEachState = [&](FlushFn take) {
     forEachSkewedBlock(piece.numRows, [&](Index first, Index length) {
@@ -121,7 +118,6 @@ void Schedule::accumulate(const Piece &piece,
   e.when(
       piece.partial >= 0, [&] { forEachState(keep); },
       [&] { forEachState(commit); });
-  table.release();
 }
 
 void Schedule::flush(const Piece &piece, Index row,
@@ -129,9 +125,4 @@ void Schedule::flush(const Piece &piece, Index row,
   plan.e.when(
       piece.partial >= 0, [&] { partials[piece.partial].write(row, state); },
       [&] { plan.commit(piece.firstKey + row, state); });
-}
-
-void Schedule::release() const {
-  partials.release();
-  plan.e.release({merges, pieces});
 }

@@ -37,7 +37,6 @@ public:
   void flush(const Piece &piece, Index row, const RowState &state) const;
 
   Index getNumPieces() const { return counts.pieces; }
-  void release() const;
 
 private:
   struct Counts {
@@ -48,6 +47,7 @@ private:
 
   const Plan &plan;
   const Buckets &buckets;
+  Scratch scratch;
   /// Matrices with a row for each piece, and for each bucket that is merged.
   Value pieces, merges;
   Counts counts;

@@ -4,7 +4,8 @@
 #include "Strategy.h"
 #include "Thresholds.h"
 
-#include "Support/LoopState.h"
+#include "Builder/LoopState.h"
+#include "HotKeys.h"
 #include "Target/CPU/Outline.h"
 #include "Target/Passes.h"
 
@@ -35,7 +36,7 @@ private:
   void callPartitioned();
   bool canForce(Strategy strategy) const;
   Bool canAffordTables() const;
-  Bool selectByKeys(const Crowding &found);
+  Bool selectByKeys(const Crowding &found, Bool wouldDrift);
 
   Emitter e;
   Plan plan;
@@ -93,21 +94,20 @@ Bool Selector::canAffordTables() const {
 
 /// For an op whose table would not fit in one bucket. Calls a strategy unless
 /// the op has few keys, and returns whether it has.
-Bool Selector::selectByKeys(const Crowding &found) {
+Bool Selector::selectByKeys(const Crowding &found, Bool wouldDrift) {
   KeyOrder unknown = {e.boolean(false), e.boolean(false)};
   KeyOrder order = plan.isStaged ? unknown : plan.emitSampledOrder();
   // Of the strategies with tables, only one has no branch on dropped items.
-  Bool isFew =
-      canAffordTables() & !(order.ascends & order.spreads & !found.drops);
+  Bool isFew = canAffordTables() &
+               !(order.ascends & order.spreads & !found.drops & !wouldDrift);
   e.when(!isFew, [&] {
-    if (plan.isStaged) {
-      call(Strategy::SparseUpdates);
-      return;
-    }
-    Bool isDone = choose(
-        order.ascends, [&] { return call(Strategy::Sorted); },
-        [&] { return e.boolean(false); });
-    e.when(!isDone, [&] { callPartitioned(); });
+    // The other two add the items of an update straight to its destination.
+    callIf(wouldDrift | e.boolean(plan.isStaged), Strategy::SparseUpdates, [&] {
+      Bool isDone = choose(
+          order.ascends, [&] { return call(Strategy::Sorted); },
+          [&] { return e.boolean(false); });
+      e.when(!isDone, [&] { callPartitioned(); });
+    });
   });
   return isFew;
 }
@@ -127,11 +127,12 @@ void Selector::emit(std::optional<Strategy> forced) {
   auto selectUngrouped = [&] {
     if (forced && canForce(*forced))
       return e.when(!call(*forced), [&] { callPartitioned(); });
-    callIf(plan.isSmall, Strategy::Small, [&] {
+    Bool wouldDrift = emitWouldDriftInPlace(plan);
+    callIf(plan.isSmall & !wouldDrift, Strategy::Small, [&] {
       Crowding found = emitSampledCrowding(plan);
       Bool isFew = choose(
           plan.tableBytes <= kBucketBytes, [&] { return e.boolean(true); },
-          [&] { return selectByKeys(found); });
+          [&] { return selectByKeys(found, wouldDrift); });
       e.when(isFew, [&] { callFewKeys(found); });
     });
   };

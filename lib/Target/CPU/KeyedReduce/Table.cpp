@@ -4,11 +4,11 @@
 #include "Prefetch.h"
 #include "Thresholds.h"
 
-#include "Support/LoopState.h"
-#include "Support/Numbers.h"
-#include "Support/Types.h"
+#include "Builder/LoopState.h"
+#include "Builder/Numbers.h"
+#include "Builder/Types.h"
 #include "Target/CPU/Hints.h"
-#include "Target/CPU/Rows.h"
+#include "Target/CPU/Vector/Rows.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -26,10 +26,9 @@ void cpu::forEachSkewedBlock(Index numKeys,
                              function_ref<void(Index, Index)> body) {
   constexpr int64_t kBlock = int64_t{1} << kSkewShift;
   Emitter &e = *numKeys.e;
-  e.forRange(0, numKeys, kBlock, [&](Index firstKey) {
+  e.forRange(0, numKeys, {kBlock, Loop::Rolled}, [&](Index firstKey) {
     body(firstKey, (numKeys - firstKey).min(kBlock));
   });
-  keepRolled(e);
 }
 
 Table::Table(const Plan &plan, const Layout &layout)
@@ -59,29 +58,30 @@ SmallVector<Table::Array *> Table::getArrays() {
   return arrays;
 }
 
-Table Table::allocate(const Plan &plan, const Layout &layout, Index numRows) {
+Table Table::allocate(Scratch &scratch, const Plan &plan, const Layout &layout,
+                      Index numRows) {
   Emitter &e = plan.e;
   Table table(plan, layout);
   table.createArrays([&](Type type, Index width, bool) {
-    return Array{e.allocate(type, {numRows, width}), e.index(0), numRows};
+    return Array{scratch.allocate(type, {numRows, width}), e.index(0), numRows};
   });
   return table;
 }
 
-Table Table::allocate(const Plan &plan, const Layout &layout, Index numRows,
-                      Index numTables) {
+Table Table::allocate(Scratch &scratch, const Plan &plan, const Layout &layout,
+                      Index numRows, Index numTables) {
   Emitter &e = plan.e;
   Table tables(plan, layout);
   tables.createArrays([&](Type type, Index width, bool) {
     Index padded =
         numRows + e.index(kPaddingBytes).ceilDiv(width * getElementSize(type));
-    return Array{e.allocate(type, {numTables * padded, width}), e.index(0),
-                 padded};
+    return Array{scratch.allocate(type, {numTables * padded, width}),
+                 e.index(0), padded};
   });
   return tables;
 }
 
-Table Table::allocateRow(const Plan &plan) {
+Table Table::allocateRow(Scratch &scratch, const Plan &plan) {
   Emitter &e = plan.e;
   Layout layout = plan.layout;
   layout.hasCounterColumn = false;
@@ -94,7 +94,7 @@ Table Table::allocateRow(const Plan &plan) {
     bool fits = !isCarried && (table.isOnStack || width.getConstant() == 1);
     return Array{
         fits ? allocateOnStack(e, type, {1, width.getConstant().value_or(0)})
-             : e.allocate(type, {e.index(1), width}),
+             : scratch.allocate(type, {e.index(1), width}),
         e.index(0), e.index(1)};
   });
   return table;
@@ -121,13 +121,6 @@ Table Table::operator[](Index number) const {
   return table;
 }
 
-void Table::release() const {
-  Table table = *this;
-  for (Array *array : table.getArrays())
-    if (array->memref.getDefiningOp<memref::AllocOp>())
-      e.release(array->memref);
-}
-
 void Table::prefetch(Index row) const {
   row = isSkewed ? skew(row) : row;
   for (const Array &array :
@@ -136,7 +129,7 @@ void Table::prefetch(Index row) const {
     if (array.memref && plan.width.getConstant() == 1)
       emitPrefetch(e, array.memref, {array.firstRow + row, e.index(0)});
     else if (array.memref)
-      emitRowPrefetch(e, array.memref, array.firstRow + row);
+      emitRowPrefetch(e, array.memref, {array.firstRow + row});
   }
 }
 
@@ -217,7 +210,7 @@ RowState Table::read(Index row) const {
 }
 
 void Table::write(Index row, const RowState &state) const {
-  plan.forEachColumn([&](Index column) {
+  plan.forEachColumn(state.shape, [&](const Column &column) {
     store(Part::PerColumn, state.getColumn(column), row, column);
   });
   store(Part::PerRow, state.perRow, row, 0);
@@ -236,7 +229,7 @@ void Table::clear(IndexOperand begin, IndexOperand end) const {
 
 void Table::merge(Index row, const RowState &later) const {
   Values perRow = load(Part::PerRow, row, 0);
-  plan.forEachColumn([&](Index column) {
+  plan.forEachColumn(later.shape, [&](const Column &column) {
     Values added = mergeParts(later.getColumn(column), later.perRow);
     Values earlier = mergeParts(load(Part::PerColumn, row, column), perRow);
     store(Part::PerColumn, combine(Part::PerColumn, earlier, added), row,
@@ -259,9 +252,8 @@ void Table::forEachCarriedSum(
         body(each, column);
   };
   if (isOnStack)
-    return plan.forEachColumn(visitColumn);
-  e.forRange(0, plan.width, visitColumn);
-  keepRolled(e);
+    return plan.forEachColumn({}, visitColumn);
+  e.forRange(0, plan.width, Loop::Rolled, visitColumn);
 }
 
 /// x86 has no select of single floats on two conditions, so LLVM would branch
@@ -305,7 +297,7 @@ void Table::add(Index row, const RowState &item) const {
     return;
   if (!plan.hasCount)
     storeCounter(count, row);
-  e.when(!emitLikely((count & (kCarryInterval - 1)) != 0), [&] {
+  e.when(!emitLikely((count & (kMostNarrowTerms - 1)) != 0), [&] {
     if (hasCarried)
       e.store(e.index(1), hasCarried, {});
     forEachCarriedSum([&](const Accumulator &each, Index column) {
@@ -314,7 +306,7 @@ void Table::add(Index row, const RowState &item) const {
           emitConverted(e, load(states[each.number], row, column), wide);
       Value total = Combiner{Combiner::Add, wide}.emitCombine(
           e, load(carried[each.number], row, column), sum);
-      store(emitSelect(count == kCarryInterval, sum, total),
+      store(emitSelect(count == kMostNarrowTerms, sum, total),
             carried[each.number], row, column);
       store(each.initial, states[each.number], row, column);
     });
@@ -324,7 +316,7 @@ void Table::add(Index row, const RowState &item) const {
 void Table::settle(Index row) const {
   if (!layout.carries)
     return;
-  e.when(!emitLikely(loadCounter(row) < kCarryInterval), [&] {
+  e.when(!emitLikely(loadCounter(row) < kMostNarrowTerms), [&] {
     forEachCarriedSum([&](const Accumulator &each, Index column) {
       Type wide = each.getWideType();
       Value sum =
@@ -346,7 +338,6 @@ void Table::fill(Index numRows,
   e.store(e.index(0), table.hasCarried, {});
   addItems(table);
   e.when(e.loadIndex(table.hasCarried, {}) != 0, [&] {
-    e.forRange(0, numRows, [&](Index row) { settle(row); });
-    keepRolled(e);
+    e.forRange(0, numRows, Loop::Rolled, [&](Index row) { settle(row); });
   });
 }

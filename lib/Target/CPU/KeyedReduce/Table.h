@@ -18,20 +18,19 @@ void forEachSkewedBlock(Index numKeys,
 /// A handle to the states of some keys, which are numbered from 0 as its rows.
 class Table {
 public:
-  static Table allocate(const Plan &plan, const Layout &layout, Index numRows);
+  static Table allocate(Scratch &scratch, const Plan &plan,
+                        const Layout &layout, Index numRows);
   /// Several tables that share no cache line. `operator[]` gives each.
-  static Table allocate(const Plan &plan, const Layout &layout, Index numRows,
-                        Index numTables);
+  static Table allocate(Scratch &scratch, const Plan &plan,
+                        const Layout &layout, Index numRows, Index numTables);
   /// One row that takes items, in registers if it fits. Only for use in a task.
-  static Table allocateRow(const Plan &plan);
+  static Table allocateRow(Scratch &scratch, const Plan &plan);
   /// The rows of an update's destination, from that of `firstKey` on.
   static Table getDest(const Plan &plan, Index firstKey);
 
   /// The same rows, which `add` and `prefetch` reach by skewed keys.
   Table getSkewed() const;
   Table operator[](Index number) const;
-  void release() const;
-
   /// Sets rows to the initial state.
   void clear(Index row) const;
   void clear(IndexOperand begin, IndexOperand end) const;

@@ -8,7 +8,7 @@
 #ifndef SEGOPS_LIB_TARGET_CPU_KEYEDREDUCE_THRESHOLDS_H
 #define SEGOPS_LIB_TARGET_CPU_KEYEDREDUCE_THRESHOLDS_H
 
-#include "Target/CPU/Tasks.h"
+#include "Target/CPU/Parallel/Tasks.h"
 
 namespace mlir::segops::cpu {
 
@@ -43,10 +43,6 @@ inline constexpr int64_t kLargeTableBytes = 512 << 10;
 /// cheaper than sorting the item.
 inline constexpr int64_t kCachedTableBytes = 8 << 20;
 
-/// A sum in `f32` is carried into one in `f64` after this many terms, which
-/// keeps its relative error below 1e-4. It must be a power of two.
-inline constexpr int64_t kCarryInterval = 1024;
-
 //===----------------------------------------------------------------------===//
 // Buckets and pieces
 //===----------------------------------------------------------------------===//
@@ -68,10 +64,6 @@ inline constexpr int64_t kAmpleItemsPerRow = 32;
 /// tables are merged by the vector and items combined one at a time.
 inline constexpr int64_t kLeastItemsPerRow = 8;
 inline constexpr int64_t kLeastItemsPerNarrowRow = 2;
-
-/// An update has no room to carry sums in its destination. So a bucket of `f32`
-/// sums with more items than this gets a table, if it can afford one.
-inline constexpr int64_t kMostItemsSummedInPlace = 1 << 16;
 
 /// An inexact reduction must not ask how many threads there are. It plans for
 /// one to each half a millisecond of work, within these bounds: more would cost
@@ -130,6 +122,16 @@ inline constexpr int64_t kCrowdingSamples = 256;
 inline constexpr int64_t kItemsPerRepeat = 5;
 inline constexpr int64_t kItemsPerDrop = 32;
 inline constexpr int64_t kLeastStride = 64;
+
+//===----------------------------------------------------------------------===//
+// Hot keys of an update
+//===----------------------------------------------------------------------===//
+
+/// One item in this many is sampled, and a key is hot if it has this many
+/// samples. A key needs over 4,000 items to drift by 1e-4 in practice; it then
+/// expects 64 samples, and is missed by a chance of 1e-16.
+inline constexpr int64_t kItemsPerHotSample = 64;
+inline constexpr int64_t kLeastHotSamples = 12;
 
 //===----------------------------------------------------------------------===//
 // Copying a matrix that is gathered from

@@ -1,9 +1,9 @@
 //===- AtomicReduce.cpp - Combining items as they come --------------------===//
 
-#include "../Warp.h"
 #include "KeyedReduce.h"
+#include "Target/CUDA/Warp.h"
 
-#include "Support/Types.h"
+#include "Builder/Types.h"
 
 #include "mlir/Dialect/UB/IR/UBOps.h"
 
@@ -51,17 +51,17 @@ class Walk {
 public:
   using Sink = function_ref<void(const Partial &)>;
 
-  Walk(const Rows &rows, const Thread &thread, Checks checks, Type keyType)
-      : e(rows.e), rows(rows), thread(thread), checks(checks), keyType(keyType),
-        numItems(e.index(rows.op.getNumItems())),
-        chunk(thread.block % rows.numChunks),
-        column(rows.getColumn(chunk, thread.id)) {}
+  Walk(const RowLanes &lanes, const Thread &thread, Checks checks, Type keyType)
+      : e(lanes.e), lanes(lanes), thread(thread), checks(checks),
+        keyType(keyType), numItems(e.index(lanes.op.getNumItems())),
+        chunk(thread.block % lanes.numChunks),
+        column(lanes.getColumn(chunk, thread.id)) {}
 
   /// A group takes `span` batches in a row, which is a power of two.
   void run(Index span, Sink sink);
 
   Emitter &e;
-  const Rows &rows;
+  const RowLanes &lanes;
   const Thread &thread;
   Checks checks;
   /// One that holds every key. With 32 bits, each takes one register.
@@ -70,7 +70,7 @@ public:
 
 private:
   Partial start(IndexOperand key) const {
-    return {key.get(e), e.constant(e.getI32Type(), 0), rows.emitIdentity()};
+    return {key.get(e), e.constant(e.getI32Type(), 0), lanes.emitIdentity()};
   }
 
   /// `partial` with `other` combined in, if `condition` holds.
@@ -80,7 +80,7 @@ private:
     return {
         partial.key,
         e.createOrFold<arith::SelectOp>(condition.value, count, partial.count),
-        rows.emitCombine(partial.elements, other.elements, condition)};
+        lanes.emitCombine(partial.elements, other.elements, condition)};
   }
 
   /// If one of the items fails a check, drops them all and clears `ok`.
@@ -92,11 +92,11 @@ private:
 
 SmallVector<Partial> Walk::loadBatch(Index first, Bool &ok) const {
   // A lane past the end of the row keeps step, but nothing of it is kept.
-  Index safeColumn = column.min(rows.width - rows.vectorLength);
+  Index safeColumn = column.min(lanes.width - lanes.vectorLength);
   auto drop = [&] {
     Partial dropped = start(-1);
-    dropped.elements.assign(rows.vectorLength,
-                            ub::PoisonOp::create(e, rows.getCombiner().type));
+    dropped.elements.assign(lanes.vectorLength,
+                            ub::PoisonOp::create(e, lanes.getCombiner().type));
     Values values;
     for (int64_t n = 0; n < kBatchSize; ++n)
       llvm::append_range(values, dropped.write());
@@ -108,15 +108,15 @@ SmallVector<Partial> Walk::loadBatch(Index first, Bool &ok) const {
     for (const Item &item : items) {
       Partial one = {e.index(e.integer(keyType, item.key)),
                      e.constant(e.getI32Type(), 1),
-                     rows.inlineValues(safeColumn, item.scalars)};
+                     lanes.inlineValues(safeColumn, item.scalars)};
       llvm::append_range(values, one.write());
     }
     values.push_back(e.boolean(true));
     return values;
   };
   auto load = [&](std::optional<Index> limit) {
-    return tryItems(e, rows.op.getItem(), {first, 1, kBatchSize, limit}, checks,
-                    loadValues, drop);
+    return tryItems(e, lanes.op.getItem(), {first, 1, kBatchSize, limit},
+                    checks, loadValues, drop);
   };
   // With no limit to mind, LLVM merges the loads of neighbouring items.
   Values values = e.choose(
@@ -133,7 +133,7 @@ SmallVector<Partial> Walk::loadBatch(Index first, Bool &ok) const {
 Index Walk::sampleHotKey(Index first) const {
   Batch sample = {first + thread.getLane(), 1, 1, numItems};
   Values key = tryItems(
-      e, rows.op.getItem(), sample, checks,
+      e, lanes.op.getItem(), sample, checks,
       [](ArrayRef<Item> items) { return Values{items[0].key}; },
       [&] { return Values{e.index(-1)}; });
   return emitCommonestKey(thread, e.integer(keyType, e.index(key[0])), kNoKey);
@@ -151,7 +151,7 @@ Partial Walk::combineGroups(const Partial &partial) const {
     return add(own, other, e.boolean(true)).write();
   };
   return Partial::read(
-      e, e.fold(rows.groupShift, kWarpShift, partial.write(), step));
+      e, e.fold(lanes.groupShift, kWarpShift, partial.write(), step));
 }
 
 /// Atomics on one address take turns, so a key that is common gets as few as
@@ -163,22 +163,22 @@ Partial Walk::combineGroups(const Partial &partial) const {
 ///     else: if key != run.key: sink(run), and start a new one; run += item
 ///   sink(run); sink(hot, over all the warp's groups)
 void Walk::run(Index span, Sink sink) {
-  Index team = thread.block / rows.numChunks;
+  Index team = thread.block / lanes.numChunks;
   Index inTeams = team * thread.blockSize + thread.id;
-  Index numGroups =
-      (thread.numBlocks / rows.numChunks * thread.blockSize) >> rows.groupShift;
-  Bool isInRow = column < rows.width;
+  Index numGroups = (thread.numBlocks / lanes.numChunks * thread.blockSize) >>
+                    lanes.groupShift;
+  Bool isInRow = column < lanes.width;
   auto flush = [&](const Partial &partial, Bool wanted) {
     e.when((partial.key >= 0) & isInRow & wanted, [&] { sink(partial); });
   };
 
-  Index firstOfWarp = ((inTeams - thread.getLane()) >> rows.groupShift) * span;
+  Index firstOfWarp = ((inTeams - thread.getLane()) >> lanes.groupShift) * span;
   // The run, the hot key's items, the first batch to fail, and the next batch.
   Values state = start(-1).write();
   size_t size = state.size();
   llvm::append_range(state,
                      start(sampleHotKey(firstOfWarp * kBatchSize)).write());
-  state.append({e.index(-1), (inTeams >> rows.groupShift) * span});
+  state.append({e.index(-1), (inTeams >> lanes.groupShift) * span});
   auto read = [&](ValueRange values, size_t which) {
     return Partial::read(e, values.slice(which * size, size));
   };
@@ -220,13 +220,13 @@ void Walk::run(Index span, Sink sink) {
   flush(read(state, 0), e.boolean(true));
   Partial hot = read(state, 1);
   e.when(hot.key >= 0, [&] {
-    Bool isFirstGroup = (thread.getLane() >> rows.groupShift) == 0;
+    Bool isFirstGroup = (thread.getLane() >> lanes.groupShift) == 0;
     flush(combineGroups(hot), isFirstGroup);
   });
   Index failed = e.index(state[2 * size]);
   if (checks == Checks::Keep)
     e.when(failed >= 0, [&] {
-      checkItems(e, rows.op.getItem(),
+      checkItems(e, lanes.op.getItem(),
                  {failed * kBatchSize, 1, kBatchSize, numItems});
     });
 }
@@ -234,52 +234,35 @@ void Walk::run(Index span, Sink sink) {
 namespace {
 /// How the items are shared among at most `maxBlocks` blocks.
 struct Grid {
-  Grid(const Rows &rows, int64_t blockSize, Index maxBlocks) {
-    Emitter &e = rows.e;
-    Index numItems = e.index(rows.op.getNumItems());
-    Index groups = e.index(blockSize) >> rows.groupShift;
-    Index teams = (maxBlocks / rows.numChunks).max(1);
+  Grid(const RowLanes &lanes, int64_t blockSize, Index maxBlocks) {
+    Emitter &e = lanes.e;
+    Index numItems = e.index(lanes.op.getNumItems());
+    Index groups = e.index(blockSize) >> lanes.groupShift;
+    Index teams = (maxBlocks / lanes.numChunks).max(1);
     teams = teams.max(numItems.ceilDiv(kMaxItemsPerBlock));
     // A long span cuts few runs. It is kept to a batch per lane, so that a warp
     // reads memory that is close together, and to what occupies every group.
     Index batches = numItems / (teams * groups * kBatchSize);
-    span = e.index(1) << (batches.getBitWidth() - 1).clamp(0, rows.groupShift);
+    span = e.index(1) << (batches.getBitWidth() - 1).clamp(0, lanes.groupShift);
     numBlocks = teams.min(numItems.ceilDiv(groups * span * kBatchSize)) *
-                rows.numChunks;
+                lanes.numChunks;
   }
 
   Index span, numBlocks;
 };
 } // namespace
 
-/// Whether a key is a constant or an id of up to 32 bits, or a choice among
-/// such.
-static bool fitsInWord(Value key) {
-  if (std::optional<int64_t> number = getConstantIntValue(key))
-    return llvm::isInt<32>(*number);
-  Operation *op = key.getDefiningOp();
-  if (auto check = dyn_cast_if_present<CheckOp>(op))
-    return fitsInWord(
-        check.getForwarded()[cast<OpResult>(key).getResultNumber()]);
-  if (auto cast = dyn_cast_if_present<arith::IndexCastOp>(op))
-    return cast.getIn().getType().isInteger() &&
-           cast.getIn().getType().getIntOrFloatBitWidth() <= 32;
-  return isa_and_present<arith::MaxSIOp, arith::SelectOp>(op) &&
-         llvm::all_of(op->getOperands().take_back(2), fitsInWord);
-}
-
-static void emitIntoGlobal(const Rows &rows, const Table &table,
+static void emitIntoGlobal(const RowLanes &lanes, const Table &table,
                            Checks checks) {
-  Emitter &e = rows.e;
-  Grid grid(rows, kBlockSize, emitResidentBlocks(e));
+  Emitter &e = lanes.e;
+  Grid grid(lanes, kBlockSize, emitResidentBlocks(e));
   TraceOp::create(e, "global atomics: vectors of {0}, {1} blocks",
-                  ValueRange{e.index(rows.vectorLength), grid.numBlocks});
+                  ValueRange{e.index(lanes.vectorLength), grid.numBlocks});
   launch(e, "reduce_global", grid.numBlocks, [&](const Thread &thread) {
-    Walk walk(rows, thread, checks,
-              e.getIntegerType(
-                  fitsInWord(getYielded(rows.op.getItem()).front()) ? 32 : 64));
+    Walk walk(lanes, thread, checks,
+              e.getIntegerType(lanes.op.getNarrow() ? 32 : 64));
     walk.run(grid.span, [&](const Partial &partial) {
-      table.combine(rows, partial.key, walk.column, partial.elements);
+      table.combine(lanes, partial.key, walk.column, partial.elements);
       if (table.counts)
         e.when(walk.column == 0,
                [&] { table.addCount(e, partial.key, e.index(partial.count)); });
@@ -293,32 +276,32 @@ static void emitIntoGlobal(const Rows &rows, const Table &table,
 ///   own[key, copy] = identity; barrier
 ///   walk the items into own[key, the group's copy]; barrier
 ///   for each key: table[key] += the total of its copies
-static void emitThroughShared(const Rows &rows, const Table &table,
+static void emitThroughShared(const RowLanes &lanes, const Table &table,
                               Checks checks, Index chunkWidth, Index rowBytes) {
-  Emitter &e = rows.e;
+  Emitter &e = lanes.e;
   Index numKeys = e.dim(table.values, 0);
   Index tableBytes = (numKeys * rowBytes).max(1);
   Index copiesBytes = e.index(MaxSharedBytesOp::create(e)) / kMostPrivateBlocks;
   Index copyShift = (copiesBytes / tableBytes).getBitWidth() - 1;
-  copyShift = copyShift.clamp(0, e.index(kWarpShift) - rows.groupShift);
+  copyShift = copyShift.clamp(0, e.index(kWarpShift) - lanes.groupShift);
   Index numCopies = e.index(1) << copyShift;
   // An atomic on a short type works on the whole word around it.
   Index bytes = (tableBytes << copyShift).ceilDiv(4) * 4;
   Index resident = emitResidentBlocks(e, kPrivateBlockSize, bytes);
-  Index affordable = e.index(rows.op.getNumItems()) /
-                     (numKeys * kLeastItemsPerKey).max(1) * rows.numChunks;
-  Grid grid(rows, kPrivateBlockSize, affordable.min(resident));
+  Index affordable = e.index(lanes.op.getNumItems()) /
+                     (numKeys * kLeastItemsPerKey).max(1) * lanes.numChunks;
+  Grid grid(lanes, kPrivateBlockSize, affordable.min(resident));
   TraceOp::create(
       e, "shared atomics: vectors of {0}, {1} blocks, {2} copies",
-      ValueRange{e.index(rows.vectorLength), grid.numBlocks, numCopies});
+      ValueRange{e.index(lanes.vectorLength), grid.numBlocks, numCopies});
 
   auto kernel = [&](const Thread &thread) {
     Type word = e.getI32Type();
     Index numRows = numKeys << copyShift;
     // The counts come after the values, or before if those are shorter.
-    Type element = Table::getElementType(rows, /*isShared=*/true);
+    Type element = Table::getElementType(lanes, /*isShared=*/true);
     int64_t elementSize = getElementSize(element);
-    bool countsFirst = table.counts && elementSize * rows.vectorLength < 4;
+    bool countsFirst = table.counts && elementSize * lanes.vectorLength < 4;
     Table own = {thread.share(element, {numRows, chunkWidth},
                               numRows * (countsFirst ? 4 : 0)),
                  nullptr};
@@ -326,13 +309,13 @@ static void emitThroughShared(const Rows &rows, const Table &table,
       own.counts =
           thread.share(word, numRows,
                        numRows * chunkWidth * (countsFirst ? 0 : elementSize));
-    Walk walk(rows, thread, checks, word);
-    Index ownColumn = rows.getColumn(e.index(0), thread.id);
-    Index group = thread.id >> rows.groupShift;
+    Walk walk(lanes, thread, checks, word);
+    Index ownColumn = lanes.getColumn(e.index(0), thread.id);
+    Index group = thread.id >> lanes.groupShift;
     // Each group takes some of `count` rows.
     auto forEachRow = [&](Index count, function_ref<void(Index)> body) {
-      e.when(walk.column < rows.width, [&] {
-        e.forRange(group, count, e.index(thread.blockSize) >> rows.groupShift,
+      e.when(walk.column < lanes.width, [&] {
+        e.forRange(group, count, e.index(thread.blockSize) >> lanes.groupShift,
                    body);
       });
     };
@@ -342,14 +325,14 @@ static void emitThroughShared(const Rows &rows, const Table &table,
     };
 
     forEachRow(numRows, [&](Index row) {
-      own.clear(rows, row, ownColumn);
+      own.clear(lanes, row, ownColumn);
       whenCounting([&] { e.store(e.constant(word, 0), own.counts, {row}); });
     });
     gpu::BarrierOp::create(e);
     Index copy = group & (numCopies - 1);
     walk.run(grid.span, [&](const Partial &partial) {
       Index row = (partial.key << copyShift) + copy;
-      own.combine(rows, row, ownColumn, partial.elements);
+      own.combine(lanes, row, ownColumn, partial.elements);
       whenCounting([&] { own.addCount(e, row, e.index(partial.count)); });
     });
     gpu::BarrierOp::create(e);
@@ -359,11 +342,11 @@ static void emitThroughShared(const Rows &rows, const Table &table,
         return (key << copyShift) + ((n + copy) & (numCopies - 1));
       };
       Values total = e.fold(
-          0, numCopies, rows.emitIdentity(), [&](Index n, ValueRange sum) {
-            Values part = own.read(rows, getRow(n), ownColumn);
-            return rows.emitCombine(sum, part, e.boolean(true));
+          0, numCopies, lanes.emitIdentity(), [&](Index n, ValueRange sum) {
+            Values part = own.read(lanes, getRow(n), ownColumn);
+            return lanes.emitCombine(sum, part, e.boolean(true));
           });
-      table.combine(rows, key, walk.column, total);
+      table.combine(lanes, key, walk.column, total);
       whenCounting([&] {
         Index count = e.foldIndex(0, numCopies, 0, [&](Index n, Index sum) {
           return sum + e.loadIndex(own.counts, {getRow(n)});
@@ -375,24 +358,24 @@ static void emitThroughShared(const Rows &rows, const Table &table,
   launch(e, "reduce_shared", grid.numBlocks, kernel, kPrivateBlockSize, bytes);
 }
 
-void simt::emitAtomicReduce(const Rows &rows, const Table &table, Checks checks,
-                            Strategy forced) {
-  Emitter &e = rows.e;
+void simt::emitAtomicReduce(const RowLanes &lanes, const Table &table,
+                            Checks checks, Strategy forced) {
+  Emitter &e = lanes.e;
   Index numKeys = e.dim(table.values, 0);
-  Index chunkWidth = rows.width.min(kWarpSize * rows.vectorLength);
+  Index chunkWidth = lanes.width.min(kWarpSize * lanes.vectorLength);
   Index rowBytes =
       chunkWidth *
-          getElementSize(Table::getElementType(rows, /*isShared=*/true)) +
+          getElementSize(Table::getElementType(lanes, /*isShared=*/true)) +
       (table.counts ? 4 : 0);
   Bool fits = numKeys * rowBytes <= e.index(MaxSharedBytesOp::create(e));
   // Every multiprocessor must have a block that is worth its table.
   Index leastItems = numKeys * kLeastItemsPerKey;
-  leastItems = leastItems * emitNumMultiprocessors(e).ceilDiv(rows.numChunks);
+  leastItems = leastItems * emitNumMultiprocessors(e).ceilDiv(lanes.numChunks);
   Bool pays = forced == Strategy::Any
-                  ? e.index(rows.op.getNumItems()) >= leastItems
+                  ? e.index(lanes.op.getNumItems()) >= leastItems
                   : e.boolean(forced == Strategy::SharedAtomics);
   e.when(
       pays & fits,
-      [&] { emitThroughShared(rows, table, checks, chunkWidth, rowBytes); },
-      [&] { emitIntoGlobal(rows, table, checks); });
+      [&] { emitThroughShared(lanes, table, checks, chunkWidth, rowBytes); },
+      [&] { emitIntoGlobal(lanes, table, checks); });
 }

@@ -11,32 +11,33 @@ using namespace mlir::segops::simt;
 ///   kernel: table = identity
 ///   kernel: combine the items into the table, checking them
 ///   kernel: dest = finish(table)
-static void emitFresh(const Rows &rows, Strategy forced) {
-  Emitter &e = rows.e;
-  KeyedReduceOp op = rows.op;
-  Index numKeys = rows.reduction.numKeys;
-  ArrayRef<Accumulator> counts = rows.reduction.get(Part::PerRow);
-  Type type = Table::getElementType(rows, /*isShared=*/false);
+static void emitFresh(const RowLanes &lanes, Strategy forced) {
+  Emitter &e = lanes.e;
+  KeyedReduceOp op = lanes.op;
+  Index numKeys = lanes.reduction.numKeys;
+  ArrayRef<Accumulator> counts = lanes.reduction.get(Part::PerRow);
+  Type type = Table::getElementType(lanes, /*isShared=*/false);
   bool fitsInDest = type == getElementTypeOrSelf(op.getDest());
-  Table table = {
-      fitsInDest ? op.getDest() : e.allocate(type, {numKeys, rows.width}),
-      counts.empty() ? Value() : e.allocate(e.getIndexType(), numKeys)};
+  Scratch scratch(e);
+  Table table = {fitsInDest ? op.getDest()
+                            : scratch.allocate(type, {numKeys, lanes.width}),
+                 counts.empty() ? Value()
+                                : scratch.allocate(e.getIndexType(), numKeys)};
 
-  rows.launchEach("reduce_clear", numKeys, [&](Index key, Index column) {
-    table.clear(rows, key, column);
+  lanes.launchEach("reduce_clear", numKeys, [&](Index key, Index column) {
+    table.clear(lanes, key, column);
     if (table.counts)
       e.when(column == 0, [&] { e.store(e.index(0), table.counts, {key}); });
   });
-  emitAtomicReduce(rows, table, Checks::Keep, forced);
-  if (!fitsInDest || !rows.reduction.accumulatesInDest())
-    rows.launchEach("reduce_finish", numKeys, [&](Index key, Index column) {
-      Values state = table.read(rows, key, column);
+  emitAtomicReduce(lanes, table, Checks::Keep, forced);
+  if (!fitsInDest || !lanes.reduction.accumulatesInDest())
+    lanes.launchEach("reduce_finish", numKeys, [&](Index key, Index column) {
+      Values state = table.read(lanes, key, column);
       for (const Accumulator &count : counts)
-        state.append(rows.vectorLength,
+        state.append(lanes.vectorLength,
                      e.integer(count.type, e.loadIndex(table.counts, {key})));
-      rows.finish(state, key, column);
+      lanes.finish(state, key, column);
     });
-  e.release({fitsInDest ? Value() : table.values, table.counts});
 }
 
 static bool canUseAtomics(const Reduction &reduction, bool deterministic) {
@@ -61,13 +62,14 @@ static void emitWithAtomics(const Reduction &reduction, Strategy forced) {
   // An update in place checks every item before its first write.
   if (!op.getFresh())
     launchChecks(reduction.e, op.getItem(), reduction.numItems);
-  Rows::choose(
-      reduction, reduction.get(Part::PerColumn), [&](const Rows &rows) {
-        if (op.getFresh())
-          emitFresh(rows, forced);
-        else
-          emitAtomicReduce(rows, {op.getDest(), nullptr}, Checks::Drop, forced);
-      });
+  RowLanes::choose(reduction, reduction.get(Part::PerColumn),
+                   [&](const RowLanes &lanes) {
+                     if (op.getFresh())
+                       emitFresh(lanes, forced);
+                     else
+                       emitAtomicReduce(lanes, {op.getDest(), nullptr},
+                                        Checks::Drop, forced);
+                   });
 }
 
 void simt::emitKernels(Emitter &e, KeyedReduceOp op, bool deterministic,

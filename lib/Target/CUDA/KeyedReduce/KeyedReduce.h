@@ -14,10 +14,10 @@
 #ifndef SEGOPS_LIB_TARGET_CUDA_KEYEDREDUCE_KEYEDREDUCE_H
 #define SEGOPS_LIB_TARGET_CUDA_KEYEDREDUCE_KEYEDREDUCE_H
 
-#include "../Kernels.h"
-#include "../Vectors.h"
+#include "Target/CUDA/Kernels.h"
+#include "Target/CUDA/Vectors.h"
 
-#include "Support/Reduction.h"
+#include "Target/Common/Reduction.h"
 
 namespace mlir::segops::simt {
 
@@ -31,16 +31,16 @@ inline constexpr int64_t kMaxVectorLength = 4;
 /// How lanes cover a row that is not empty. A lane's *state* is `Values`: a
 /// vector of the first accumulator that it holds, then one of the second, and
 /// so on.
-class Rows {
+class RowLanes {
 public:
-  Rows(const Reduction &reduction, ArrayRef<Accumulator> held,
-       int64_t vectorLength);
+  RowLanes(const Reduction &reduction, ArrayRef<Accumulator> held,
+           int64_t vectorLength);
 
   /// Emits `body` for the longest vectors that sizes and alignment allow, and,
   /// if that is known only at run time, for single elements too. Lanes hold
   /// either every accumulator, or those per column.
   static void choose(const Reduction &reduction, ArrayRef<Accumulator> held,
-                     function_ref<void(const Rows &)> body);
+                     function_ref<void(const RowLanes &)> body);
 
   /// The first column of a lane's vector. It may be past the end of the row.
   Index getColumn(Index chunk, Index lane) const {
@@ -92,19 +92,19 @@ struct Table {
 
   /// The elements of a table that is not a destination. It has those that
   /// atomics are native for.
-  static Type getElementType(const Rows &rows, bool isShared);
+  static Type getElementType(const RowLanes &lanes, bool isShared);
 
-  void clear(const Rows &rows, Index row, Index column) const;
+  void clear(const RowLanes &lanes, Index row, Index column) const;
   /// In the accumulator's own type.
-  Values read(const Rows &rows, Index row, Index column) const;
+  Values read(const RowLanes &lanes, Index row, Index column) const;
   /// Atomically combines a lane's vector into a row.
-  void combine(const Rows &rows, Index row, Index column,
+  void combine(const RowLanes &lanes, Index row, Index column,
                ValueRange elements) const;
   void addCount(Emitter &e, Index row, Index count) const;
 };
 
 /// Combines the items into `table`, which is in global memory.
-void emitAtomicReduce(const Rows &rows, const Table &table, Checks checks,
+void emitAtomicReduce(const RowLanes &lanes, const Table &table, Checks checks,
                       Strategy forced);
 
 /// Does all of the op, by sorting its items.

@@ -9,10 +9,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../Warp.h"
 #include "KeyedReduce.h"
+#include "Target/CUDA/Warp.h"
 
-#include "Support/LoopState.h"
+#include "Builder/LoopState.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -36,11 +36,10 @@ struct Leaves {
 class Tree {
 public:
   /// Launches the kernels that combine the nodes.
-  Tree(const Rows &rows, const Leaves &leaves);
+  Tree(const RowLanes &lanes, const Leaves &leaves);
 
   /// The total of positions `[begin, end)`, which have one key.
   Values combineRange(Index begin, Index end, Index column) const;
-  void emitRelease() const { e.release(nodes); }
 
 private:
   /// The first row of `nodes` for a level above the leaves. Each level has
@@ -56,7 +55,8 @@ private:
   void launchLevels() const;
 
   Emitter &e;
-  const Rows &rows;
+  Scratch scratch;
+  const RowLanes &lanes;
   const Leaves &leaves;
   Index numItems;
   /// A matrix for each accumulator.
@@ -64,11 +64,12 @@ private:
 };
 } // namespace
 
-Tree::Tree(const Rows &rows, const Leaves &leaves)
-    : e(rows.e), rows(rows), leaves(leaves), numItems(rows.reduction.numItems) {
-  for (const Accumulator &each : rows.held)
-    nodes.push_back(
-        e.allocate(each.type, {numItems >> (kFanShift - 1), rows.width}));
+Tree::Tree(const RowLanes &lanes, const Leaves &leaves)
+    : e(lanes.e), scratch(e), lanes(lanes), leaves(leaves),
+      numItems(lanes.reduction.numItems) {
+  for (const Accumulator &each : lanes.held)
+    nodes.push_back(scratch.allocate(
+        each.type, {numItems >> (kFanShift - 1), lanes.width}));
   launchLevels();
 }
 
@@ -81,14 +82,14 @@ Values Tree::combineNodes(ValueRange initial, Index level, Index begin,
         batch.push_back(load((first + n).min(end - 1)));
       Values total = sums;
       for (int64_t n : llvm::seq(kBatchSize))
-        total = rows.emitCombine(total, batch[n], first + n < end);
+        total = lanes.emitCombine(total, batch[n], first + n < end);
       return total;
     };
     return e.fold(begin, end, kBatchSize, Values(initial), takeBatch);
   };
   auto combineLeaves = [&] {
     return combineAll([&](Index position) {
-      return rows.inlineValues(column, leaves.getScalars(position));
+      return lanes.inlineValues(column, leaves.getScalars(position));
     });
   };
   auto combineInner = [&] {
@@ -96,7 +97,7 @@ Values Tree::combineNodes(ValueRange initial, Index level, Index begin,
     return combineAll([&](Index node) {
       Values state;
       for (Value matrix : nodes)
-        state.append(rows.load(matrix, firstRow + node, column));
+        state.append(lanes.load(matrix, firstRow + node, column));
       return state;
     });
   };
@@ -110,15 +111,15 @@ void Tree::launchLevels() const {
     auto combineChildren = [&](Index node, Index column) {
       e.when(leaves.haveOneKey(node << shift, ((node + 1) << shift) - 1), [&] {
         Index first = node * kFanOut;
-        Values total = combineNodes(rows.emitIdentity(), level - 1, first,
+        Values total = combineNodes(lanes.emitIdentity(), level - 1, first,
                                     first + kFanOut, column);
-        size_t length = rows.vectorLength;
+        size_t length = lanes.vectorLength;
         for (auto [number, matrix] : llvm::enumerate(nodes))
-          rows.store(ValueRange(total).slice(number * length, length), matrix,
-                     getFirstRow(level) + node, column);
+          lanes.store(ValueRange(total).slice(number * length, length), matrix,
+                      getFirstRow(level) + node, column);
       });
     };
-    rows.launchEach("reduce_level", numItems >> shift, combineChildren);
+    lanes.launchEach("reduce_level", numItems >> shift, combineChildren);
   });
 }
 
@@ -144,21 +145,22 @@ Values Tree::combineRange(Index begin, Index end, Index column) const {
                     combineNodes(done.total, level, first, last, column)};
   };
   auto goesOn = [&](const Progress &done) { return done.position < end; };
-  return repeat(e, Progress{begin, rows.emitIdentity()}, goesOn, takeSiblings)
+  return repeat(e, Progress{begin, lanes.emitIdentity()}, goesOn, takeSiblings)
       .total;
 }
 
-static void emitWithTree(const Reduction &reduction, const Leaves &leaves,
-                         StringRef strategy,
-                         function_ref<void(const Rows &, const Tree &)> body) {
+static void
+emitWithTree(const Reduction &reduction, const Leaves &leaves,
+             StringRef strategy,
+             function_ref<void(const RowLanes &, const Tree &)> body) {
   Emitter &e = reduction.e;
-  Rows::choose(reduction, reduction.accumulators, [&](const Rows &rows) {
-    TraceOp::create(e, (strategy + ": vectors of {0}").str(),
-                    e.index(rows.vectorLength).value);
-    Tree tree(rows, leaves);
-    body(rows, tree);
-    tree.emitRelease();
-  });
+  RowLanes::choose(reduction, reduction.accumulators,
+                   [&](const RowLanes &lanes) {
+                     TraceOp::create(e, (strategy + ": vectors of {0}").str(),
+                                     e.index(lanes.vectorLength).value);
+                     Tree tree(lanes, leaves);
+                     body(lanes, tree);
+                   });
 }
 
 /// One lane for each vector of a narrow row would read far from its neighbours.
@@ -167,21 +169,22 @@ static void emitWithTree(const Reduction &reduction, const Leaves &leaves,
 ///   for each vector of each key, by a few neighbouring lanes:
 ///     each combines its part
 ///     they combine those in order, by shuffles
-static void launchEachKey(const Rows &rows, const Tree &tree, Value offsets) {
-  Emitter &e = rows.e;
-  Index numKeys = rows.reduction.numKeys,
-        perRow = rows.width / rows.vectorLength;
-  Index batches = rows.reduction.numItems / (numKeys.max(1) * kBatchSize);
+static void launchEachKey(const RowLanes &lanes, const Tree &tree,
+                          Value offsets) {
+  Emitter &e = lanes.e;
+  Index numKeys = lanes.reduction.numKeys,
+        perRow = lanes.width / lanes.vectorLength;
+  Index batches = lanes.reduction.numItems / (numKeys.max(1) * kBatchSize);
   // This must not depend on the vectors' length, which alignment decides.
   Index lanesOfRow =
-      (rows.width.ceilDiv(kMaxVectorLength).max(1) - 1).getBitWidth();
+      (lanes.width.ceilDiv(kMaxVectorLength).max(1) - 1).getBitWidth();
   Index partShift =
       batches.getBitWidth().min(e.index(kWarpShift) - lanesOfRow).max(0);
   auto combinePart = [&](Index number, Bool isActive) {
     Index part = number & ((e.index(1) << partShift) - 1),
           vector = number >> partShift;
     Index key = vector / perRow,
-          column = (vector - key * perRow) * rows.vectorLength;
+          column = (vector - key * perRow) * lanes.vectorLength;
     Index begin = e.loadIndex(offsets, {key});
     Index length =
         e.select(isActive, e.loadIndex(offsets, {key + 1}) - begin, 0);
@@ -193,36 +196,37 @@ static void launchEachKey(const Rows &rows, const Tree &tree, Value offsets) {
         return emitShuffle(e, each, gpu::ShuffleMode::DOWN,
                            e.index(1) << shift);
       });
-      return rows.emitCombine(own, later, e.boolean(true));
+      return lanes.emitCombine(own, later, e.boolean(true));
     });
-    e.when(isActive & (part == 0), [&] { rows.finish(total, key, column); });
+    e.when(isActive & (part == 0), [&] { lanes.finish(total, key, column); });
   };
   launchEachInStep(e, "reduce_ordered", (numKeys * perRow) << partShift,
                    combinePart);
 }
 
 /// By position, so that a few updates to a huge `dest` cost only those.
-static void launchEachRun(const Rows &rows, const Tree &tree,
+static void launchEachRun(const RowLanes &lanes, const Tree &tree,
                           const SortedItems &sorted) {
   auto updateRow = [&](Index position, Index column) {
     Index key = sorted.getKey(position);
     Bool isFirst = sorted.getKey(position.max(1) - 1) != key;
     isFirst = (position == 0) | isFirst;
-    rows.e.when((key < rows.reduction.numKeys) & isFirst, [&] {
+    lanes.e.when((key < lanes.reduction.numKeys) & isFirst, [&] {
       Index end = sorted.findFirst(key + 1);
-      rows.finish(tree.combineRange(position, end, column), key, column);
+      lanes.finish(tree.combineRange(position, end, column), key, column);
     });
   };
-  rows.launchEach("reduce_ordered", rows.reduction.numItems, updateRow);
+  lanes.launchEach("reduce_ordered", lanes.reduction.numItems, updateRow);
 }
 
 void simt::emitSortedReduce(const Reduction &reduction) {
   Emitter &e = reduction.e;
   SortedItems sorted(e, reduction.op.getItem(), reduction.numItems,
                      reduction.numKeys);
+  Scratch scratch(e);
   Value offsets;
   if (reduction.op.getFresh()) {
-    offsets = e.allocate(e.getIndexType(), reduction.numKeys + 1);
+    offsets = scratch.allocate(e.getIndexType(), reduction.numKeys + 1);
     sorted.launchOffsets(offsets);
   }
   auto getScalars = [&](Index position) {
@@ -234,14 +238,12 @@ void simt::emitSortedReduce(const Reduction &reduction) {
     return (key < reduction.numKeys) & isSame;
   };
   emitWithTree(reduction, {getScalars, haveOneKey}, "ordered",
-               [&](const Rows &rows, const Tree &tree) {
+               [&](const RowLanes &lanes, const Tree &tree) {
                  if (offsets)
-                   launchEachKey(rows, tree, offsets);
+                   launchEachKey(lanes, tree, offsets);
                  else
-                   launchEachRun(rows, tree, sorted);
+                   launchEachRun(lanes, tree, sorted);
                });
-  e.release(offsets);
-  sorted.emitRelease();
 }
 
 void simt::emitGroupedReduce(const Reduction &reduction) {
@@ -261,7 +263,7 @@ void simt::emitGroupedReduce(const Reduction &reduction) {
     return last < e.loadIndex(offsets, {next});
   };
   emitWithTree(reduction, {getScalars, haveOneKey}, "offsets",
-               [&](const Rows &rows, const Tree &tree) {
-                 launchEachKey(rows, tree, offsets);
+               [&](const RowLanes &lanes, const Tree &tree) {
+                 launchEachKey(lanes, tree, offsets);
                });
 }

@@ -2,8 +2,8 @@
 
 #include "KeyedReduce.h"
 
-#include "Support/Numbers.h"
-#include "Support/Types.h"
+#include "Builder/Numbers.h"
+#include "Builder/Types.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/IR/Matchers.h"
@@ -80,32 +80,32 @@ static Values convertAll(Emitter &e, ValueRange elements, Type type) {
       elements, [&](Value each) { return emitConverted(e, each, type); });
 }
 
-Type Table::getElementType(const Rows &rows, bool isShared) {
-  Combiner combiner = rows.getCombiner();
+Type Table::getElementType(const RowLanes &lanes, bool isShared) {
+  Combiner combiner = lanes.getCombiner();
   // A block counts fewer than 2^31 items.
   if (isShared && combiner.kind == Combiner::Add &&
       combiner.type.isInteger(64) &&
-      matchPattern(getYielded(rows.op.getValue()).front(), m_One()))
-    return rows.e.getI32Type();
+      matchPattern(getYielded(lanes.op.getValue()).front(), m_One()))
+    return lanes.e.getI32Type();
   return combiner.isExtremum() ? getArithmeticType(combiner.type)
                                : combiner.type;
 }
 
-void Table::clear(const Rows &rows, Index row, Index column) const {
-  rows.store(
-      convertAll(rows.e, rows.emitIdentity(), getElementTypeOrSelf(values)),
+void Table::clear(const RowLanes &lanes, Index row, Index column) const {
+  lanes.store(
+      convertAll(lanes.e, lanes.emitIdentity(), getElementTypeOrSelf(values)),
       values, row, column);
 }
 
-Values Table::read(const Rows &rows, Index row, Index column) const {
-  return convertAll(rows.e, rows.load(values, row, column),
-                    rows.getCombiner().type);
+Values Table::read(const RowLanes &lanes, Index row, Index column) const {
+  return convertAll(lanes.e, lanes.load(values, row, column),
+                    lanes.getCombiner().type);
 }
 
-void Table::combine(const Rows &rows, Index row, Index column,
+void Table::combine(const RowLanes &lanes, Index row, Index column,
                     ValueRange given) const {
-  Emitter &e = rows.e;
-  Combiner combiner = {rows.getCombiner().kind, getElementTypeOrSelf(values)};
+  Emitter &e = lanes.e;
+  Combiner combiner = {lanes.getCombiner().kind, getElementTypeOrSelf(values)};
   Values elements = convertAll(e, given, combiner.type);
   Kind kind = combiner.getReductionKind();
   Values start = {row, column};

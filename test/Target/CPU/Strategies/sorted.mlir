@@ -13,7 +13,7 @@
 // CHECK:   segops_internal.trace "sorted:
 // The buckets read the data where it lies.
 // CHECK:   scf.forall
-// CHECK:     memref.load %arg2
+// CHECK:     memref.load %arg3
 // CHECK:     arith.addf
 // CHECK:   scf.forall
 // CHECK:     arith.addf %{{.*}} : f64

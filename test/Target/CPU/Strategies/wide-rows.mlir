@@ -5,13 +5,13 @@
 
 // CHECK-LABEL: func.func private @"segops.wide-rows"(
 // The sort leaves the data alone.
-// CHECK-NOT: memref.load %arg2
+// CHECK-NOT: memref.load %arg3
 // CHECK: segops_internal.trace "wide rows:
 // Each run is summed on the stack, while later rows are fetched.
 // CHECK: scf.forall
 // CHECK:   %[[ROW:.*]] = memref.alloca() {{.*}} : memref<1x2xf32>
 // CHECK:   scf.for
-// CHECK:     memref.prefetch %arg2
+// CHECK:     memref.prefetch %arg3
 // CHECK:     %[[SUM:.*]] = arith.addf
 // CHECK:     memref.store %[[SUM]], %[[ROW]]
 func.func @main(%data: tensor<?x2xf32>, %ids: tensor<?xi32>, %n: index) -> tensor<?x2xf32> {

@@ -20,10 +20,10 @@
 #include "Target/CPU/KeyedReduce/Strategy.h"
 #include "Target/CPU/KeyedReduce/Thresholds.h"
 
-#include "Support/LoopState.h"
-#include "Target/CPU/Blocks.h"
+#include "Builder/LoopState.h"
 #include "Target/CPU/Hints.h"
-#include "Target/CPU/Rows.h"
+#include "Target/CPU/Vector/Blocks.h"
+#include "Target/CPU/Vector/Rows.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -47,14 +47,14 @@ public:
   /// Combines the items from `begin` to `end` into `result`.
   void reduce(Index begin, Index end, const Table &result) const {
     Index numRows = firstHot + kNumLanes;
-    Table table = Table::allocate(plan, plan.layout, numRows);
+    Scratch scratch(e);
+    Table table = Table::allocate(scratch, plan, plan.layout, numRows);
     table.fill(numRows, [&](const Table &own) { addItems(begin, end, own); });
     e.when(e.boolean(plan.commutes) & (hotKey >= 0), [&] {
       for (int64_t lane : llvm::seq(kNumLanes))
         table.merge(skew(hotKey), table.read(firstHot + lane));
     });
     mergeInto(result, table);
-    table.release();
   }
 
 private:
@@ -82,8 +82,9 @@ void Lanes::addItems(Index begin, Index end, const Table &table) const {
   // From the block of one lane to that of the next.
   Index gap = e.select(areApart, numBlocks * kBlockLength, kBlockLength);
   auto findRows = [&](Index first) {
-    Bool areValid =
-        fold(e, 0, kNumLanes, e.boolean(true), [&](Index lane, Bool before) {
+    return fold(
+        e, 0, kNumLanes, Loop::Rolled, e.boolean(true),
+        [&](Index lane, Bool before) {
           plan.readAhead(first + gap * lane, kBlockLength);
           return before & emitAllOf(e, kBlockLength, [&](Index n) {
                    auto [item, isValid] = inlineWithDeferredChecks(
@@ -94,8 +95,6 @@ void Lanes::addItems(Index begin, Index end, const Table &table) const {
                    return isValid;
                  });
         });
-    keepRolled(e);
-    return areValid;
   };
   // Lanes that lie end to end are one lane, which is taken in order.
   auto addBatch = [&](Index first, Index batch) {
@@ -109,38 +108,35 @@ void Lanes::addItems(Index begin, Index end, const Table &table) const {
   };
   // The first bad item may lie ahead, in an earlier lane.
   auto report = [&] {
-    e.forRange(begin, end, [&](Index number) { plan.emitItem(number); });
-    keepRolled(e);
+    e.forRange(begin, end, Loop::Rolled,
+               [&](Index number) { plan.emitItem(number); });
   };
-  e.forRange(0, numBlocks, [&](Index block) {
+  e.forRange(0, numBlocks, Loop::Rolled, [&](Index block) {
     Index first = begin + block * e.select(areApart, kBlockLength,
                                            kNumLanes * kBlockLength);
     auto addAll = [&] {
-      e.forRange(0, kBlockLength, [&](Index batch) { addBatch(first, batch); });
-      keepRolled(e);
+      e.forRange(0, kBlockLength, Loop::Rolled,
+                 [&](Index batch) { addBatch(first, batch); });
     };
     e.when(emitLikely(findRows(first)), addAll, report);
   });
-  keepRolled(e);
-  e.forRange(begin + numBlocks * (kNumLanes * kBlockLength), end,
+  e.forRange(begin + numBlocks * (kNumLanes * kBlockLength), end, Loop::Rolled,
              [&](Index number) {
                Item item = plan.emitItem(number);
                table.add(getRow(e.index(kNumLanes - 1), item.key),
                          plan.getState(item.scalars));
              });
-  keepRolled(e);
 }
 
 void Lanes::mergeInto(const Table &result, const Table &table) const {
   forEachSkewedBlock(plan.numKeys, [&](Index firstKey, Index length) {
     result.clear(firstKey, firstKey + length);
-    e.forRange(0, numTables, [&](Index lane) {
+    e.forRange(0, numTables, Loop::Rolled, [&](Index lane) {
       Index first = lane * rowsPerTable + skew(firstKey);
       forEachRow(e, plan.width, 0, length, [&](Index row) {
         result.merge(firstKey + row, table.read(first + row));
       });
     });
-    keepRolled(e);
   });
 }
 

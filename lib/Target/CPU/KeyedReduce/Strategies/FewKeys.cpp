@@ -10,7 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/CPU/KeyedReduce/Items.h"
+#include "Target/CPU/KeyedReduce/ItemRange.h"
 #include "Target/CPU/KeyedReduce/Partials.h"
 #include "Target/CPU/KeyedReduce/Strategy.h"
 
@@ -22,7 +22,8 @@ void cpu::emitFewKeys(const Plan &plan) {
   reduceInPieces(
       plan, "few keys", [&](Index begin, Index end, const Table &result) {
         result.fill(plan.numKeys, [&](const Table &table) {
-          Items(plan, {begin, end, plan.e.index(0), plan.numKeys}).addTo(table);
+          ItemRange(plan, {begin, end, plan.e.index(0), plan.numKeys})
+              .addTo(table);
         });
       });
 }

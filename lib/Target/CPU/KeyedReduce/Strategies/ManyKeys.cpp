@@ -29,7 +29,4 @@ void cpu::emitManyKeys(const Plan &plan) {
     schedule.accumulate(
         piece, [&](const Table &table) { entries.addTo(table, piece); });
   });
-  schedule.release();
-  entries.release();
-  ranges.release(plan.e);
 }

@@ -43,7 +43,6 @@ public:
   Values get(Index position) const;
   /// Starts to fetch the value of an item some way past `position`.
   void prefetch(Index position) const;
-  void release() const;
 
 private:
   Values compute(Index position) const {
@@ -52,6 +51,7 @@ private:
 
   const Plan &plan;
   Emitter &e;
+  Scratch scratch;
   Index count;
   /// Empty; or an array for each scalar, which is null if nothing needs it.
   Values collected;
@@ -78,22 +78,24 @@ private:
 } // namespace
 
 Scalars::Scalars(const Plan &plan, Index count)
-    : plan(plan), e(plan.e), count(count) {
+    : plan(plan), e(plan.e), scratch(e), count(count) {
   KeyedReduceOp op = plan.op;
   if (!op.getOrder() ||
-      llvm::none_of(getNeededOps(op.getItem(), op.getScalars()),
-                    llvm::IsaPred<memref::LoadOp>))
+      llvm::none_of(
+          getNeededOps(op.getItem(), plan.structured.getYieldedScalars()),
+          llvm::IsaPred<memref::LoadOp>))
     return;
-  for (Value scalar : op.getValue().getArguments().drop_front())
-    collected.push_back(
-        scalar.use_empty() ? Value() : e.allocate(scalar.getType(), count));
+  for (auto [number, scalar] :
+       llvm::enumerate(plan.structured.getScalarArguments()))
+    collected.push_back(plan.structured.usesScalar(number)
+                            ? scratch.allocate(scalar.getType(), count)
+                            : Value());
   forEachChunk(e, Chunks(count, count), [&](Index, Index begin, Index end) {
-    e.forRange(begin, end, [&](Index position) {
+    e.forRange(begin, end, Loop::Rolled, [&](Index position) {
       for (auto [scalar, array] : llvm::zip_equal(compute(position), collected))
         if (array)
           e.store(scalar, array, {position});
     });
-    keepRolled(e);
   });
 }
 
@@ -110,7 +112,7 @@ void Scalars::prefetch(Index position) const {
   if (!op.getOrder() && !op.getFused())
     return;
   if (!op.getOrder())
-    emitItemReadAhead(e, op.getItem(), position);
+    emitReadAhead(e, op.getInOrder(), position);
   else if (collected.empty())
     emitPrefetchAhead(e, op.getOrder(), position, 2 * kReadAhead);
   for (Value array : collected)
@@ -118,12 +120,6 @@ void Scalars::prefetch(Index position) const {
       emitPrefetchAhead(e, array, position, kReadAhead);
   emitValuePrefetch(plan,
                     get((position + getPrefetchDistance(plan)).min(count - 1)));
-}
-
-void Scalars::release() const {
-  for (Value array : collected)
-    if (array)
-      e.release(array);
 }
 
 /// The rows of a task's partial results.
@@ -148,17 +144,18 @@ Cut OffsetsStrategy::findCut(Index task) const {
 void OffsetsStrategy::emitTask(Index task, const Scalars &scalars,
                                const Table &partials) const {
   Cut from = findCut(task), to = findCut(task + 1);
-  Table run = Table::allocateRow(plan);
+  Scratch scratch(e);
+  Table run = Table::allocateRow(scratch, plan);
   Index zero = e.index(0);
   e.forRange(from.key, (to.key + 1).min(plan.numKeys), [&](Index key) {
     Index begin = getOffset(key);
     Index end = getOffset(key + 1).min(to.position);
     run.clear(zero);
-    e.forRange(begin.max(from.position), end, [&](Index position) {
-      scalars.prefetch(position);
-      run.add(zero, plan.getState(scalars.get(position)));
-    });
-    keepRolled(e);
+    e.forRange(begin.max(from.position), end, Loop::Rolled,
+               [&](Index position) {
+                 scalars.prefetch(position);
+                 run.add(zero, plan.getState(scalars.get(position)));
+               });
     run.settle(zero);
     RowState state = run.read(zero);
     Bool isTail = key == to.key;
@@ -167,11 +164,12 @@ void OffsetsStrategy::emitTask(Index task, const Scalars &scalars,
         [&] { partials[task].write(e.select(isTail, kTail, kHead), state); },
         [&] { plan.commit(key, state); });
   });
-  run.release();
 }
 
 void OffsetsStrategy::emitMerge(const Table &partials) const {
-  Table total = Table::allocate(plan, plan.getLayoutOfTotals(), e.index(1));
+  Scratch scratch(e);
+  Table total =
+      Table::allocate(scratch, plan, plan.getLayoutOfTotals(), e.index(1));
   Index zero = e.index(0);
   total.clear(zero);
   e.forRange(1, numTasks, [&](Index task) {
@@ -185,19 +183,17 @@ void OffsetsStrategy::emitMerge(const Table &partials) const {
       total.clear(zero);
     });
   });
-  total.release();
 }
 
 void OffsetsStrategy::emit() const {
   TraceOp::create(e, "offsets: {0} tasks", getValues({numTasks}));
-  Table partials =
-      Table::allocate(plan, plan.getLayoutOfTotals(), e.index(2), numTasks);
+  Scratch scratch(e);
+  Table partials = Table::allocate(scratch, plan, plan.getLayoutOfTotals(),
+                                   e.index(2), numTasks);
   Scalars scalars(plan, getOffset(plan.numKeys));
   forEachTask(e, numTasks,
               [&](Index task) { emitTask(task, scalars, partials); });
-  scalars.release();
   emitMerge(partials);
-  partials.release();
 }
 
 void cpu::emitOffsets(const Plan &plan) { OffsetsStrategy(plan).emit(); }

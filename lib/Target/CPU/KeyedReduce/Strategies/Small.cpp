@@ -9,10 +9,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/CPU/KeyedReduce/Items.h"
+#include "Target/CPU/KeyedReduce/ItemRange.h"
 #include "Target/CPU/KeyedReduce/Strategy.h"
-#include "Target/CPU/Rows.h"
-#include "Target/CPU/Tasks.h"
+#include "Target/CPU/Parallel/Tasks.h"
+#include "Target/CPU/Vector/Rows.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -23,16 +23,16 @@ void cpu::emitSmall(const Plan &plan) {
   emitTrace(e, "small", 1, 0, 1);
   forEachTask(e, e.index(1), [&](Index) {
     Index zero = e.index(0);
-    Items items(plan, {zero, plan.numItems, zero, plan.numKeys});
+    ItemRange items(plan, {zero, plan.numItems, zero, plan.numKeys});
     if (!plan.op.getFresh() && !plan.isStaged) {
       emitKeyBounds(plan, zero, plan.numItems,
                     /*reportsErrors=*/e.boolean(true));
       return items.addTo(Table::getDest(plan, zero));
     }
-    Table table = Table::allocate(plan, plan.layout, plan.numKeys);
+    Scratch scratch(e);
+    Table table = Table::allocate(scratch, plan, plan.layout, plan.numKeys);
     table.fill(plan.numKeys, [&](const Table &each) { items.addTo(each); });
     forEachRow(e, plan.width, 0, plan.numKeys,
                [&](Index key) { plan.commit(key, table.read(key)); });
-    table.release();
   });
 }

@@ -16,19 +16,19 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/CPU/KeyedReduce/Items.h"
+#include "Target/CPU/KeyedReduce/ItemRange.h"
 #include "Target/CPU/KeyedReduce/KeyRanges.h"
 #include "Target/CPU/KeyedReduce/Schedule.h"
 #include "Target/CPU/KeyedReduce/Strategy.h"
 
-#include "Support/LoopState.h"
+#include "Builder/LoopState.h"
 
 using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::cpu;
 
 static void reducePiece(const Plan &plan, const Schedule &schedule,
-                        const Schedule::Piece &piece, const Items &items) {
+                        const Schedule::Piece &piece, const ItemRange &items) {
   // Wide rows are bound by how many cache misses a core can have in flight. A
   // table takes a share of those; a run takes none.
   Bool isDone = plan.e.boolean(false);
@@ -47,7 +47,8 @@ static Bool reduceRanges(const Plan &plan, const Buckets &buckets,
                          const Ranges &ranges, bool mayMiss) {
   Emitter &e = plan.e;
   Schedule schedule(plan, buckets, ranges);
-  Value hasMissed = e.allocate(e.getIndexType(), schedule.getNumPieces());
+  Scratch scratch(e);
+  Value hasMissed = scratch.allocate(e.getIndexType(), schedule.getNumPieces());
   schedule.run("sorted", [&](const Schedule::Piece &piece) {
     auto onForeign = [&](Index item, Index key) {
       Index first = e.loadIndex(ranges.first, {key >> buckets.shift});
@@ -56,16 +57,14 @@ static Bool reduceRanges(const Plan &plan, const Buckets &buckets,
              [&] { e.store(e.index(1), hasMissed, {piece.number}); });
     };
     e.store(e.index(0), hasMissed, {piece.number});
-    reducePiece(
-        plan, schedule, piece,
-        Items(plan, piece, mayMiss ? Items::ForeignFn(onForeign) : nullptr));
+    reducePiece(plan, schedule, piece,
+                ItemRange(plan, piece,
+                          mayMiss ? ItemRange::ForeignFn(onForeign) : nullptr));
   });
   Index numMissed =
       e.foldIndex(0, schedule.getNumPieces(), 0, [&](Index piece, Index sum) {
         return sum + e.loadIndex(hasMissed, {piece});
       });
-  e.release(hasMissed);
-  schedule.release();
   return numMissed > 0;
 }
 
@@ -92,6 +91,5 @@ Bool cpu::emitSorted(const Plan &plan) {
   Progress last = trustsSamples
                       ? repeat(e, Progress{yes, no, no}, goesOn, attempt)
                       : attempt({yes, yes, no});
-  ranges.release(e);
   return last.areKeysSorted;
 }

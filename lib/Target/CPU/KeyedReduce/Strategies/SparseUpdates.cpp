@@ -18,7 +18,7 @@
 #include "Target/CPU/KeyedReduce/Schedule.h"
 #include "Target/CPU/KeyedReduce/Strategy.h"
 
-#include "Support/LoopState.h"
+#include "Builder/LoopState.h"
 #include "Target/CPU/Hints.h"
 
 using namespace mlir;
@@ -44,7 +44,7 @@ static void emitChains(Emitter &e, const Entries &entries, const Task &task,
   auto getHead = [&](Index cell) {
     return e.loadIndex(cells, {firstCell + cell});
   };
-  e.forRange(0, task.end - task.begin, [&](Index fromEnd) {
+  e.forRange(0, task.end - task.begin, Loop::Rolled, [&](Index fromEnd) {
     Index entry = task.end - 1 - fromEnd, row = entries.loadRow(entry);
     Index hash = (((row * kHashFactor) & UINT32_MAX) * numCells) >> 32;
     auto isOfAnotherRow = [&](Index cell) {
@@ -59,7 +59,6 @@ static void emitChains(Emitter &e, const Entries &entries, const Task &task,
     e.store(getHead(cell), next, {entry});
     e.store(entry, cells, {firstCell + cell});
   });
-  keepRolled(e);
 }
 
 static void emitRuns(const Plan &plan, const Entries &entries, const Task &task,
@@ -72,18 +71,17 @@ static void emitRuns(const Plan &plan, const Entries &entries, const Task &task,
     e.store(e.index(kDone), next, {entry});
     return following;
   };
-  e.forRange(task.begin, task.end, [&](Index first) {
+  e.forRange(task.begin, task.end, Loop::Rolled, [&](Index first) {
     Index later = (first + distance).min(task.end - 1);
     entries.prefetchValue(later);
     emitRowPrefetch(e, plan.op.getDest(),
-                    task.firstKey + entries.loadRow(later));
+                    {task.firstKey + entries.loadRow(later)});
     e.when(e.loadIndex(next, {first}) != kDone, [&] {
       run.clear(zero);
       repeat(e, first, [](Index entry) { return entry != kNone; }, add);
       plan.commit(task.firstKey + entries.loadRow(first), run.read(zero));
     });
   });
-  keepRolled(e);
 }
 
 void cpu::emitSparseUpdates(const Plan &plan) {
@@ -94,10 +92,11 @@ void cpu::emitSparseUpdates(const Plan &plan) {
   emitPartition(plan, buckets, entries, ranges);
 
   Schedule schedule(plan, buckets, ranges);
-  Table runs = Table::allocate(plan, plan.getLayoutOfTotals(), e.index(1),
-                               schedule.getNumPieces());
-  Value cells = e.allocate(e.getIndexType(), plan.numItems * 2);
-  Value next = e.allocate(e.getIndexType(), plan.numItems);
+  Scratch scratch(e);
+  Table runs = Table::allocate(scratch, plan, plan.getLayoutOfTotals(),
+                               e.index(1), schedule.getNumPieces());
+  Value cells = scratch.allocate(e.getIndexType(), plan.numItems * 2);
+  Value next = scratch.allocate(e.getIndexType(), plan.numItems);
   schedule.run("sparse updates", [&](const Schedule::Piece &piece) {
     schedule.accumulateIfHot(
         piece, [&](const Table &table) { entries.addTo(table, piece); },
@@ -106,9 +105,4 @@ void cpu::emitSparseUpdates(const Plan &plan) {
           emitRuns(plan, entries, piece, next, runs[piece.number]);
         });
   });
-  e.release({next, cells});
-  runs.release();
-  schedule.release();
-  entries.release();
-  ranges.release(e);
 }

@@ -22,7 +22,7 @@
 #include "Target/CPU/KeyedReduce/Schedule.h"
 #include "Target/CPU/KeyedReduce/Strategy.h"
 
-#include "Support/LoopState.h"
+#include "Builder/LoopState.h"
 #include "Target/CPU/Hints.h"
 
 using namespace mlir;
@@ -40,22 +40,19 @@ static void emitSortByRow(Emitter &e, const Entries &from, const Task &task,
   };
   e.forRange(0, task.numRows,
              [&](Index row) { e.store(e.index(0), next, {row}); });
-  e.forRange(task.begin, task.end, [&](Index entry) {
+  e.forRange(task.begin, task.end, Loop::Rolled, [&](Index entry) {
     advance(from.loadRow(entry));
     from.prefetch(entry, kReadAhead);
   });
-  keepRolled(e);
-  e.foldIndex(0, task.numRows, 0, [&](Index row, Index sum) {
+  e.foldIndex(0, task.numRows, Loop::Rolled, 0, [&](Index row, Index sum) {
     Index count = e.loadIndex(next, {row});
     e.store(sum, next, {row});
     return sum + count;
   });
-  keepRolled(e);
-  e.forRange(task.begin, task.end, [&](Index entry) {
+  e.forRange(task.begin, task.end, Loop::Rolled, [&](Index entry) {
     Index row = from.loadRow(entry), position = advance(row);
     to.store(position, row, from.loadScalars(entry));
   });
-  keepRolled(e);
 }
 
 static void emitRuns(const Plan &plan, const Buckets &buckets,
@@ -63,26 +60,23 @@ static void emitRuns(const Plan &plan, const Buckets &buckets,
   Emitter &e = plan.e;
   Index count = task.end - task.begin, distance = getPrefetchDistance(plan);
   Entries sorted(plan, buckets, Entries::Payload::Scalars, count);
-  Value ends = e.allocate(e.getIndexType(), task.numRows);
+  Scratch scratch(e);
+  Value ends = scratch.allocate(e.getIndexType(), task.numRows);
   emitSortByRow(e, entries, task, sorted, ends);
 
-  Table run = Table::allocateRow(plan);
+  Table run = Table::allocateRow(scratch, plan);
   Index zero = e.index(0);
   e.foldIndex(0, task.numRows, 0, [&](Index row, Index first) {
     Index last = e.loadIndex(ends, {row});
     run.clear(zero);
-    e.forRange(first, last, [&](Index entry) {
+    e.forRange(first, last, Loop::Rolled, [&](Index entry) {
       sorted.prefetchValue((entry + distance).min(count - 1));
       run.add(zero, sorted.loadState(entry));
     });
-    keepRolled(e);
     run.settle(zero);
     flush(row, run.read(zero));
     return last;
   });
-  run.release();
-  e.release(ends);
-  sorted.release();
 }
 
 void cpu::emitWideRows(const Plan &plan) {
@@ -100,7 +94,4 @@ void cpu::emitWideRows(const Plan &plan) {
                schedule.flush(piece, row, state);
              });
   });
-  schedule.release();
-  entries.release();
-  ranges.release(plan.e);
 }

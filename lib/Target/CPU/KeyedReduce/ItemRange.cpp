@@ -1,0 +1,184 @@
+//===- ItemRange.cpp - Combining items where they lie ---------------------===//
+
+#include "ItemRange.h"
+#include "Prefetch.h"
+#include "Thresholds.h"
+
+#include "Builder/LoopState.h"
+#include "Target/CPU/Hints.h"
+#include "Target/CPU/Vector/Blocks.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+using namespace mlir::segops::cpu;
+
+/// An item and whether it passes its checks, with no branch if that is safe.
+static std::pair<Item, Bool> inlineUnchecked(const Plan &plan, Index number) {
+  Region &region = plan.op.getItem();
+  if (canDeferChecks(region))
+    return inlineWithDeferredChecks(plan.e, region, number);
+  return {plan.emitItem(number), plan.e.boolean(true)};
+}
+
+KeyBounds cpu::emitKeyBounds(const Plan &plan, Index begin, Index end,
+                             Bool reportsErrors) {
+  struct Seen {
+    Index least, greatest;
+    Bool areValid;
+    auto fields() { return std::tie(least, greatest, areValid); }
+  };
+  Emitter &e = plan.e;
+  Index none = e.index(-1);
+  Seen seen = fold(
+      e, begin, end, Loop::OneVectorWide, Seen{none, none, e.boolean(true)},
+      [&](Index number, const Seen &before) {
+        auto [item, isValid] = inlineUnchecked(plan, number);
+        return Seen{.least = before.least.apply<arith::MinUIOp>(item.key),
+                    .greatest = before.greatest.max(item.key),
+                    .areValid = before.areValid & isValid};
+      });
+  e.when(reportsErrors & !seen.areValid, [&] {
+    e.forRange(begin, end, [&](Index number) { plan.emitItem(number); });
+  });
+  return {.least = e.select(seen.areValid, seen.least, -1),
+          .greatest = e.select(seen.areValid, seen.greatest, -1)};
+}
+
+ItemRange::Candidate ItemRange::inspect(Index number) const {
+  auto [item, isValid] = inlineUnchecked(plan, number);
+  isValid = isValid & item.isUnmasked;
+  Index row = item.rawKey - task.firstKey;
+  return {.isOwn = isValid & row.isBelow(task.numRows),
+          .isKept = isValid & (item.rawKey >= 0),
+          .row = row,
+          .scalars = item.scalars};
+}
+
+void ItemRange::passOver(Index item) const {
+  Index key = plan.emitItem(item).key;
+  if (onForeign)
+    e.when(key >= 0, [&] { onForeign(item, key); });
+}
+
+//===----------------------------------------------------------------------===//
+// Into a table
+//===----------------------------------------------------------------------===//
+
+/// Starts to fetch the value and the row of an item some way past this one.
+void ItemRange::prefetch(const Table &table, Index number) const {
+  // A later item is not checked yet. A wrong key only wastes its prefetch.
+  if (!canDeferChecks(plan.op.getItem()))
+    return;
+  Index later = (number + getPrefetchDistance(plan)).min(task.end - 1);
+  if (!plan.isCheapToMove)
+    emitValuePrefetch(plan, inspect(later).scalars);
+  e.when(hasLargeTable(), [&] { table.prefetch(inspect(later).row); });
+}
+
+Bool ItemRange::hasLargeTable() const {
+  return task.numRows * plan.rowBytes > kLargeTableBytes;
+}
+
+void ItemRange::addItem(const Table &table, Index number) const {
+  Candidate item = inspect(number);
+  e.when(
+      emitLikely(item.isOwn),
+      [&] { table.add(item.row, plan.getState(item.scalars)); },
+      [&] { passOver(number); });
+}
+
+/// Adds a block of items that are all the task's own.
+void ItemRange::addBlock(const Table &table, Index first) const {
+  Index later = (first + kBlockLength).min(task.end - kBlockLength);
+  e.forRange(0, kBlockLength, {kBatchLength, Loop::Rolled}, [&](Index batch) {
+    plan.readAhead(first + batch, kBatchLength);
+    e.when(hasLargeTable(), [&] {
+      for (int64_t n : llvm::seq(kBatchLength))
+        table.prefetch(inspect(later + batch + n).row);
+    });
+    for (int64_t n : llvm::seq(kBatchLength)) {
+      Candidate item = inspect(first + batch + n);
+      table.add(item.row, plan.getState(item.scalars));
+    }
+  });
+}
+
+void ItemRange::addTo(const Table &table) const {
+  if (plan.takesBatches())
+    return forEachBlock(
+        e, task.begin, task.end,
+        [&](Index number) { return inspect(number).isOwn; },
+        [&](Index first) { addBlock(table, first); },
+        [&](Index number) {
+          plan.readAhead(number);
+          addItem(table, number);
+        });
+  e.forRange(task.begin, task.end, [&](Index number) {
+    plan.readAhead(number);
+    prefetch(table, number);
+    addItem(table, number);
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// By runs
+//===----------------------------------------------------------------------===//
+
+namespace {
+struct Cursor {
+  Index item;
+  /// Whether no item so far has come after those of a later row.
+  Bool isInOrder;
+  auto fields() { return std::tie(item, isInOrder); }
+};
+} // namespace
+
+///   for each row of the bucket:
+///     state = the initial state
+///     while the next item is not of a later row:
+///       if it is of this row: add it to state; else pass it over
+///     flush(row, state)
+Bool ItemRange::emitRuns(FlushFn flush) const {
+  Scratch scratch(e);
+  Table run = Table::allocateRow(scratch, plan);
+  Index zero = e.index(0), distance = getPrefetchDistance(plan);
+  auto skip = [&](const Cursor &at) {
+    passOver(at.item);
+    return Cursor{at.item + 1, at.isInOrder & !inspect(at.item).isOwn};
+  };
+  auto takeRun = [&](Index row, const Cursor &start) {
+    auto goesOn = [&](const Cursor &at) {
+      auto isNotLater = [&] {
+        Candidate next = inspect(at.item);
+        return (next.row <= row) | !next.isKept;
+      };
+      return choose(at.item < task.end, isNotLater,
+                    [&] { return e.boolean(false); });
+    };
+    auto step = [&](const Cursor &at) {
+      emitReadAhead(e, plan.op.getInOrder(), at.item);
+      if (canDeferChecks(plan.op.getItem())) {
+        Index later = (at.item + distance).min(task.end - 1);
+        emitValuePrefetch(plan, plan.emitItem(later, Checks::Drop).scalars);
+      }
+      Candidate next = inspect(at.item);
+      auto add = [&] {
+        run.add(zero, plan.getState(next.scalars));
+        return Cursor{at.item + 1, at.isInOrder};
+      };
+      return choose(emitLikely(next.isKept & (next.row == row)), add,
+                    [&] { return skip(at); });
+    };
+    run.clear(zero);
+    Cursor after = repeat(e, start, goesOn, step);
+    run.settle(zero);
+    flush(row, run.read(zero));
+    return after;
+  };
+  Cursor rest =
+      fold(e, 0, task.numRows, Cursor{task.begin, e.boolean(true)}, takeRun);
+  return repeat(
+             e, rest, [&](const Cursor &at) { return at.item < task.end; },
+             skip)
+      .isInOrder;
+}

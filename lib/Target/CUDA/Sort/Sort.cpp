@@ -1,0 +1,105 @@
+//===- Sort.cpp - A radix sort of items by key ----------------------------===//
+
+#include "Target/CUDA/Kernels.h"
+
+#include "Builder/LoopState.h"
+#include "Target/Common/Reduction.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+using namespace mlir::segops::simt;
+
+///   kernel: entries[i] = key(i), i
+///   for each digit of the keys, from the lowest: partition the entries by it
+///
+/// The host does not wait to learn that the keys were in order already. The
+/// kernels of the passes find that out, and return.
+SortedItems::SortedItems(Emitter &e, Region &item, Index numItems,
+                         Index numKeys)
+    : e(e), scratch(e), item(item), numItems(numItems),
+      numberBits((numItems.max(1) - 1).getBitWidth()) {
+  Index keyBits = numKeys.getBitWidth();
+  e.check(keyBits + numberBits <= 64,
+          "cannot sort {0} items by {1} keys on the device: an item's number "
+          "and its key must fit in 64 bits",
+          {numItems, numKeys});
+  // Digits of equal size have the fewest values, and so the longest runs.
+  Index numPasses = keyBits.ceilDiv(kMaxDigitBits);
+  Index digitBits = keyBits.ceilDiv(numPasses.max(1));
+  Index numDigits = e.index(1) << digitBits, zero = e.index(0);
+  Partitioner partitioner(e, numItems, numDigits);
+
+  // A word after the first row says whether any key is out of order.
+  entries = scratch.allocate(e.getIndexType(), {e.index(2), numItems + 1});
+  Bool looksAtOrder = !partitioner.isSmall();
+  launch(
+      e, "sort_start", e.select(looksAtOrder, 1, 0),
+      [&](const Thread &) { e.store(zero, entries, {zero, numItems}); },
+      /*blockSize=*/1);
+  launchEach(e, "sort_keys", numItems, [&](Index i) {
+    // The first item is paired with itself.
+    Batch pair = {i.max(1) - 1, 1, 2, i + 1};
+    withItems(e, item, pair, {}, [&](ArrayRef<Item> items) {
+      Index before = items[0].key.apply<arith::MinUIOp>(numKeys);
+      Index key =
+          e.select(i == 0, before, items[1].key.apply<arith::MinUIOp>(numKeys));
+      Index entry = (key << numberBits) + i;
+      e.store(entry, entries, {zero, i});
+      e.when((numPasses & 1) != 0,
+             [&] { e.store(entry, entries, {e.index(1), i}); });
+      e.when(looksAtOrder & (key < before), [&] {
+        Values flag = {zero, numItems};
+        e.when(e.index(
+                   AtomicLoadOp::create(e, e.getI64Type(), entries, flag)) == 0,
+               [&] {
+                 AtomicOp::create(e, arith::AtomicRMWKind::maxu, e.index(1),
+                                  entries, flag);
+               });
+      });
+      return Values();
+    });
+  });
+  auto isNeeded = [&] {
+    return choose(
+        looksAtOrder,
+        [&] { return e.loadIndex(entries, {zero, numItems}) != 0; },
+        [&] { return e.boolean(true); });
+  };
+
+  e.forRange(0, numPasses, [&](Index pass) {
+    Index from = (numPasses - pass) & 1;
+    Index shift = numberBits + pass * digitBits;
+    auto getEntry = [&](Index i) -> Item {
+      Index entry = e.loadIndex(entries, {from, i});
+      return {(entry >> shift) & (numDigits - 1), {entry}};
+    };
+    auto getDigits = [&](const Batch &batch) {
+      return llvm::map_to_vector(llvm::seq(batch.size), [&](int64_t n) {
+        Index i = batch.first + n * batch.stride;
+        Index digit = getEntry(i.min(numItems - 1)).key;
+        return e.select(i < numItems, digit, -1).value;
+      });
+    };
+    auto move = [&](const Item &entry, Index position) {
+      e.store(entry.scalars[0], entries, {e.index(1) - from, position});
+    };
+    partitioner.emit(
+        {getDigits, getEntry, move, /*offsets=*/nullptr, isNeeded});
+  });
+}
+
+Item SortedItems::getItem(Index position) const {
+  Index mask = (e.index(1) << numberBits) - 1;
+  return inlineItem(e, item, getEntry(position) & mask, Checks::Drop);
+}
+
+Index SortedItems::findFirst(Index key) const {
+  return emitBinarySearch(e, e.index(0), numItems, [&](Index position) {
+    return getKey(position) >= key;
+  });
+}
+
+void SortedItems::launchOffsets(Value offsets) const {
+  launchEach(e, "sort_offsets", e.dim(offsets, 0),
+             [&](Index key) { e.store(findFirst(key), offsets, {key}); });
+}

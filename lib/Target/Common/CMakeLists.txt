@@ -1,0 +1,3 @@
+add_segops_library(SegopsTargetCommon
+  Reduction.cpp
+  LINK SegopsUpstream)

@@ -1,0 +1,42 @@
+//===- Branches.cpp - Checks as branches ----------------------------------===//
+
+#include "Sinks.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+
+using namespace mlir;
+using namespace mlir::segops;
+
+void errors::continueOnlyIf(Operation *op, Value condition, Block *otherwise,
+                            ValueRange arguments) {
+  Block *block = op->getBlock();
+  Block *rest = block->splitBlock(op->getNextNode());
+  auto b = OpBuilder::atBlockEnd(block);
+  cf::CondBranchOp::create(b, op->getLoc(), condition, rest, ValueRange(),
+                           otherwise, arguments,
+                           /*branchWeights=*/{1 << 20, 1});
+}
+
+void errors::replaceWithBranch(CheckOp check, Block *otherwise,
+                               ValueRange arguments) {
+  continueOnlyIf(check, check.getCondition(), otherwise, arguments);
+  IRRewriter(check).replaceOp(check, check.getForwarded());
+}
+
+void errors::addStatus(func::FuncOp func) {
+  Type status = IntegerType::get(func.getContext(), 1);
+  (void)func.insertResult(func.getNumResults(), status, nullptr);
+  for (auto op : func.getBody().getOps<func::ReturnOp>())
+    op.getOperandsMutable().append(Emitter(op).boolean(true).value);
+}
+
+void errors::emitFailedReturn(ImplicitLocOpBuilder &b, func::FuncOp func,
+                              bool hasStatus) {
+  Values results;
+  for (Type type : func.getResultTypes().drop_back(hasStatus ? 1 : 0))
+    results.push_back(ub::PoisonOp::create(b, type));
+  if (hasStatus)
+    results.push_back(arith::ConstantOp::create(b, b.getBoolAttr(false)));
+  func::ReturnOp::create(b, results);
+}

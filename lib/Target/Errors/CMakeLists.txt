@@ -1,0 +1,8 @@
+add_segops_library(SegopsErrors
+  AssertSink.cpp
+  Branches.cpp
+  DeviceSink.cpp
+  HandlerSink.cpp
+  LowerErrors.cpp
+  RuntimeSink.cpp
+  LINK SegopsToHost SegopsToLLVM)
