@@ -58,6 +58,26 @@ Values ItemReader::emitValues(const Column &column, ValueRange scalars,
   return inlineSlice(e, structured.getValue(), arguments, wanted);
 }
 
+Value ItemReader::emitRowSum(Index number, ValueRange scalars,
+                             ArrayRef<Index> head, Loop hint) const {
+  Value term = getYielded(structured.getValue()).front();
+  Combiner add = {Combiner::Add, term.getType()};
+  auto addUp = [&](Index begin, Index end) {
+    return e.fold(0, end - begin, hint, add.emitExactIdentity(e),
+                  [&](Index j, ValueRange sum) {
+                    SmallVector<Index> indices(head);
+                    indices.push_back(begin + j);
+                    Column column(emitLinearIndex(e, indices, row), indices);
+                    Value x = emitValues(column, scalars, term).front();
+                    return Values{add.emitCombine(e, sum.front(), x)};
+                  })
+        .front();
+  };
+  Index column = emitLinearIndex(e, head, ArrayRef(row).drop_back());
+  return emitLongSum(e, e.load(structured.getDest(), {number, column}),
+                     row.back(), kMostNarrowTerms, addUp);
+}
+
 Value segops::emitLongSum(Emitter &e, Value initial, Index length,
                           int64_t mostTerms,
                           function_ref<Value(Index, Index)> addUp) {
@@ -83,25 +103,11 @@ Value segops::emitAsGeneric(Emitter &e, MapItemsOp op) {
   llvm::append_range(sizes, ArrayRef(reader.row).drop_back(op.getSum()));
   auto emitElement = [&](ValueRange, ArrayRef<Index> point) {
     Values scalars = reader.emitItem(point.front()).scalars;
-    auto emitValue = [&](ArrayRef<Index> indices) {
-      Column column(emitLinearIndex(e, indices, reader.row), indices);
-      return reader.emitValues(column, scalars, term).front();
-    };
     ArrayRef<Index> place = point.drop_front();
-    if (!op.getSum())
-      return emitValue(place);
-    Combiner add = {Combiner::Add, term.getType()};
-    auto addUp = [&](Index begin, Index end) {
-      return e.fold(
-          begin, end, add.emitExactIdentity(e), [&](Index j, ValueRange sum) {
-            SmallVector<Index> indices(place);
-            indices.push_back(j);
-            return Values{add.emitCombine(e, sum[0], emitValue(indices))};
-          })[0];
-    };
-    Index column = emitLinearIndex(e, place, ArrayRef(sizes).drop_front());
-    return emitLongSum(e, e.load(op.getDest(), {point.front(), column}),
-                       reader.row.back(), kMostNarrowTerms, addUp);
+    if (op.getSum())
+      return reader.emitRowSum(point.front(), scalars, place, Loop::Plain);
+    Column column(emitLinearIndex(e, place, reader.row), place);
+    return reader.emitValues(column, scalars, term).front();
   };
   Value rows = emitPointwise(e, {}, term.getType(), sizes, emitElement);
   return emitCast(e, emitToMatrix(e, rows, 1),

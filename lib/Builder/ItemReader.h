@@ -30,6 +30,11 @@ public:
                     ArrayRef<Value> wanted,
                     function_ref<Value(size_t input)> load = nullptr) const;
 
+  /// For a `map_items` with a sum: its element of `dest` for one `head` of an
+  /// item, plus the values along the last dimension of the row.
+  Value emitRowSum(Index number, ValueRange scalars, ArrayRef<Index> head,
+                   Loop hint) const;
+
   Emitter &e;
   /// A handle, whose accessors are not `const`.
   mutable StructuredOpInterface structured;

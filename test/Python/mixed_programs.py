@@ -273,6 +273,27 @@ class Program:
         text = f"tensor.expand_shape {flat} [[0, 1]] {shape} : tensor<?xf32> into TYPE"
         return self.add_step(text, [x, count], (None, width), compute)
 
+    def write_heads(self, x):
+        """Each row is cut into heads, which are negated. They become rows, or are joined again."""
+        if self.rng.random() < 0.5:
+            x = self.write_gather(x)
+        x, width = self.cast(x, (None, None)), x.example.shape[1]
+        count = self.pick([n for n in range(1, width + 1) if width % n == 0])
+        heads, length = self.add_number(count), self.add_number(width // count)
+        shape = f"output_shape [{self.emit_size(x, 0)}, {heads.name}, {length.name}]"
+        cube = format_type([None] * 3)
+        cut = self.emit(f"tensor.expand_shape {x.name} [[0], [1, 2]] {shape} : {x.type} into {cube}")
+        are_rows = self.rng.random() < 0.5
+
+        def compute(x, heads, length):
+            require(min(heads, length) >= 0 and heads * length == x.shape[1])
+            return -x.reshape(len(x) * heads, length) if are_rows else -x
+
+        groups = "[[0, 1], [2]]" if are_rows else "[[0], [1, 2]]"
+        negated = self.emit(f"arith.negf {cut} : {cube}")
+        text = f"tensor.collapse_shape {negated} {groups} : {cube} into TYPE"
+        return self.add_step(text, [x, heads, length], (None, None), compute)
+
     def write_concatenation(self, x):
         y = self.find_partner((self.draw_size(), x.example.shape[1]))
 

@@ -1,3 +1,8 @@
+// RUN: segops-opt %s --canonicalize | FileCheck %s --check-prefix=FAULT
+// FAULT-LABEL: @one_reader
+// FAULT: tensor.cast %arg0 : tensor<?xf32> to tensor<4xf32>
+// FAULT: segops_internal.check
+
 // RUN: segops-opt %s --segops-simplify | FileCheck %s --check-prefixes=CHECK,APART
 // RUN: segops-opt %s --segops-fuse-elementwise | FileCheck %s --check-prefixes=CHECK,FUSED
 

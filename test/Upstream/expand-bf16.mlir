@@ -1,3 +1,7 @@
+// RUN: mlir-opt %s --arith-expand=include-bf16=true | FileCheck %s --check-prefix=FAULT
+// FAULT: arith.extf %{{.*}} : bf16 to f64
+// FAULT: arith.truncf %{{.*}} : f64 to bf16
+
 // RUN: segops-opt %s --segops-expand-bf16 | FileCheck %s --implicit-check-not=bf16
 
 // CHECK-LABEL: @bits(%arg0: memref<?xi16>, %arg1: index, %arg2: f64) -> (f64, i16, i16)

@@ -1,3 +1,4 @@
 add_segops_library(SegopsTargetCommon
   Reduction.cpp
+  ToLLVM.cpp
   LINK SegopsUpstream)

@@ -8,7 +8,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Builder/Combiner.h"
 #include "Builder/ItemReader.h"
 #include "Target/CPU/Hints.h"
 #include "Target/CPU/Kernels.h"
@@ -32,24 +31,10 @@ static void emitRow(const ItemReader &reader, MapItemsOp op, Index number) {
               {number, column});
     });
 
-  Combiner add = {Combiner::Add, term.getType()};
   ArrayRef<Index> heads = ArrayRef(reader.row).drop_back();
   forEachHead(e, heads, reader.row.back(), [&](ArrayRef<Index> head) {
-    auto addUp = [&](Index begin, Index end) {
-      return e.fold(0, end - begin, Loop::AlongRow, add.emitExactIdentity(e),
-                    [&](Index j, ValueRange sum) {
-                      SmallVector<Index> indices(head);
-                      indices.push_back(begin + j);
-                      Column column(emitLinearIndex(e, indices, reader.row),
-                                    indices);
-                      Value x = reader.emitValues(column, scalars, term)[0];
-                      return Values{add.emitCombine(e, sum[0], x)};
-                    })[0];
-    };
-    Values place = {number, emitLinearIndex(e, head, heads)};
-    e.store(emitLongSum(e, e.load(dest, place), reader.row.back(),
-                        kMostNarrowTerms, addUp),
-            dest, place);
+    e.store(reader.emitRowSum(number, scalars, head, Loop::AlongRow), dest,
+            {number, emitLinearIndex(e, head, heads)});
   });
 }
 
