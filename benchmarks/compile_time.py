@@ -1,7 +1,6 @@
 """Times first calls with an empty disk cache: beside XLA, and as programs grow."""
 
 import importlib
-import itertools
 import multiprocessing
 import os
 import statistics
@@ -53,14 +52,15 @@ def split(ways: int) -> Call:
 
 
 def reductions(count: int) -> Call:
-    """No two have the same width, so they share no kernel."""
-    kinds = itertools.cycle(["sum", "max", "mean", "min", "sqrt_n"])
-    ops = [getattr(segops, f"unsorted_segment_{next(kinds)}") for _ in range(count)]
+    """No two have the same kind and width, so they share no kernel."""
+    kinds = ["sum", "max", "mean", "min", "sqrt_n"]
+    widths = [1 + number // len(kinds) for number in range(count)]
+    ops = [getattr(segops, f"unsorted_segment_{kind}") for kind in kinds] * (count // len(kinds))
 
     def program(ids: Tensor, n: int, *tensors: Tensor) -> tuple[Tensor, ...]:
         return tuple(op(rows, ids, n) for op, rows in zip(ops, tensors, strict=True))
 
-    tensors = [np.ones((3, width), np.float32) for width in range(1, count + 1)]
+    tensors = [np.ones((3, width), np.float32) for width in widths]
     return partial(segops.jit(program), np.array([0, 1, 0], np.int32), 2, *tensors)
 
 

@@ -11,12 +11,12 @@
 #include "Source.h"
 #include "Target/Common/Locations.h"
 #include "Transforms/Passes.h"
+#include "Upstream/Optimize.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
-#include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -262,9 +262,7 @@ static void printAssembly(const llvm::Module &module,
 static llvm::Expected<std::string> generateCode(llvm::Module &module,
                                                 llvm::TargetMachine &machine,
                                                 const CodeOptions &options) {
-  // Without the target machine, LLVM would vectorise nothing.
-  if (llvm::Error error = makeOptimizingTransformer(3, 0, &machine)(&module))
-    return error;
+  optimize(module, machine);
   if (options.llvmIR)
     *options.llvmIR << module;
   if (options.assembly)

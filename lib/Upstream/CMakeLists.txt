@@ -6,5 +6,6 @@ add_segops_library(SegopsUpstream
   ExpM1ToLibm.cpp
   LowerExpandShape.cpp
   MoveInits.cpp
+  Optimize.cpp
   Reshapes.cpp
   LINK SegopsCodegen)
