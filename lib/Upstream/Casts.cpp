@@ -2,7 +2,8 @@
 //
 // Upstream takes a cast that fails for undefined behaviour, so it gives the
 // cast's static sizes to the op that produces its source. Here such a cast
-// follows a check, and a producer that runs earlier would go out of bounds.
+// follows a check, and a producer that runs earlier would go out of bounds. The
+// same goes for the sizes of an expansion.
 //
 //===----------------------------------------------------------------------===//
 
@@ -25,19 +26,30 @@ static bool mayStopBetween(Operation *producer, Operation *op) {
   return false;
 }
 
+/// Whether `op` is a cast or an expansion whose sizes need a check.
+static bool claimsSizes(Operation *op) {
+  if (auto narrowing = dyn_cast<tensor::CastOp>(op))
+    return isNarrowing(narrowing);
+  auto expansion = cast<tensor::ExpandShapeOp>(op);
+  return !expansion.getSrcType().hasStaticShape() ||
+         !expansion.getResultType().hasStaticShape();
+}
+
 namespace {
-/// Applies one of upstream's patterns for `tensor.cast`, once a linalg op that
-/// produces its source is behind every check. If it can, it moves the op there.
-class AfterChecks final : public OpRewritePattern<tensor::CastOp> {
+/// Applies one of upstream's patterns for a cast or an expansion, once a linalg
+/// op that produces its source is behind every check. If it can, it moves the
+/// op there.
+class AfterChecks final : public RewritePattern {
 public:
   explicit AfterChecks(std::unique_ptr<RewritePattern> upstream)
-      : OpRewritePattern(upstream->getContext(), upstream->getBenefit()),
+      : RewritePattern(upstream->getRootKind()->getStringRef(),
+                       upstream->getBenefit(), upstream->getContext()),
         upstream(std::move(upstream)) {}
 
-  LogicalResult matchAndRewrite(tensor::CastOp op,
+  LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const override {
-    auto producer = op.getSource().getDefiningOp<linalg::LinalgOp>();
-    if (!producer || !isNarrowing(op) || !mayStopBetween(producer, op))
+    auto producer = op->getOperand(0).getDefiningOp<linalg::LinalgOp>();
+    if (!producer || !claimsSizes(op) || !mayStopBetween(producer, op))
       return upstream->matchAndRewrite(op, rewriter);
     if (!producer->hasOneUse() || producer->getBlock() != op->getBlock() ||
         !isMemoryEffectFree(producer) || isHostOp(producer))
@@ -60,8 +72,10 @@ void segops::keepCastsBehindChecks(RewritePatternSet &patterns) {
     return pattern->getDebugName().ends_with("FoldTargetTensorCast") ||
            pattern->getDebugName().ends_with("ForOpTensorCastFolder");
   });
-  OperationName cast(tensor::CastOp::getOperationName(), patterns.getContext());
+  MLIRContext *context = patterns.getContext();
+  OperationName cast(tensor::CastOp::getOperationName(), context),
+      expansion(tensor::ExpandShapeOp::getOperationName(), context);
   for (std::unique_ptr<RewritePattern> &pattern : all)
-    if (pattern->getRootKind() == cast)
+    if (pattern->getRootKind() == cast || pattern->getRootKind() == expansion)
       pattern = std::make_unique<AfterChecks>(std::move(pattern));
 }

@@ -16,8 +16,8 @@ inline bool isNarrowing(tensor::CastOp op) {
 }
 
 /// Changes upstream's patterns on tensors so that none carries the claim of a
-/// narrowing cast to an op that runs before its check. Every pass that
-/// canonicalises guarded tensors must call this.
+/// narrowing cast, or of an expansion, to an op that runs before its check.
+/// Every pass that canonicalises guarded tensors must call this.
 void keepCastsBehindChecks(RewritePatternSet &patterns);
 
 } // namespace mlir::segops
