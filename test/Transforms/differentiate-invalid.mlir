@@ -85,8 +85,8 @@ func.func @main(%x: tensor<3xf32>, %n: index) -> tensor<3xf32> {
 // -----
 
 func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
-  // expected-error @+1 {{'arith.remf' op has no gradient}}
-  %0 = arith.remf %x, %x : tensor<3xf32>
+  // expected-error @+1 {{'math.clampf' op has no gradient}}
+  %0 = math.clampf %x to [%x, %x] : tensor<3xf32>
   return %0 : tensor<3xf32>
 }
 

@@ -89,8 +89,32 @@ segops::differentiateScalar(OpOperand &operand, Scalar g,
       .Case([&](math::AtanOp) { return over(x() * x() + 1); })
       .Case([&](math::SinhOp) { return times(x().apply<math::CoshOp>()); })
       .Case([&](math::CoshOp) { return times(x().apply<math::SinhOp>()); })
-      .Case([&](math::ErfOp) {
-        return times((-(x() * x())).apply<math::ExpOp>() * (2 * inv_sqrtpi));
+      .Case<math::AsinOp, math::AcosOp>([&](auto) {
+        Scalar root = (-(x() * x()) + 1).apply<math::SqrtOp>();
+        return over(isa<math::AsinOp>(op) ? root : -root);
+      })
+      .Case<math::AsinhOp, math::AcoshOp>([&](auto) {
+        double shift = isa<math::AsinhOp>(op) ? 1 : -1;
+        return over((x() * x() + shift).apply<math::SqrtOp>());
+      })
+      .Case([&](math::AtanhOp) { return over(-(x() * x()) + 1); })
+      .Case([&](math::Atan2Op) {
+        Scalar squares = x() * x() + other() * other();
+        Scalar slope = (number == 0 ? other() : -other()) / squares;
+        return times(g.constant(0).where(squares == 0, slope));
+      })
+      .Case([&](math::CbrtOp) { return over(y() * y() * 3); })
+      .Case<math::ErfOp, math::ErfcOp>([&](auto) {
+        double peak = (isa<math::ErfOp>(op) ? 2 : -2) * inv_sqrtpi;
+        return times((-(x() * x())).apply<math::ExpOp>() * peak);
+      })
+      .Case([&](arith::RemFOp) {
+        return number == 0 ? g : times(-(other() / x()).apply<math::TruncOp>());
+      })
+      .Case([&](math::CopySignOp) {
+        if (number == 1)
+          return Scalar{&e, nullptr};
+        return g.constant(0).where(x() == 0, g.where(x() == y(), -g));
       })
       .Case<math::PowFOp>(ofPower)
       .Case<math::CeilOp, math::FloorOp, math::RoundOp, math::RoundEvenOp,
