@@ -32,8 +32,12 @@ static StringRef getCombinerName(Operation *scatter) {
   return isPlain && name.consume_front("stablehlo.") ? name : "";
 }
 
-/// Whether `tensor` is a constant of zeros, or a broadcast of one.
-static bool isZero(Value tensor) {
+namespace {
+enum class Start : uint8_t { Zeros, Ones, Other };
+} // namespace
+
+/// What `tensor` holds, if it is a constant or a broadcast of one.
+static Start findStart(Value tensor) {
   Operation *op = tensor.getDefiningOp();
   StringRef name = op ? op->getName().getStringRef() : "";
   if (name.starts_with("stablehlo.") && name.ends_with("broadcast_in_dim") &&
@@ -45,15 +49,20 @@ static bool isZero(Value tensor) {
                    ? dyn_cast_if_present<DenseIntOrFPElementsAttr>(
                          findAttribute(op, "value"))
                    : nullptr;
-  return value && value.isSplat() &&
-         llvm::all_of(value.getRawData(), [](char byte) { return byte == 0; });
+  if (!value || !value.isSplat())
+    return Start::Other;
+  if (llvm::all_of(value.getRawData(), [](char byte) { return byte == 0; }))
+    return Start::Zeros;
+  bool isOne = isa<FloatType>(value.getElementType()) &&
+               value.getSplatValue<APFloat>().isExactlyValue(1);
+  return isOne ? Start::Ones : Start::Other;
 }
 
 namespace {
 /// A scatter of rows, whose key -1 drops one.
 struct RowScatter {
   /// By a tuned op; or null, if there is none for `combiner`.
-  Value emitTuned(StringRef combiner, bool startsAtZero) const;
+  Value emitTuned(StringRef combiner, Start start) const;
   Results emitInOrder() const;
 
   template <typename OpTy>
@@ -84,7 +93,7 @@ Value RowScatter::emitReduction(std::optional<double> fill) const {
   return op->getResult(0);
 }
 
-Value RowScatter::emitTuned(StringRef combiner, bool startsAtZero) const {
+Value RowScatter::emitTuned(StringRef combiner, Start start) const {
   Emitter &e = node.e;
   Type element = getElementTypeOrSelf(tables[0]);
   auto combineWithTable = [&](Value reduced) {
@@ -102,13 +111,14 @@ Value RowScatter::emitTuned(StringRef combiner, bool startsAtZero) const {
                 (combiner == "add" || combiner == "multiply");
   if (element.isInteger(1) || rounds)
     return nullptr;
-  if (combiner == "add" && startsAtZero)
+  if (combiner == "add" && start == Start::Zeros)
     return emitReduction<UnsortedSegmentSumOp>();
   if (combiner == "add")
     return isa<ComplexType>(element)
                ? combineWithTable(emitReduction<UnsortedSegmentSumOp>())
                : emitScatter<ScatterAddOp>();
-  if (combiner == "multiply" && !isa<ComplexType>(element))
+  // A product of floats alone may overflow where one from the table would not.
+  if (combiner == "multiply" && (element.isInteger() || start == Start::Ones))
     return combineWithTable(emitReduction<UnsortedSegmentProdOp>());
   bool isMax = combiner == "maximum";
   if ((!isMax && combiner != "minimum") || isa<ComplexType>(element))
@@ -210,7 +220,8 @@ Results stablehlo::importScatter(Node &node) {
   }
   if (failed(checkShape(node, scatter.updates[0], e.dims(scatter.keys))))
     return failure();
-  Value tuned = scatter.emitTuned(getCombinerName(node.op), isZero(inputs[0]));
+  Value tuned =
+      scatter.emitTuned(getCombinerName(node.op), findStart(inputs[0]));
   Results results = tuned ? Values{tuned} : scatter.emitInOrder();
   if (failed(results))
     return failure();
