@@ -12,6 +12,8 @@ config.environment["PATH"] = os.pathsep.join(
     [config.segops_tools_dir, config.llvm_tools_dir, os.environ["PATH"]]
 )
 config.environment["FILECHECK_OPTS"] = "--enable-var-scope"
+# Freed memory is overwritten, so that the use of an erased op crashes.
+config.environment["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165"
 
 # `%run ARGS` prints what segops-run does on the file, with its exit status and
 # messages, and fails unless both lowerings print the same.

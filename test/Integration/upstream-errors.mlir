@@ -77,6 +77,8 @@ func.func @insert(%part: tensor<2xf32>, %t: tensor<?xf32>, %at: index) -> tensor
 
 // The last index wraps around to 0.
 // RUN: %run --function=stride --input='[1,2]' --input=4611686018427387904 | FileCheck %s --check-prefixes=STRIDE,EXIT
+// RUN: %run --function=stride --input='[1,2]' --input=0 | FileCheck %s --check-prefixes=SAME,EXIT
+// SAME: error: tensor.extract_slice: 5 elements cannot be 0 apart
 func.func @stride(%t: tensor<?xf32>, %step: index) -> tensor<5xf32> {
   // STRIDE: :[[#@LINE+1]]:8: error: tensor.extract_slice: 5 elements from index 0, in steps of 4611686018427387904,
   %0 = tensor.extract_slice %t[0] [5] [%step] : tensor<?xf32> to tensor<5xf32>

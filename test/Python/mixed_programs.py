@@ -47,6 +47,7 @@ def add_same(x, y):
 def name_rows(size, offset, count, stride):
     rows = [offset + stride * n for n in range(min(count, 1000))]
     require(0 <= count < 1000 and 0 <= offset <= size and all(0 <= row < size for row in rows))
+    require(stride != 0 or count <= 1)
     return rows
 
 
@@ -282,7 +283,9 @@ class Program:
         heads, length = self.add_number(count), self.add_number(width // count)
         shape = f"output_shape [{self.emit_size(x, 0)}, {heads.name}, {length.name}]"
         cube = format_type([None] * 3)
-        cut = self.emit(f"tensor.expand_shape {x.name} [[0], [1, 2]] {shape} : {x.type} into {cube}")
+        cut = self.emit(
+            f"tensor.expand_shape {x.name} [[0], [1, 2]] {shape} : {x.type} into {cube}"
+        )
         are_rows = self.rng.random() < 0.5
 
         def compute(x, heads, length):

@@ -81,3 +81,17 @@ func.func @returned_rows(%table: tensor<?x9xf32>, %ids: tensor<?xi32>, %n: index
   %2 = segops.unsorted_segment_sum %1, %ids, %n : tensor<?x9xf32>, tensor<?xi32> -> tensor<?x9xf32>
   return %1, %2 : tensor<?x9xf32>, tensor<?x9xf32>
 }
+
+// With one column, nothing needs the indices of the heads, which the body starts with.
+// CHECK-LABEL: func @unused_indices
+// CHECK: segops_internal.map_items {{.*}} sum
+// CHECK-NOT: linalg.reduce
+func.func @unused_indices(%table: tensor<?x1xf32>, %ids: tensor<12xi32>, %heads: index, %length: index,
+                          %zeros: tensor<12xf32>) -> tensor<12xf32> {
+  %0 = segops.gather %table[%ids] : tensor<?x1xf32>, tensor<12xi32> -> tensor<12x?xf32>
+  %1 = tensor.expand_shape %0 [[0], [1, 2]] output_shape [12, %heads, %length] : tensor<12x?xf32> into tensor<12x?x?xf32>
+  %2 = linalg.map { arith.negf } ins(%1 : tensor<12x?x?xf32>) outs(%1 : tensor<12x?x?xf32>)
+  %3 = tensor.collapse_shape %2 [[0], [1, 2]] : tensor<12x?x?xf32> into tensor<12x?xf32>
+  %4 = linalg.reduce { arith.addf } ins(%3 : tensor<12x?xf32>) outs(%zeros : tensor<12xf32>) dimensions = [1]
+  return %4 : tensor<12xf32>
+}

@@ -202,9 +202,8 @@ void OpenBody::close(StructuredOpInterface op) {
   IRRewriter rewriter(op.getContext());
   DominanceInfo dominance;
   eliminateCommonSubExpressions(rewriter, dominance, *holder);
-  for (Operation &each :
-       llvm::make_early_inc_range(llvm::reverse(body.without_terminator())))
-    if (each.use_empty())
+  for (Operation &each : llvm::make_early_inc_range(llvm::reverse(body)))
+    if (each.use_empty() && !isa<YieldOp>(each))
       each.erase();
   // The sizes that are still to be computed must come before a new primitive.
   outer.setInsertionPoint(op);

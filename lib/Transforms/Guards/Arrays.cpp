@@ -51,6 +51,10 @@ static void guardSlice(Guard &guard, OffsetSizeAndStrideOpInterface op,
         fits | ((count == 0) & (offset >= 0) & (offset <= size)),
         "{0} elements from index {1}, in steps of {2}, are not within {3}",
         {count, offset, stride, size});
+    // Bufferization could write in place to elements that share memory.
+    if (isa<TensorType>(whole.getType()))
+      guard.check((stride != 0) | (count <= 1),
+                  "{0} elements cannot be 0 apart", count);
   }
 }
 
