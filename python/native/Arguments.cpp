@@ -163,8 +163,14 @@ bool Arguments::addCapsule(nb::handle operand, View &own,
              array.device_type() != nb::device::cuda_host::value) {
     return false;
   }
-  return tensor.type < SegopsString &&
-         setStrides(own, tensor, array.stride_ptr(), /*unit=*/1);
+  // PyTorch has tensors of zeros with no memory.
+  uintptr_t address = reinterpret_cast<uintptr_t>(tensor.data);
+  bool isComplex = tensor.type >= SegopsComplex64;
+  if (tensor.type == SegopsString ||
+      (array.size() > 0 &&
+       (!address || address % (array.itemsize() >> isComplex) != 0)))
+    return false;
+  return setStrides(own, tensor, array.stride_ptr(), /*unit=*/1);
 }
 
 Arguments::Arguments(const nb::args &operands)

@@ -115,7 +115,8 @@ static int64_t getCode(const Schema &schema, const Chunk &chunk, int64_t i) {
   return code;
 }
 
-/// Among `count` elements from `first`; or among the fields, for a table.
+/// Among `count` elements from `first`, and among the fields of a table or the
+/// items of lists of one size.
 static int64_t countNulls(const Schema &schema, const Chunk &chunk,
                           int64_t first, int64_t count) {
   std::string_view format = schema.format;
@@ -126,6 +127,11 @@ static int64_t countNulls(const Schema &schema, const Chunk &chunk,
     for (int64_t i = 0; i < chunk.numChildren; ++i)
       numNulls += countNulls(*schema.children[i], *chunk.children[i],
                              chunk.offset + first, count);
+  if (format.starts_with("+w:")) {
+    int64_t size = std::stoll(std::string(format.substr(3)));
+    numNulls = countNulls(*schema.children[0], *chunk.children[0],
+                          (chunk.offset + first) * size, count * size);
+  }
   bool mayEncodeNulls = chunk.dictionary && chunk.dictionary->numNulls != 0;
   if (chunk.numNulls == 0 && !mayEncodeNulls)
     return numNulls;

@@ -8,7 +8,7 @@ import sys
 
 from segops import _native
 from segops._api.grouping import Segments
-from segops._api.indexing import gather, scatter_add, scatter_max, scatter_min
+from segops._api.indexing import gather, scatter_add, scatter_max, scatter_min, scatter_update
 from segops._api.jit import jit
 from segops._api.process import check_errors, defer_errors, release_memory, set_num_threads
 from segops._api.segments import (
@@ -28,8 +28,8 @@ from segops._api.segments import (
 from segops._api.sparse import sparse_bincount, sparse_split
 from segops._core.compile import Function, Module, compile
 from segops._core.types import OutOfMemoryError
-from segops._frameworks import recorders as _recorders
-from segops._frameworks.tensorflow import from_tensorflow
+from segops._frameworks import marks as _marks
+from segops._frameworks.tensorflow.importing import from_tensorflow
 
 if "torch" in sys.modules:
     from segops import torch as torch
@@ -51,6 +51,7 @@ __all__ = [
     "scatter_add",
     "scatter_max",
     "scatter_min",
+    "scatter_update",
     "set_num_threads",
     "sparse_bincount",
     "sparse_split",
@@ -68,4 +69,4 @@ __all__ = [
     "unsorted_segment_var",
 ]
 
-_recorders.hide_from_autograph(*(globals()[name] for name in __all__))
+_marks.hide_from_autograph(*(globals()[name] for name in __all__))

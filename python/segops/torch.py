@@ -1,3 +1,3 @@
 """Importing this registers the ops that a program saved by `torch.export` holds."""
 
-import segops._frameworks.torch.calls  # noqa: F401
+import segops._frameworks.torch.framework  # noqa: F401

@@ -10,13 +10,14 @@ from torch.utils._pytree import tree_leaves
 from segops._frameworks.torch.backend import entry
 
 
+def compile_rest(*arguments, **options):
+    run = lambda graph, *_, **__: make_boxed_func(graph)  # noqa: E731
+    # It calls itself, and then passes this on.
+    return compile_fx(*arguments, **{"inner_compile": run} | options)
+
+
 def compile_without_inductor(function, **options):
     """All of the back end, but the graphs that it leaves run op by op: C++ takes seconds each."""
-
-    def compile_rest(*arguments, **options):
-        run = lambda graph, *_, **__: make_boxed_func(graph)  # noqa: E731
-        # It calls itself, and then passes this on.
-        return compile_fx(*arguments, **{"inner_compile": run} | options)
 
     def backend(module, inputs):
         with mock.patch("torch._inductor.compile_fx.compile_fx", compile_rest):

@@ -45,8 +45,8 @@ def add_same(x, y):
 
 
 def name_rows(size, offset, count, stride):
-    rows = [offset + stride * n for n in range(min(count, 1000))]
-    require(0 <= count < 1000 and 0 <= offset <= size and all(0 <= row < size for row in rows))
+    rows = [offset + stride * n for n in range(count)]
+    require(count >= 0 and 0 <= offset <= size and all(0 <= row < size for row in rows))
     require(stride != 0 or count <= 1)
     return rows
 

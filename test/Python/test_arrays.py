@@ -148,3 +148,32 @@ def test_a_slice_outlives_its_siblings():
     values = sparse_split(0, [[0], [1]], np.array([1.5, 2.5]), [2], 2)[1][1]
     sparse_split(0, [[0], [1]], np.array([7.0, 7.0]), [2], 2)
     assert values.tolist() == [2.5]
+
+
+def test_any_byte_but_0_is_true():
+    truths = np.uint8([2, 0, 255]).view(bool)
+    for target in "cpu", "cuda-emulated":
+        count = segops.jit(lambda x: (x.sum(), x & np.ones(3, bool), ~x))
+        found = segops.compile(count.mlir(truths), target).main(truths)
+        assert [each.astype(int).tolist() for each in found] == [2, [1, 0, 1], [0, 1, 0]]
+
+
+def test_an_update_that_would_be_lost_is_refused():
+    class Copying:
+        def __dlpack__(self, **options):
+            return np.zeros(2).__dlpack__(**options)
+
+        def __dlpack_device__(self):
+            return 1, 0
+
+    windows = np.lib.stride_tricks.sliding_window_view(np.zeros(4), 2, writeable=True)
+    for ref, message in (Copying(), "hands out a copy"), (windows, "elements share memory"):
+        with pytest.raises(ValueError, match=message):
+            segops.scatter_add(ref, [0, 1], 1)
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "f2", "c8"])
+def test_the_last_update_of_a_row_wins(dtype):
+    ref, rows = np.zeros((3, 2), dtype), np.array([[1, 1], [0, 1], [1, 0]], dtype)
+    assert segops.scatter_update(ref, [2, 0, 2], rows) is ref
+    assert ref.tolist() == [[0, 1], [0, 0], [1, 0]]

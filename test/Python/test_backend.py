@@ -211,3 +211,23 @@ def test_random_programs(seed, rng, draw, capfd):
 
     assert_same_step(program, draw(NODES, 3, 4), draw(EDGES, 3, 1), ids(), ids())
     assert "segops: took" in capfd.readouterr().err
+
+
+def test_padding_has_no_gradient_whatever_it_holds(draw):
+    def pool(table, rows, weights):
+        return F.embedding_bag(rows, table, mode="sum", per_sample_weights=weights, padding_idx=2)
+
+    table, rows, weights = draw(NODES, WIDTH), ids().view(8, 5), draw(8, 5)
+    with torch.no_grad():
+        rows[0, 0], table[2], weights[0, 0] = 2, math.inf, math.nan
+    assert_same_step(pool, table, rows, weights)
+
+
+def test_an_update_starts_from_its_base(capfd):
+    def update(zero, base, at, large, halves):
+        return zero.scatter_reduce(0, at, large, "prod"), base.index_add(0, at, halves)
+
+    bases, at = (torch.zeros(1), torch.full([1], -6e4).half()), torch.tensor([0, 0])
+    rows = torch.full([2], 1e30), torch.full([2], 4e4).half()
+    assert [x.item() for x in compile_without_inductor(update)(*bases, at, *rows)] == [0, 2e4]
+    assert capfd.readouterr().err.count("segops: took") == 2

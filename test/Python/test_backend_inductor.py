@@ -167,11 +167,14 @@ def test_a_bad_id_of_a_large_input_does_not_end_the_process(python):
 
         x, a = torch.randn(1000, 16), torch.randint(1000, (300_000,))
         a[-5] = 1000
-        try:
-            torch.compile(score, backend="segops")(x, a)
-        except (IndexError, RuntimeError) as error:
-            print("1000" in str(error))"""
-    assert python(code) == "True\n"
+        take = lambda x, a: x[a.long()].tanh()
+        beyond = lambda x, _: x[torch.arange(300_000) % 1001].tanh()
+        for function, ids in (score, a), (take, a.short()), (take, a.float()), (beyond, a):
+            try:
+                torch.compile(function, backend="segops")(x, ids)
+            except (IndexError, RuntimeError) as error:
+                print("1000" in str(error))"""
+    assert python(code) == "True\n" * 4
 
 
 @pytest.mark.versions

@@ -196,3 +196,53 @@ def test_spaced_rows_are_used_where_they_lie(python, library):
         print(peak() - before)
     """)
     assert float(growth) < 150
+
+
+def test_a_null_is_found_however_it_is_wrapped():
+    import dask.dataframe as dd
+    import pyarrow.compute as pc
+
+    for column in (
+        pl.Series([[1.0], [None]], dtype=pl.Array(pl.Float64, 1)),
+        pa.array([[1.0], [None]], pa.list_(pa.float64(), 1)),
+        pc.run_end_encode(pa.array([1.0, None])),
+        dd.from_pandas(pd.Series([1, None], dtype="Int64"), 2),
+    ):
+        for call in (lambda x: total(x, [0, 0], 1)), segops.jit(lambda x: x + 1):
+            with pytest.raises(ValueError, match=r"1 of the elements of .* are null"):
+                call(column)
+
+
+def test_a_stream_is_read_once():
+    class Once:
+        def __init__(self):
+            self.chunks = [[1.0], [2.0, 4.0]]
+
+        def __arrow_c_stream__(self, requested_schema=None):
+            chunks, self.chunks = self.chunks, []
+            return pa.chunked_array(chunks, pa.float64()).__arrow_c_stream__()
+
+    ids = np.array([0, 1, 0])
+    assert total(Once(), ids, 2).tolist() == [5, 2]
+    assert segops.jit(total)(Once(), ids, 2).tolist() == [5, 2]
+    assert total(Once(), da.from_array(ids), 2).compute().tolist() == [5, 2]
+
+
+def test_columns_of_rank_2():
+    words = segops.gather(pa.array(["a", "b"]), [[0, 1], [1, 1]])
+    assert join(words, [0, 0], 1).to_pylist() == [["ab", "bb"]]
+    frame = pd.DataFrame({"a": [1, 2], "b": [3, 4]}, dtype="Int64")
+    np.testing.assert_array_equal(total(frame, [0, 0], 1), np.array([[3, 7]]), strict=True)
+
+
+@pytest.mark.parametrize("library", ["scipy", "torch"])
+def test_entries_at_one_place_are_their_sum(library):
+    places, values = [[0, 0, 0], [1, 1, 0]], [1, 2, 1]
+    if library == "scipy":
+        tensor = scipy.sparse.coo_array((values, places), shape=(1, 2))
+    else:
+        tensor = torch.sparse_coo_tensor(places, values, (1, 2), check_invariants=True)
+    assert segops.sparse_bincount(tensor, 4).tolist() == [[0, 1, 0, 1]]
+    last = segops.sparse_split(1, tensor, 2)[1]
+    assert (last.data if library == "scipy" else last._values()).tolist() == [3]
+    assert (tensor.nnz if library == "scipy" else tensor._nnz()) == 3

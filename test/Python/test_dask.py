@@ -193,3 +193,31 @@ def test_a_cluster_with_too_little_memory_and_a_death():
     np.testing.assert_array_equal(mean, rows)
     np.testing.assert_array_equal(least, rows.clip(max=500))
     assert (counts == CHUNK * NUM_CHUNKS // KEYS).all()
+
+
+def test_an_empty_array_in_two_chunks():
+    data, ids = da.ones((0, 2), chunks=((0, 0), (2,))), da.zeros(0, dtype=int, chunks=((0, 0),))
+    for own in ids, np.zeros(0, int), da.zeros(0, dtype=int, chunks=((0, 0, 0),)):
+        assert segops.unsorted_segment_sum(data, own, 1).compute().tolist() == [[0, 0]]
+        assert segops.unsorted_segment_softmax(data, own, 1).compute().shape == (0, 2)
+        assert segops.scatter_add(da.ones((1, 2)), own, data).compute().tolist() == [[1, 1]]
+
+
+def test_the_last_update_wins_across_chunks():
+    ids, updates = da.from_array([1, 0, 1, 1], chunks=1), da.arange(4, chunks=1)
+    found = segops.scatter_update(da.full(3, 9, chunks=2), ids, updates)
+    assert found.compute().tolist() == [1, 3, 9]
+
+
+def test_arrays_with_query_planning(python):
+    code = """
+        import dask.array as da, segops
+        data, ids = da.arange(4.0, chunks=3), da.arange(4, chunks=2) % 2
+        print(
+            segops.unsorted_segment_sum(data[:, None], ids, 2).compute().tolist(),
+            segops.unsorted_segment_max(data[None], [0, 1, 0, 1], 2, axis=1).compute().tolist(),
+            segops.unsorted_segment_softmax(data * 0, ids, 2).compute().tolist(),
+            segops.scatter_add(data, ids, 1).compute().tolist(),
+        )"""
+    expected = "[[2.0], [4.0]] [[2.0, 3.0]] [0.5, 0.5, 0.5, 0.5] [2.0, 3.0, 2.0, 3.0]\n"
+    assert python(code, DASK_ARRAY__QUERY_PLANNING=True) == expected

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import segops
-from segops._core import arrays
+from segops._core.arrays import Parameter
+from segops._core.framework import find_framework
 from segops._core.types import Block, Type
 
 DEVICE = "cuda" if os.environ.get("SEGOPS_GPU") == "cuda" else "cpu"
@@ -64,8 +65,8 @@ def test_inductor_is_told_not_to_capture_the_ops(torch):
 
 
 def test_a_block_becomes_a_tensor_on_its_storage(torch, graph):
-    memory, address = arrays.TORCH.get_allocator(graph[0])(64)
-    tensor = arrays.TORCH.adopt(Block(Type.bfloat16, (2, 3), memory, 16), None)
+    memory, address = find_framework("torch").get_allocator(graph[0])(64)
+    tensor = find_framework("torch").adopt(Block(Type.bfloat16, (2, 3), memory, 16), None)
     assert (tensor.dtype, tensor.shape, tensor.data_ptr()) == (torch.bfloat16, (2, 3), address + 16)
     assert (tensor.device, tensor._base, tensor.is_contiguous()) == (graph[0].device, None, True)
 
@@ -74,9 +75,9 @@ def test_jax_does_not_narrow_a_result_silently():
     jax = pytest.importorskip("jax")
 
     def adopt(number):
-        with arrays.JAX.enable_x64():
+        with find_framework("jax").enable_x64():
             result = jax.numpy.array([number], "i8")
-        return arrays.JAX.adopt(result, jax.numpy.zeros(1))
+        return find_framework("jax").adopt(result, jax.numpy.zeros(1))
 
     assert (adopt(7).tolist(), adopt(7).dtype) == ([7], np.int32)
     with pytest.raises(ValueError, match="needs 64 bits"):
@@ -92,17 +93,17 @@ def test_jax_copies_a_result_on_its_own_device(monkeypatch):
         return from_dlpack(array)
 
     monkeypatch.setattr(jax.dlpack, "from_dlpack", import_view)
-    found = arrays.JAX.adopt(result, result)
+    found = find_framework("jax").adopt(result, result)
     assert found.tolist() == result.tolist()
     assert found.unsafe_buffer_pointer() != result.unsafe_buffer_pointer()
 
 
 def test_a_tensor_is_made_ready_on_another_librarys_stream(torch, monkeypatch):
     streams, own = [], 7
-    monkeypatch.setattr(arrays.TORCH, "get_stream", lambda _: own)
+    monkeypatch.setattr("segops._frameworks.torch.arrays.get_stream", lambda _: own)
     monkeypatch.setattr(torch.Tensor, "__dlpack__", lambda _, stream: streams.append(stream))
     for stream in own, 9:
-        arrays.TORCH.export(torch.ones(2, device=DEVICE), "x", False, stream, False)
+        find_framework("torch").export(torch.ones(2, device=DEVICE), Parameter("x"), stream, False)
     assert streams == [9]
 
 

@@ -10,7 +10,7 @@ import pytest
 from jax.test_util import check_grads
 
 import segops
-from segops._core.arrays import JAX
+from segops._frameworks.jax.framework import JAX
 
 IDS = np.int32([2, 0, -1, 2, 2, 0, 1])
 KINDS = "sum", "mean", "sqrt_n", "prod", "min", "max", "var", "logsumexp", "softmax"
@@ -102,3 +102,57 @@ def test_what_cannot_work_says_so(program, message):
 def test_the_example_learns(root, capsys):
     runpy.run_path(str(root / "examples/python/jax_network.py"), run_name="__main__")
     assert float(re.findall(r"([\d.]+)% right", capsys.readouterr().out)[0]) > 90
+
+
+@pytest.mark.versions
+def test_a_result_that_needs_64_bits_is_an_error():
+    total = jax.jit(lambda ids: segops.unsorted_segment_sum([2**31, 2**31], ids, 2))
+    with pytest.raises((ValueError, RuntimeError), match="needs 64 bits"):
+        total(jnp.int32([0, 0])).block_until_ready()
+    assert total(jnp.int32([-1, -1])).tolist() == [0, 0]
+
+
+def test_a_python_float_updates_bfloat16():
+    ref = jnp.ones(2, jnp.bfloat16)
+    for add in (
+        lambda x, y: segops.scatter_add(x, [1], y),
+        lambda x, _: segops.scatter_add(x, [1], 0.5),
+    ):
+        assert jax.jit(add)(ref, 0.5).tolist() == [1, 1.5]
+
+
+@pytest.mark.versions
+def test_arrays_on_several_devices(python):
+    code = """
+        import jax, jax.numpy as jnp, numpy as np, segops
+        from jax.sharding import Mesh, NamedSharding, PartitionSpec as P
+        shard_map = getattr(jax, "shard_map", None)
+        if shard_map is None:
+            from jax.experimental.shard_map import shard_map
+        mesh, ids = Mesh(np.array(jax.devices()), "a"), jnp.array([0, 0, 1, 2])
+        total = lambda table, ids: jax.lax.psum(segops.gather(table, ids).sum(), "a")
+        shared = shard_map(total, mesh=mesh, in_specs=(P(), P("a")), out_specs=P())
+        print(jax.grad(shared)(jnp.ones(3), ids).tolist())
+        for spec in P(), P("a"):
+            data = jax.device_put(jnp.arange(4.0), NamedSharding(mesh, spec))
+            sums = segops.unsorted_segment_sum(data, ids, 3)
+            print((sums + data[:3]).tolist())"""
+    expected = "[2.0, 1.0, 1.0]\n" + "[1.0, 3.0, 5.0]\n" * 2
+    assert python(code, JAX_NUM_CPU_DEVICES=2) == expected
+
+
+@pytest.mark.versions
+def test_jax_s_types_and_gradients():
+    def compute(x, counts, half, weak):
+        alias = total = x * 2
+        total += 1
+        return [x / counts, abs(x), x.clip(0, 1), (counts * 0.5)[::-1] * half, half * weak, alias]
+
+    x = jnp.array([-1, -0.5, 0, 0.5, 1, 3])
+    given = jnp.arange(1, len(x) + 1), x.astype(jnp.bfloat16), jnp.asarray(2.0)
+    jitted = segops.jit(compute)
+    for found, expected in zip(jitted(x, *given), compute(x, *given), strict=True):
+        np.testing.assert_allclose(found.astype("f4"), expected.astype("f4"), 1e-6)
+        assert found.dtype == expected.dtype
+    gradients = (jax.grad(lambda x, f=f: sum(f(x, *given)).sum())(x) for f in (jitted, compute))
+    np.testing.assert_allclose(*gradients, 1e-6)

@@ -336,12 +336,12 @@ def use_what_a_view_changed(x):
 @pytest.mark.parametrize(
     ("function", "name"),
     [
-        (lambda x: np.arctan(x), "numpy.arctan"),
+        (lambda x: np.spacing(x), "numpy.spacing"),
         (lambda x: np.sort(x), "numpy.sort"),
         (lambda x: np.add.reduce(x), "numpy.add.reduce"),
         (lambda x: np.exp(x, out=x), "numpy.exp with out="),
         (lambda x: x.cumsum(), ".cumsum"),
-        (lambda x: x % 2, "% of floats"),
+        (lambda x: x.astype(int) ** IDS[1], "** of two integers"),
         (lambda x: x[x > 0], "indexing by a mask"),
         (lambda x: x[IDS, IDS], "indexing by more than one array"),
         (lambda x: X[x.astype(int)], "conversion to a NumPy array"),

@@ -141,3 +141,10 @@ def test_symbolic_sizes(rng):
         assert_same(compiled, pool, table, *ids)
     with pytest.raises(ValueError, match="polymorphic shapes"):
         compiled(table, ids[0], ids[1, 1:])
+
+
+def test_a_scatter_starts_from_its_operand():
+    def multiply(table, ids, factors):
+        return table.at[ids].multiply(factors), jax.ops.segment_prod(factors / 1e29, ids, 2)
+
+    compare(multiply, np.float32([0, 2]), np.int32([0, 0]), np.float32([1e30, 1e30]))

@@ -115,13 +115,8 @@ def test_a_jitted_method_under_autograph():
 def test_no_gradient_is_lost_in_silence():
     variable, ones = tf.Variable([1.0]), tf.ones(1)
     compiled = segops.compile(segops.jit(abs).mlir(ones)).main
-    with tf.GradientTape():
-        for call in (
-            lambda: segops.jit(lambda x: x * variable)(ones),
-            lambda: compiled(variable * 2),
-        ):
-            with pytest.raises(ValueError, match="needs a gradient"):
-                call()
+    with tf.GradientTape(), pytest.raises(ValueError, match="needs a gradient"):
+        compiled(variable * 2)
 
 
 def test_the_example_learns(root, capsys):

@@ -274,7 +274,7 @@ def test_the_first_parameter_decides_the_kind_of_the_result():
 
 @pytest.mark.versions
 def test_what_pytorch_has_besides_is_named():
-    for function, name in [(lambda x: torch.cumsum(x, 0), "torch.cumsum"), (F.mish, "torch.mish")]:
+    for function, name in [(lambda x: torch.cumsum(x, 0), "torch.cumsum"), (F.glu, "torch.glu")]:
         with pytest.raises(TypeError, match=f"cannot trace {name}"):
             segops.jit(function)(torch.ones(2))
     with pytest.raises(TypeError, match="give PyTorch a shape as one tuple"):
@@ -302,3 +302,15 @@ def test_training_on_a_graph_with_communities(root, rng, tmp_path, python):
     ours, theirs, attention = map(float, re.findall(r"([\d.]+)% right", lines))
     assert min(ours, attention) > 85
     assert abs(ours - theirs) < 2
+
+
+@pytest.mark.versions
+def test_tensors_with_no_memory_or_misaligned_memory(draw):
+    x = draw(4)
+    (first,) = torch.autograd.grad(gather(x, ROWS).abs().sum(), x, create_graph=True)
+    assert torch.autograd.grad(first.sum(), x)[0].tolist() == [0] * 4
+    assert unsorted_segment_sum(x.to("meta"), ROWS[:4], 5).shape == (5,)
+    misaligned = torch.frombuffer(bytearray(17), dtype=torch.float32, offset=1)
+    assert gather(segops.scatter_add(misaligned, ROWS, 1), ROWS[:3]).tolist() == [3, 3, 1]
+    with pytest.raises(ValueError, match="share memory"):
+        segops.scatter_add(torch.zeros(4).unfold(0, 2, 1), [0], 1)

@@ -123,3 +123,37 @@ def test_one_graph_under_torch_compile(draw):
 def test_the_example():
     failed, attempted = doctest.testmod(ts)
     assert attempted > failed == 0
+
+
+def test_only_an_empty_segment_of_offsets_gives_0():
+    indptr = torch.tensor([0, 2, 2])
+    found = ts.segment_csr(torch.tensor([255, 255], dtype=torch.uint8), indptr, reduce="min")
+    assert found.tolist() == [255, 0]
+    found = ts.segment_csr(torch.full([2], math.inf), indptr, reduce="min")
+    assert found.tolist() == [torch.finfo().max, 0]
+
+
+def test_equal_items():
+    index, src = torch.tensor([0, 0]), torch.ones(2, requires_grad=True)
+    assert ts.scatter_log_softmax(src * -1e9, index).tolist() == pytest.approx([-math.log(2)] * 2)
+    assert torch.autograd.grad(ts.scatter_std(src, index), src)[0].tolist() == [0, 0]
+
+
+def test_an_update_starts_from_out():
+    index = torch.tensor([[0, 0], [1, 0]])
+    out = torch.tensor([[0.0, 2], [3, 0]])
+    assert ts.scatter_mul(torch.tensor([[1e30] * 2, [1, 2]]), index, out=out).tolist() == [
+        [0, 2],
+        [6, 0],
+    ]
+    halves = torch.full([2], 4e4).half(), index[0], 0, torch.full([1], -6e4).half()
+    assert ts.scatter_add(*halves).tolist() == [2e4]
+
+
+def test_booleans_and_a_batched_index():
+    src, index = torch.tensor([True, True, False]), torch.tensor([[0, 0, 1], [1, 0, 1]])
+    torch.testing.assert_close(ts.scatter_sum(src, index[0]), torch.tensor([True, False]))
+    add = torch.vmap(lambda index: ts.scatter_sum(src.float(), index, dim_size=2))
+    assert add(index).tolist() == [[2, 0], [1, 1]]
+    with pytest.raises(ValueError, match="index -1 is not in"):
+        add(index - 1)

@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from segops._core import versions
+from segops._frameworks import versions
 
 
 def test_the_declared_bounds_are_the_tested_ones(root):

@@ -1,4 +1,4 @@
-//===- ToLLVM.cpp - Upstream's conversions that both targets use ----------===//
+//===- ToLLVM.cpp - The conversion that both targets share ----------------===//
 
 #include "ToLLVM.h"
 
@@ -10,6 +10,7 @@
 #include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 using namespace mlir;
 
@@ -24,4 +25,17 @@ void segops::populateUpstreamToLLVMPatterns(const LLVMTypeConverter &converter,
   populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns, &symbols);
   populateFuncToLLVMConversionPatterns(converter, patterns, &symbols);
   populateVectorToLLVMConversionPatterns(converter, patterns);
+}
+
+void segops::readBooleansAsBytes(Operation *root) {
+  root->walk([](LLVM::LoadOp load) {
+    if (!load.getType().isInteger(1))
+      return;
+    ImplicitLocOpBuilder b(load.getLoc(), load->getNextNode());
+    Value byte = load.getResult();
+    byte.setType(b.getI8Type());
+    auto isSet = LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, byte,
+                                      LLVM::ZeroOp::create(b, b.getI8Type()));
+    byte.replaceAllUsesExcept(isSet, isSet);
+  });
 }

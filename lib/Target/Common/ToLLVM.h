@@ -1,4 +1,4 @@
-//===- ToLLVM.h - Upstream's conversions that both targets use --*- C++ -*-===//
+//===- ToLLVM.h - The conversion that both targets share --------*- C++ -*-===//
 
 #ifndef SEGOPS_LIB_TARGET_COMMON_TOLLVM_H
 #define SEGOPS_LIB_TARGET_COMMON_TOLLVM_H
@@ -13,6 +13,10 @@ namespace mlir::segops {
 void populateUpstreamToLLVMPatterns(const LLVMTypeConverter &converter,
                                     SymbolTableCollection &symbols,
                                     RewritePatternSet &patterns);
+
+/// Makes each `llvm.load` of an `i1` read a byte, which is true unless it is 0.
+/// A caller's booleans may hold any byte, and LLVM assumes 0 or 1.
+void readBooleansAsBytes(Operation *root);
 
 } // namespace mlir::segops
 

@@ -81,6 +81,7 @@ struct ConvertToLLVMPass final
     target.markOpRecursivelyLegal<gpu::GPUModuleOp>();
     if (failed(applyFullConversion(module, target, std::move(patterns))))
       return signalPassFailure();
+    readBooleansAsBytes(module);
     defineDeferredKernels(module, runtime);
     llvm::for_each(module.getOps<LLVM::LLVMFuncOp>(), annotate);
   }

@@ -3,14 +3,14 @@
 import sys
 from collections.abc import Mapping, Sequence
 from enum import Enum
-from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from segops._api.dispatch import get_torch_calls
-from segops._core.arrays import NUMPY, get_kind, refuse_other_structures
-from segops._core.call import Parameter, convert_literal, is_literal, to_index
+from segops._api.dispatch import import_torch_framework
+from segops._core.arrays import Parameter
+from segops._core.call import convert_literal, is_literal, to_index
+from segops._core.framework import COMMON_ARRAYS, NUMPY, Framework, get_framework, load
 from segops._core.types import INTEGERS, Raw, Shape, Tensor, Type
 from segops._tracing import trees
 
@@ -28,7 +28,9 @@ class Request(NamedTuple):
     descriptions: tuple[tuple[int, Shape, str], ...]
     # As `Scope` has them.
     extents: tuple[Any, ...]
-    uses_torch: bool
+    # The name of the framework whose rules the function follows, and where its first array is.
+    framework: str
+    device: str
 
 
 def _is_constant(value: object) -> bool:
@@ -42,43 +44,40 @@ def _holds_tensors(values: Sequence[object]) -> bool:
     return torch is not None and len(values) > 0 and isinstance(values[0], torch.Tensor)
 
 
-def _describe_array(value: Tensor, name: str) -> tuple[int, tuple[int, ...]]:
-    refuse_other_structures(value, name)
-    if isinstance(value, np.ndarray) and value.dtype.kind in "SUTO":
-        return Type.string, value.shape
-    if hasattr(value, "shape") and (element := get_kind(value).get_type(value)) is not None:
-        return element, tuple(value.shape)
-    if is_literal(value):
-        native: Any = convert_literal(value, Parameter(name), ()).native
-    else:
-        native = get_kind(value).export(value, name, False, 0, True).native
-    return native.type if isinstance(native, Raw) else NUMPY.get_type(native) or 0, native.shape
+def _is_compiling() -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and bool(torch.compiler.is_dynamo_compiling())
 
 
 def _describe(value: Tensor, name: str) -> tuple[tuple[int, Shape, str], Any]:
     """The fields of a leaf's `Description`, and its extent."""
-    torch = sys.modules.get("torch")
-    if (
-        torch is not None
-        and torch.compiler.is_dynamo_compiling()
-        and isinstance(value, (np.ndarray, np.generic, list, tuple))
-    ):
-        value = get_torch_calls().operands.to_tensor(value, Parameter(name), (), None)
-    if torch is not None and isinstance(value, torch.Tensor | torch.SymInt | int):
-        calls = get_torch_calls()
-        operands, find_example = calls.operands, calls.internals.find_example
-        if not isinstance(value, torch.Tensor):
-            return (_INT, (), "int"), find_example(operands.to_number(value, name))
-        element, shape = operands.get_element(value, name), operands.get_static_shape(value)
-        return (element, shape, "array"), tuple([find_example(n) for n in value.shape])
-    if isinstance(value, int):
-        return (_INT, (), "int"), to_index(value, name)
     if type(value) is float or type(value).__name__ == "SymFloat":
         return (_FLOAT, (), "float"), ()
-    element, shape = _describe_array(value, name)
+    if isinstance(value, int) or type(value).__name__ == "SymInt":
+        is_plain = type(value).__name__ != "SymInt" and not _is_compiling()
+        number = to_index(value, name) if is_plain else import_torch_framework().get_example(value)
+        return (_INT, (), "int"), number
+    if _is_compiling():
+        framework = import_torch_framework()
+        element, shape, extents = framework.describe(framework.to_tensor(value, name), name)
+        return (element, shape, "array"), extents
+    if is_literal(value):
+        native: Tensor = convert_literal(value, Parameter(name), ()).native
+        element = native.type if isinstance(native, Raw) else NUMPY.get_type(native) or 0
+        return (int(element), native.shape, "array"), native.shape
+    element, shape, extents = get_framework(value).describe(value, name)
     if isinstance(value, np.integer) and element in INTEGERS and element != Type.uint64:
         return (int(element), (), "integer"), int(value)
-    return (int(element), shape, "array"), shape
+    return (int(element), shape, "weak" if getattr(value, "weak_type", False) else "array"), extents
+
+
+def _find_framework(leaves: Sequence[Tensor]) -> tuple[str, str]:
+    """That of the first array which has rules of its own, and the kind of its device."""
+    for each in leaves:
+        framework: Framework = import_torch_framework() if _is_compiling() else get_framework(each)
+        if framework.can_follow(each):
+            return framework.name, framework.get_device(each)
+    return "numpy", "cpu"
 
 
 def take_apart(
@@ -93,12 +92,10 @@ def take_apart(
     is_object = tuple([callable(x) or (has_self and at == 0) for at, x in enumerate(leaves)])
     objects = tuple([each for at, each in enumerate(leaves) if is_object[at]])
     others = [each for at, each in enumerate(leaves) if not is_object[at]]
-
+    others = others if _is_compiling() else list(map(load, others))
     found = [_describe(each, f"argument #{number}") for number, each in enumerate(others)]
     descriptions, extents = tuple([x[0] for x in found]), tuple([x[1] for x in found])
-    torch = sys.modules.get("torch")
-    uses_torch = torch is not None and any(isinstance(each, torch.Tensor) for each in others)
-    return (form, is_object, descriptions, extents, uses_torch), objects, others
+    return (form, is_object, descriptions, extents, *_find_framework(others)), objects, others
 
 
 def can_record(arguments: Sequence[Any], keywords: Mapping[str, Any]) -> bool:
@@ -106,19 +103,19 @@ def can_record(arguments: Sequence[Any], keywords: Mapping[str, Any]) -> bool:
     leaves: list[Any] = []
     for each in (*arguments, keywords):
         trees.flatten(each, leaves, _is_constant, _holds_tensors)
-    return bool(get_torch_calls().can_record([each for each in leaves if not callable(each)]))
+    return bool(
+        import_torch_framework().can_record([each for each in leaves if not callable(each)])
+    )
 
 
-def add_to_key(
-    values: Sequence[Any], key: list[Any], leaves: list[Any], torch: ModuleType | None
-) -> bool:
+def add_to_key(values: Sequence[Any], key: list[Any], leaves: list[Any]) -> bool:
     """A quick `take_apart`, for the commonest kinds of arguments. Returns False for any other.
 
     Calls with equal keys have the same trace.
     """
     for each in values:
         cls = type(each)
-        if cls is np.ndarray or (torch and (cls is torch.Tensor or cls is torch.nn.Parameter)):
+        if cls in COMMON_ARRAYS:
             key += cls, each.dtype, each.shape
         elif cls is int or isinstance(each, np.integer):
             key += cls, each
@@ -129,7 +126,7 @@ def add_to_key(
             continue
         elif isinstance(each, trees.Structure):
             key += cls, len(each._arrays)
-            if not add_to_key(each._arrays, key, leaves, torch):
+            if not add_to_key(each._arrays, key, leaves):
                 return False
             continue
         else:

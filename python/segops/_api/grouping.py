@@ -5,7 +5,7 @@ from typing import Self, SupportsIndex
 from segops._api.annotations import ArrayLike
 from segops._api.dispatch import apply
 from segops._core.types import Tensor
-from segops._frameworks.recorders import hide_from_autograph
+from segops._frameworks.marks import hide_from_autograph
 from segops._ops import segments
 from segops._tracing.trees import Structure
 

@@ -81,3 +81,20 @@ def scatter_add(
     array([ 5, 13,  5])
     """
     return _scatter(indexing.SCATTER_ADD, ref, indices, updates, use_locking)
+
+
+def scatter_update(
+    ref: ArrayT, indices: ArrayLike, updates: ArrayLike, use_locking: bool = False
+) -> ArrayT:
+    """Overwrites the rows `ref[indices]` with `updates`. Of repeated indices, the last wins.
+
+    Args:
+        ref: What is updated in place, and returned. On an error it is as it was.
+        indices: Its rows, in any shape. They may repeat, but not be negative.
+        updates: In the shape of `ref[indices]`, or one number.
+        use_locking: Whether calls that update one array take turns.
+
+    >>> segops.scatter_update(np.array([5, 5, 5]), [1, 1], [7, 1])
+    array([5, 1, 5])
+    """
+    return _scatter(indexing.SCATTER_UPDATE, ref, indices, updates, use_locking)

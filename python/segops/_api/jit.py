@@ -11,12 +11,12 @@ from typing import Any, Generic, ParamSpec, TypeVar
 import numpy as np
 
 from segops._api.arguments import Request, add_to_key, can_record, take_apart
-from segops._api.dispatch import get_cached_torch_calls, get_torch_calls
-from segops._api.traces import Choice, Traces, fetch_followed, have_shapes
-from segops._core.call import ON_HOST
-from segops._core.plan import mark_constant
+from segops._api.dispatch import get_torch_framework, import_torch_framework
+from segops._api.traces import Choice, Found, Traces
+from segops._core.framework import ON_HOST
 from segops._core.types import Tensor
-from segops._frameworks.recorders import find_recorder, hide_from_autograph
+from segops._frameworks.marks import hide_from_autograph, mark_constant
+from segops._frameworks.recorder import find_recorder
 from segops._tracing import trees
 from segops._tracing.scope import active
 from segops._tracing.trace import Trace
@@ -41,7 +41,7 @@ class Jitted(Generic[P, R]):
         self._is_method = self._parameters[:1] in (("self",), ("cls",))
         functools.update_wrapper(self, function, updated=())
         self._name: str = getattr(function, "__qualname__", type(function).__name__)
-        # The tensors that the function reads from outside, where no path leads to them.
+        # The arrays that the function reads from outside, where no path leads to them.
         self._held = SimpleNamespace()
         # By the ids of the objects among the arguments.
         self._traces: dict[tuple[int, ...], Traces] = {}
@@ -61,7 +61,7 @@ class Jitted(Generic[P, R]):
                     traces.objects.append(each)
         return self._traces[key]
 
-    def _find(self, request: Sequence[Any], *objects: object) -> Trace:
+    def _find(self, request: Sequence[Any], *objects: object) -> Found:
         roots = self._held, self._function, *objects
         return self._get_traces(objects).find(Request(*request), roots)
 
@@ -72,7 +72,7 @@ class Jitted(Generic[P, R]):
     def mlir(self, *arguments: P.args, **keywords: P.kwargs) -> str:
         """The MLIR that a call with these arguments compiles."""
         request, objects, _ = take_apart(arguments, self._sort(keywords), self._is_method)
-        return self._find(request, *objects).plan.in_place_source
+        return self._find(request, *objects).choice.trace.plan.in_place_source
 
     def __call__(self, *arguments: P.args, **keywords: P.kwargs) -> R:
         torch, named = sys.modules.get("torch"), self._sort(keywords) if keywords else keywords
@@ -100,38 +100,36 @@ class Jitted(Generic[P, R]):
         selves = arguments[: self._is_method]
         key: list[Any] = [len(keywords), *keywords]
         leaves: list[Any] = []
-        is_common = add_to_key([*arguments[len(selves) :], *keywords.values()], key, leaves, torch)
+        given = [*arguments[len(selves) :], *keywords.values()] if selves or keywords else arguments
+        is_common = add_to_key(given, key, leaves)
+        if torch is not None:
+            is_common = is_common and get_torch_framework().add_mode_to_key(key)
         if is_common:
             roots = self._held, self._function, *selves
             if choice := self._get_traces(selves).recall(tuple(key), roots, leaves):
                 return choice, leaves
 
         request, objects, leaves = take_apart(arguments, keywords, self._is_method)
-        trace = self._find(request, *objects)
-        tensors = fetch_followed(trace, (self._held, self._function, *objects)) or []
-        choice = Choice(trace, trace.plan.get_in_place_program())
+        found = self._find(request, *objects)
         if is_common and len(objects) == len(selves):
-            self._get_traces(selves).remember(tuple(key), choice, tensors)
-        return choice, [*leaves, *tensors]
+            self._get_traces(selves).remember(tuple(key), found)
+        return found.choice, [*leaves, *found.arrays]
 
     def _record(
         self, arguments: Sequence[Any], keywords: Mapping[str, Any]
     ) -> tuple[Trace, Any] | None:
         """Under Dynamo, reading what the trace has assumed is what makes guards of it."""
-        calls = get_torch_calls()
+        framework = import_torch_framework()
         if not can_record(arguments[self._is_method :], keywords):
             return None
         request, objects, leaves = take_apart(arguments, keywords, self._is_method)
         guarded = self, *[each for each in objects if not isinstance(each, BuiltinFunctionType)]
         ids = tuple([id(each) for each in guarded])
-        trace = calls.internals.call_constant(_try_find, self, request, ids, *objects)
-        if calls.is_error(trace):
+        trace = framework.call_constant(_try_find, self, request, ids, *objects)
+        if trace is None:
             return None
-        tensors = fetch_followed(trace, (self._held, self._function, *objects))
-        if tensors is None or not have_shapes(tensors, trace):
-            # The compiled code has changed them, which the trace could not see.
-            return None
-        return trace, calls.record_trace(trace, [*leaves, *tensors])
+        results = framework.record_trace(trace, leaves, (self._held, self._function, *objects))
+        return None if results is None else (trace, results)
 
     @functools.cached_property
     def _picklable(self) -> Callable[..., Any]:
@@ -186,7 +184,13 @@ def _try_find(
     function: Jitted[..., Any], request: Sequence[Any], _: object, *objects: object
 ) -> object:
     """The objects' ids are passed so that Dynamo guards on them."""
-    return get_torch_calls().catch(function._find, request, *objects)
+
+    def find() -> Trace:
+        choice = function._find(request, *objects).choice
+        return framework.add_guards(choice.trace, choice.reads, choice.hold)
+
+    framework = import_torch_framework()
+    return framework.catch(find)
 
 
 def _run(choice: Choice, operands: list[Any], torch: ModuleType | None) -> Sequence[Any]:
@@ -197,10 +201,10 @@ def _run(choice: Choice, operands: list[Any], torch: ModuleType | None) -> Seque
         if type(each) is np.ndarray or type(each) is int or type(each) is float:
             continue
         if torch is not None and isinstance(each, torch.Tensor):
-            return list(get_cached_torch_calls().run_trace(choice.trace, program, operands))
+            return list(get_torch_framework().apply_program(choice.trace, program, operands))
         is_plain = False
     if not is_plain and (recorder := find_recorder(operands)):
-        return list(recorder.run_plan(choice.trace.plan, operands))
+        return list(recorder.apply_plan(choice.trace.plan, operands))
     natives = [np.array(each) if type(each) is float else each for each in operands]
     return (is_plain and program.compiled.try_call(ON_HOST, *natives)) or program.run(operands)
 

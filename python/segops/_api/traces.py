@@ -1,58 +1,71 @@
 """The traces of one function, and which of them serves a call."""
 
-import sys
+import weakref
 from collections.abc import Hashable, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 from segops._api.arguments import Request, add_to_key
-from segops._core.program import Program
+from segops._core.framework import find_framework, get_framework, list_imported_frameworks
 from segops._core.specializer import Specializer, logger
-from segops._core.types import Tensor, find_type
+from segops._core.types import Tensor
+from segops._frameworks.spellings.tracer import get_tracer_class
 from segops._tracing import trees
-from segops._tracing.outside import fetch
+from segops._tracing.assumptions import write_check
+from segops._tracing.following import Findings, Recording
+from segops._tracing.outside import Path
 from segops._tracing.scope import Scope, active, all_hold
-from segops._tracing.trace import Description, Trace, add_argument, finish
-from segops._tracing.tracer import Tracer
+from segops._tracing.trace import Description, Trace, add_argument, finish, have_shapes
 
 # How many values of one size get a trace of their own, and how many traces of one kind are kept.
 _PATIENCE, _MOST_TRACES = 4, 64
+# How many of those may be for other values outside, such as a flag for training.
+_MOST_OUTDATED = 3
 # How many calls are remembered by their exact sizes.
 _MOST_RECENT = 256
 
 
-def fetch_followed(trace: Trace, roots: Sequence[Any]) -> list[Any] | None:
-    """The tensors from outside, unless they no longer fit. `torch.compile` traces this."""
-    try:
-        if any(fetch(roots, path) != value for path, value in trace.assumed):
-            return None
-        return [fetch(roots, each[0]) for each in trace.followed]
-    except (AttributeError, LookupError):
-        return None
+class Choice:
+    """A trace, and what it takes to use it again."""
 
+    def __init__(self, trace: Trace, findings: Findings, namespace: object) -> None:
+        self.trace = trace._replace(followed=findings.followed)
+        self.program = trace.plan.get_in_place_program()
+        self.reads, self.is_reusable = findings.reads, findings.is_reusable
+        self.check = write_check(findings.reads, [path for path, _, _ in findings.followed])
+        self._namespace = namespace
+        for name, array in findings.held.items():
+            self.hold(array, name)
 
-def have_shapes(tensors: Sequence[Tensor], trace: Trace) -> bool:
-    """Whether the tensors from outside fit the trace. `torch.compile` traces this."""
-    for tensor, (_, _, shape) in zip(tensors, trace.followed, strict=True):
-        if len(tensor.shape) != len(shape):
+    def hold(self, array: Tensor, name: str = "") -> Path:
+        """Keeps `array` in the first root, for as long as this object lives."""
+        name = name or f"copy{id(array)}"
+        setattr(self._namespace, name, array)
+        weakref.finalize(self, vars(self._namespace).pop, name, None)
+        return (0,), name
+
+    def serves(self, request: Request, arrays: Sequence[Tensor]) -> bool:
+        trace = self.trace
+        elements = [get_framework(each).get_type(each) for each in arrays]
+        if elements != [each[1] for each in trace.followed] or not have_shapes(arrays, trace):
             return False
-        if any(
-            size is not None and size != own for size, own in zip(shape, tensor.shape, strict=True)
-        ):
+        extents = [*request.extents, *(each.shape for each in arrays)]
+        try:
+            return all_hold(trace.guards, extents) and all_hold(trace.limits, extents)
+        except (TypeError, ZeroDivisionError):
+            # A size that was known then depends on data now.
             return False
-    return True
 
 
-def _make_key(tensors: Sequence[Tensor]) -> list[Any] | None:
+class Found(NamedTuple):
+    choice: Choice
+    # Those from outside, which follow the arguments.
+    arrays: list[Tensor]
+
+
+def _make_key(arrays: Sequence[Tensor]) -> list[Any] | None:
     key: list[Any] = []
-    return key if add_to_key(tensors, key, [], sys.modules.get("torch")) else None
-
-
-class Choice(NamedTuple):
-    """What a call comes to."""
-
-    trace: Trace
-    program: Program
+    return key if add_to_key(arrays, key, []) else None
 
 
 class Traces:
@@ -61,76 +74,76 @@ class Traces:
     def __init__(self, name: str) -> None:
         self._name = name
         self._specializer = Specializer(name, _PATIENCE)
-        self._known: dict[Any, list[Trace]] = {}
+        self._known: dict[Hashable, list[Choice]] = {}
         # Those of the objects that must be kept alive, since their end cannot be noticed.
-        self.objects: list[Any] = []
+        self.objects: list[object] = []
         # What the latest calls came to, by the exact types and sizes of their arguments.
         self._recent: dict[Hashable, tuple[Choice, list[Any]]] = {}
 
-    def remember(self, key: Hashable, choice: Choice, followed: Sequence[Tensor]) -> None:
+    def remember(self, key: Hashable, found: Found) -> None:
         """`key` is what `add_to_key` has made of the arguments."""
         if len(self._recent) >= _MOST_RECENT:
             self._recent.clear()
-        if (followed_key := _make_key(followed)) is not None:
-            self._recent[key] = choice, followed_key
+        if found.choice.is_reusable and (outside := _make_key(found.arrays)) is not None:
+            self._recent[key] = found.choice, outside
 
     def recall(self, key: Hashable, roots: Sequence[Any], leaves: list[Any]) -> Choice | None:
-        """If it has a choice that still holds, it adds the tensors from outside to `leaves`."""
-        choice, followed_key = self._recent.get(key, (None, None))
-        if choice and (choice.trace.followed or choice.trace.assumed):
-            tensors = fetch_followed(choice.trace, roots)
-            if tensors is None or _make_key(tensors) != followed_key:
-                return None
-            leaves += tensors
+        """If it has a choice that still holds, it adds the arrays from outside to `leaves`."""
+        choice, outside = self._recent.get(key, (None, None))
+        arrays = choice and choice.check(roots)
+        if arrays is None or (arrays and _make_key(arrays) != outside):
+            return None
+        leaves += arrays
         return choice
 
-    def find(self, request: Request, roots: Sequence[Any]) -> Trace:
-        """`roots` are a namespace for `Follower`, the function, and the objects."""
+    def find(self, request: Request, roots: Sequence[Any]) -> Found:
+        """`roots` are a namespace for `Choice.hold`, the function, and the objects."""
         descriptions = tuple(
             Description(element, self._specializer.choose(number, shape, 1), kind)
             for number, (element, shape, kind) in enumerate(request.descriptions)
         )
         request = request._replace(descriptions=descriptions)
-        known = self._known.setdefault(request._replace(extents=()), [])
-        trace = next((each for each in tuple(known) if _serves(each, request, roots)), None)
-        if trace is None:
-            logger.debug("tracing %s for %s", self._name, descriptions)
-            trace = self._trace(request, roots)
-            known[:] = trace, *known[: _MOST_TRACES - 1]
-        return trace
+        mode = find_framework(request.framework).get_mode(request.device)
+        known = self._known.setdefault((request._replace(extents=()), mode), [])
+        current, outdated = list[Choice](), list[Choice]()
+        for choice in tuple(known):
+            arrays = choice.check(roots)
+            if arrays is not None and choice.serves(request, arrays):
+                return Found(choice, arrays)
+            (outdated if arrays is None else current).append(choice)
 
-    def _trace(self, request: Request, roots: Sequence[Any]) -> Trace:
-        scope, follower = Scope(list(request.extents), Tracer, request.uses_torch), None
-        if "torch" in sys.modules:
-            from segops._frameworks.torch.following import Follower
+        logger.debug("tracing %s for %s", self._name, descriptions)
+        found = self._trace(request, roots, is_eager=False)
+        if found.choice.is_reusable:
+            known[:] = [found.choice, *current, *outdated[:_MOST_OUTDATED]][:_MOST_TRACES]
+        if outdated:
+            self._recent.clear()
+        return found
 
-            follower = Follower(scope, roots, self._specializer)
-            scope.follow = follower.follow
+    def _trace(self, request: Request, roots: Sequence[Any], is_eager: bool) -> Found:
+        framework = find_framework(request.framework)
+        scope = Scope(list(request.extents), get_tracer_class(framework), framework, request.device)
+        recording = Recording(scope, roots, self._specializer, is_eager)
+        scope.follow = recording.follow
         token = active.set(scope)
         try:
-            symbols = [add_argument(Description(*each)) for each in request.descriptions]
-            remaining = {False: iter(symbols), True: iter(roots[2:])}
-            leaves = (next(remaining[each]) for each in request.is_object)
-            arguments, keywords = trees.rebuild(request.form, leaves)
-            with follower.watch() if follower else nullcontext():
+            with ExitStack() as stack:
+                owners = map(get_framework, recording.arrays.values())
+                for each in dict.fromkeys([*list_imported_frameworks(), *owners]):
+                    stack.enter_context(each.watch(recording))
+                symbols = [add_argument(Description(*each)) for each in request.descriptions]
+                remaining = {False: iter(symbols), True: iter(roots[2:])}
+                leaves = (next(remaining[each]) for each in request.is_object)
+                arguments, keywords = trees.rebuild(request.form, leaves)
                 trace = finish(scope, symbols, roots[1](*arguments, **keywords))
+        except TypeError:
+            if is_eager or not recording.traced:
+                raise
+            trace = None
         finally:
             active.reset(token)
-        if follower is None:
-            return trace
-        return trace._replace(followed=tuple(follower.followed), assumed=tuple(follower.assumed))
-
-
-def _serves(trace: Trace, request: Request, roots: Sequence[Any]) -> bool:
-    tensors = fetch_followed(trace, roots)
-    if tensors is None:
-        return False
-    elements = [find_type(getattr(each, "dtype", None)) for each in tensors]
-    if elements != [element for _, element, _ in trace.followed] or not have_shapes(tensors, trace):
-        return False
-    extents = [*request.extents, *(each.shape for each in tensors)]
-    try:
-        return all_hold(trace.guards, extents) and all_hold(trace.limits, extents)
-    except (TypeError, ZeroDivisionError):
-        # A size that was known then depends on data now.
-        return False
+        if trace is None:
+            # What cannot be traced may be a function of arrays from outside alone.
+            return self._trace(request, roots, is_eager=True)
+        findings = recording.finish()
+        return Found(Choice(trace, findings, roots[0]), findings.arrays)

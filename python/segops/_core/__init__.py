@@ -1,1 +1,1 @@
-"""Types, arrays of each library, MLIR text, and compiled functions. It knows no op."""
+"""Types, what a framework must provide, MLIR text, and compiled functions. It knows no op."""

@@ -2,36 +2,19 @@
 
 import operator
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from segops import _native
 from segops._core import strings
-from segops._core.arrays import JAX, NUMPY, TORCH, Operand, get_kind, is_string
+from segops._core.arrays import Operand, Parameter, export_array, is_string
+from segops._core.framework import NUMPY, get_framework, load
 from segops._core.types import Tensor, Type, find_type
-
-ON_HOST = _native.Environment()
-IN_TORCH = _native.Environment(prefers_torch_threads=True)
 
 
 class Callee(Protocol):
     def call(self, where: _native.Environment, *operands: object) -> tuple[Any, ...] | None: ...
-
-
-class Parameter(NamedTuple):
-    name: str
-    # What lists and Python's numbers become: this type, or that of argument number `like`, or
-    # else whatever NumPy makes of them.
-    literal: Type | None = None
-    like: int | None = None
-    # Whether it must be int64, which JAX by default does not have.
-    is_wide: bool = False
-    # Whether it is an `index`, for which any integer will do.
-    is_scalar: bool = False
-    updated: bool = False
-    # Whether the host reads it, so that it should not be sent to a GPU.
-    is_shape: bool = False
 
 
 def to_index(value: object, name: str) -> int:
@@ -51,7 +34,7 @@ def is_literal(value: object) -> bool:
 def convert_literal(value: Tensor, parameter: Parameter, arguments: Sequence[Any]) -> Operand:
     name, wanted = parameter.name, parameter.literal
     if parameter.like is not None:
-        wanted = get_kind(arguments[parameter.like]).get_type(arguments[parameter.like])
+        wanted = get_framework(arguments[parameter.like]).get_type(arguments[parameter.like])
     if parameter.updated:
         raise TypeError(f"{name} is updated in place, which a {type(value).__name__} cannot be")
     first = value
@@ -61,7 +44,7 @@ def convert_literal(value: Tensor, parameter: Parameter, arguments: Sequence[Any
         return Operand(*strings.pack_lists(value))
     array = np.asarray(value)
     if wanted is None or (wanted is Type.float64 and array.dtype.kind == "c"):
-        return NUMPY.export(array, name, False, 0, False)
+        return export_array(array, parameter, False)
     # NumPy makes floats or objects of integers that it cannot hold.
     found = "f" if find_type(array.dtype) is Type.bfloat16 else array.dtype.kind
     if (
@@ -82,7 +65,7 @@ def convert_literal(value: Tensor, parameter: Parameter, arguments: Sequence[Any
     may_wrap = array.dtype != wanted.dtype and {array.dtype.kind, wanted.dtype.kind} <= {"i", "u"}
     if may_wrap and (converted != array).any():
         raise ValueError(f"{name} does not fit in {wanted.name}")
-    return NUMPY.export(converted, name, False, 0, False)
+    return export_array(converted, parameter, False)
 
 
 def to_numpy(literal: Tensor, parameter: Parameter, arguments: Sequence[Any] = ()) -> Tensor:
@@ -100,9 +83,7 @@ def _export(
         return convert_literal(value, parameter, arguments)
     if value is None or isinstance(value, dict | set):
         raise TypeError(f"{parameter.name} must be an array, but is {type(value).__name__}")
-    if parameter.is_wide and get_kind(value) is JAX and JAX.get_type(value) is Type.int32:
-        value = np.asarray(value, np.int64)
-    return get_kind(value).export(value, parameter.name, parameter.updated, stream, spaced)
+    return get_framework(value).export(value, parameter, stream, spaced)
 
 
 def call(
@@ -112,22 +93,27 @@ def call(
     takes_turns: bool = False,
 ) -> tuple[Any, ...]:
     """Results are of the first array's kind, and strings of the first strings' kind."""
-    pairs = list(zip(arguments, parameters, strict=True))
+    pairs = [
+        (value if each.updated else load(value), each)
+        for value, each in zip(arguments, parameters, strict=True)
+    ]
     arrays = [value for value, each in pairs if not (each.is_scalar or is_literal(value))]
     like = arrays[0] if arrays else None
-    kind = get_kind(like)
-    streams = [get_kind(array).get_stream(array) for array in arrays]
+    framework = get_framework(like)
+    streams = [get_framework(array).get_stream(array) for array in arrays]
     stream = next(filter(None, streams), 0)
     if stream and not streams[0]:
         raise ValueError("the first array is on the CPU, but a later one is on a GPU")
 
-    where = IN_TORCH if kind is TORCH else ON_HOST
+    where = framework.host
     if stream:
         # Only a library that lends its allocator is known to work on this stream. Any other could
         # read a result before it is written, or reuse an argument's memory while it is read.
-        allocator = kind.get_allocator(like)
-        kinds = {get_kind(array) for array, own in zip(arrays, streams, strict=True) if own}
-        may_defer = allocator is not None and kinds == {kind}
+        allocator = framework.get_allocator(like)
+        frameworks = {
+            get_framework(array) for array, own in zip(arrays, streams, strict=True) if own
+        }
+        may_defer = allocator is not None and frameworks == {framework}
         where = _native.Environment(stream, allocator, may_defer=may_defer)
     spaced = not stream and sum(each.updated for each in parameters) < 2
 
@@ -150,7 +136,7 @@ def call(
     operands = export()
     if takes_turns and any(each.write_back and each.is_copy for each in operands):
         # The runtime would lock only the copy, which must also be made anew under the lock.
-        extents = [get_kind(value).get_extent(value) for value, each in pairs if each.updated]
+        extents = [get_framework(value).get_extent(value) for value, each in pairs if each.updated]
         operands, results = _native.run_locked(extents, lambda: run(export()))
     else:
         operands, results = run(operands)
@@ -163,6 +149,6 @@ def call(
             return originals[id(result)]
         if is_string(result):
             return restore(result)
-        return kind.adopt(result, like)
+        return framework.adopt(result, like)
 
     return tuple(map(finish, results))

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from segops import _native
-from segops._core.call import ON_HOST, Callee, Parameter, call
+from segops._core.arrays import Parameter
+from segops._core.call import Callee, call
+from segops._core.framework import ON_HOST
 from segops._core.types import ALL, Tensor, Type, format_type
 
 Target = Literal["cpu", "cuda", "cuda-emulated"]

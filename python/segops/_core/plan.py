@@ -1,17 +1,11 @@
 """A finished function, described to a framework that records calls instead of running them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from segops._core.builder import Builder, Value
 from segops._core.program import Program, get_program
 from segops._core.sizes import Size, depends_on_data, to_tuples
-
-
-def mark_constant(function: Callable[..., object]) -> Callable[..., Any]:
-    """`torch.compiler.assume_constant_result`, without importing PyTorch or Dynamo for it."""
-    function._dynamo_marked_constant = True  # type: ignore[attr-defined]
-    return function
 
 
 class Plan(NamedTuple):

@@ -3,14 +3,15 @@
 import json
 import os
 import re
-import sys
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from segops import _native
-from segops._core.call import Parameter, call
+from segops._core.arrays import Parameter
+from segops._core.call import call
 from segops._core.compile import compile_native
+from segops._core.framework import list_imported_frameworks
 from segops._core.types import ALL, COMPLEX, FLOATS, Shape, Type
 
 # What arrays on a GPU run on; the tests have only the emulator.
@@ -23,18 +24,18 @@ def get_target(is_on_gpu: bool) -> str:
     return gpu_target if is_on_gpu else "cpu"
 
 
-_XLA_DETERMINISTIC = re.compile(
+# XLA's flags ask for it wherever XLA runs, so they are no single framework's setting.
+_DETERMINISTIC_FLAG = re.compile(
     r"--xla_gpu_(deterministic_ops|exclude_nondeterministic_ops)(=(true|1))?(\s|$)", re.IGNORECASE
 )
 
 
 def _is_deterministic() -> bool:
-    """Whether the user has asked PyTorch, XLA or segops for the same bits on every run."""
-    torch = sys.modules.get("torch")
+    """Whether the user has asked for the same bits on every run."""
     return bool(
-        (torch and torch.are_deterministic_algorithms_enabled())
-        or _XLA_DETERMINISTIC.search(os.environ.get("XLA_FLAGS", ""))
-        or os.environ.get("SEGOPS_DETERMINISTIC") == "1"
+        os.environ.get("SEGOPS_DETERMINISTIC") == "1"
+        or _DETERMINISTIC_FLAG.search(os.environ.get("XLA_FLAGS", ""))
+        or any(each.wants_same_bits() for each in list_imported_frameworks())
     )
 
 

@@ -22,6 +22,9 @@ class Body:
         self.lines.append(f"{name} = {text}")
         return name
 
+    def require(self, condition: str, message: str) -> None:
+        self.lines.append(f'cf.assert {condition}, "{message}"')
+
     def constant(self, number: float, element: Type) -> str:
         return self.write(f"arith.constant {format_number(number, get_signless(element))}")
 

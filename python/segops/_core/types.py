@@ -77,7 +77,7 @@ class Type(IntEnum):
 @cache
 def find_type(dtype: Hashable) -> Type | None:
     """For a dtype of any library."""
-    return Type.__members__.get(str(getattr(dtype, "name", dtype)).removeprefix("torch."))
+    return Type.__members__.get(str(getattr(dtype, "name", dtype)).rpartition(".")[2])
 
 
 INTEGERS = tuple(each for each in Type if "int" in each.name)

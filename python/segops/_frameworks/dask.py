@@ -5,11 +5,14 @@ from functools import partial, reduce, singledispatch
 from typing import Any
 
 import dask
-import dask.array as da
+import dask.array
+import dask.array.core as da
 import numpy as np
+from dask.array.numpy_compat import moveaxis
 
-from segops._core.arrays import get_kind, refuse_other_structures
-from segops._core.call import Parameter, is_literal, to_index, to_numpy
+from segops._core.arrays import Parameter
+from segops._core.call import is_literal, to_index, to_numpy
+from segops._core.framework import NUMPY, Immutable, get_framework, load
 from segops._core.types import DType, Option, Tensor, Type, find_type
 from segops._ops import chunks
 from segops._ops.record import OpDef, Options, find_op
@@ -19,6 +22,24 @@ from segops._ops.segments import SUM, normalize_axis
 _FAN_IN = 4
 
 Delayed = Any
+
+
+class _Dask(Immutable):
+    name = "dask"
+
+    def check(self, value: Tensor, name: str) -> None:
+        NUMPY.check(getattr(value, "_meta", None), name)
+
+    def load(self, value: Tensor) -> Tensor:
+        """An update of what has been computed would be lost, so that is read-only."""
+        value = value.compute() if hasattr(value, "_meta") else value
+        if isinstance(value, np.ndarray):
+            value = value.view()
+            value.setflags(write=False)
+        return value
+
+
+DASK = _Dask()
 
 
 def _delay(function: Callable[..., object], *arguments: object) -> Delayed:
@@ -34,11 +55,28 @@ def _merge_tree(merge: Callable[..., object], parts: Sequence[Delayed]) -> Delay
     return parts[0]
 
 
+def _from_expression(array: Tensor) -> da.Array:
+    """With `array.query-planning`, arrays are expressions, which cannot yet be cut into blocks."""
+    array = array.optimize()
+    name = next(dask.core.flatten(array.__dask_keys__()))[0]
+    return da.Array(dict(array.__dask_graph__()), name, array.chunks, meta=array._meta)
+
+
+def _to_expression(array: da.Array, like: Tensor) -> Tensor:
+    rebuild, _ = like.__dask_postpersist__()
+    keys = list(dask.core.flatten(array.__dask_keys__()))
+    return rebuild(dict(array.__dask_graph__()), array._meta, array.chunks, keys, "segops")
+
+
 def _as_array(value: Tensor, parameter: Parameter) -> da.Array:
     """What is refused without Dask is refused with it."""
-    refuse_other_structures(value, parameter.name)
-    if isinstance(value, da.Array):
-        return value
+    get_framework(value).check(value, parameter.name)
+    if isinstance(value, dask.array.Array | da.Array):
+        if value.size == 0:
+            # Dask cannot cut an empty array anew.
+            return da.from_array(np.empty(value.shape, value.dtype), chunks=-1)
+        return value if isinstance(value, da.Array) else _from_expression(value)
+    value = load(value)
     is_text = parameter.literal is Type.string
     if is_literal(value) and (is_text or np.asarray(value).dtype.kind in "SU"):
         value = np.array(value, object if is_text else None)
@@ -46,7 +84,7 @@ def _as_array(value: Tensor, parameter: Parameter) -> da.Array:
         value = to_numpy(value, parameter)
     elif not isinstance(value, np.ndarray):
         # Finds nulls and gradients, which a conversion would lose.
-        get_kind(value).export(value, parameter.name, False, 0, True)
+        get_framework(value).export(value, parameter, 0, True)
     return da.from_array(np.asarray(value), chunks=-1)
 
 
@@ -83,7 +121,7 @@ def _flatten(data: da.Array, ids: da.Array) -> tuple[Any, Any]:
 
 
 def _get_count(count: Tensor, name: str) -> int:
-    number = to_index(count.compute() if isinstance(count, da.Array) else count, name)
+    number = to_index(load(count), name)
     if number < 0:
         raise ValueError(f"{name} {number} is negative")
     return number
@@ -101,7 +139,9 @@ def apply(op: OpDef, options: Options, operands: Sequence[Any]) -> Sequence[Any]
         if each.like is not None:
             each = each._replace(literal=find_type(arrays[each.like].dtype), like=None)
         arrays.append(value if each.is_scalar else _as_array(value, each._replace(updated=False)))
-    return _apply_rule(op.chunked, op, *arrays, **dict(options))
+    results = _apply_rule(op.chunked, op, *arrays, **dict(options))
+    like = next(each for each in operands if isinstance(each, dask.array.Array | da.Array))
+    return results if isinstance(like, da.Array) else [_to_expression(x, like) for x in results]
 
 
 @singledispatch
@@ -133,7 +173,7 @@ def _(
 def _move_to_front(data: da.Array, ids: da.Array, axis: int) -> tuple[Any, int]:
     first = axis and normalize_axis(axis, data.ndim, ids.ndim)
     moved = range(ids.ndim)
-    return da.moveaxis(data, [first + dim for dim in moved], moved) if first else data, first
+    return moveaxis(data, [first + dim for dim in moved], moved) if first else data, first
 
 
 @_apply_rule.register
@@ -152,7 +192,7 @@ def _(
     (empty,) = op.run(_get_empty(data), _get_empty(ids), 1, **options)
     parts = [_delay(rule.start, *block, count) for block in _get_blocks(data=data, segment_ids=ids)]
     result = _delay(rule.finish, _merge_tree(rule.merge, parts), empty, options)
-    return [da.moveaxis(_adopt(result, (count, *data.shape[1:]), empty.dtype), 0, first)]
+    return [moveaxis(_adopt(result, (count, *data.shape[1:]), empty.dtype), 0, first)]
 
 
 @_apply_rule.register
@@ -172,7 +212,7 @@ def _(
     ]
     result = da.concatenate(pieces, allow_unknown_chunksizes=True)
     result = result if ids.ndim == 1 else result.reshape(data.shape)
-    return [da.moveaxis(result, range(ids.ndim), [first + dim for dim in range(ids.ndim)])]
+    return [moveaxis(result, range(ids.ndim), [first + dim for dim in range(ids.ndim)])]
 
 
 @_apply_rule.register

@@ -5,7 +5,24 @@ from typing import Any
 
 import numpy as np
 
+from segops._core.framework import Framework
 from segops._core.types import Tensor
+
+ADVICE = (
+    "pass its values as the data and its row numbers as the ids; only sparse_split and "
+    "sparse_bincount take a sparse tensor whole"
+)
+
+
+class _SciPy(Framework):
+    name = "scipy"
+
+    def check(self, value: Tensor, name: str) -> None:
+        if is_sparse(value):
+            raise TypeError(f"{name} is a SciPy {type(value).__name__}; {ADVICE}")
+
+
+SCIPY = _SciPy()
 
 
 def _find_library(value: object) -> str | None:
@@ -24,21 +41,26 @@ def is_sparse(value: object) -> bool:
 
 
 def take_apart(tensor: Tensor) -> tuple[Any, Any, Any]:
-    """The entries as they are stored, so that weights in that order still match them."""
+    """To SciPy and PyTorch, entries at one place are a single one, their sum.
+
+    If there are none such, the entries keep their order, so that weights still match them.
+    """
     library = _find_library(tensor)
     if library == "tensorflow":
         return tensor.indices, tensor.values, tensor.dense_shape
     if library == "scipy":
-        entries = tensor.tocoo()
+        entries, merged = tensor.tocoo(), tensor.tocoo(copy=True)
+        merged.sum_duplicates()
+        entries = merged if merged.nnz < entries.nnz else entries
         return np.stack(entries.coords, 1, dtype=np.int64), entries.data, list(tensor.shape)
     if tensor.dense_dim():
         raise TypeError(
             "the values of a sparse tensor must be numbers, but it has dense dimensions"
         )
-    if tensor.requires_grad:
-        # PyTorch differentiates only the values of a coalesced tensor.
-        tensor = tensor.coalesce()
-        return tensor.indices().T, tensor.values(), list(tensor.shape)
+    merged = tensor.coalesce()
+    # PyTorch differentiates only the values of a coalesced tensor.
+    if tensor.requires_grad or merged._nnz() < tensor._nnz():
+        return merged.indices().T, merged.values(), list(tensor.shape)
     return tensor._indices().T, tensor._values(), list(tensor.shape)
 
 

@@ -240,10 +240,10 @@ class Scatter:
 
     def _combine(self, row: tuple[int, ...], updates: NumPyArray, indices: NumPyArray) -> Rows:
         keys, places = np.unique(indices, return_inverse=True)
-        identity: float = {"add": -0.0, "min": np.inf, "max": -np.inf}[self.kind]
-        if not _is_real(updates.dtype):
+        identity: float = {"min": np.inf, "max": -np.inf}.get(self.kind, -0.0)
+        if updates.dtype.kind in "iu":
             limits = np.iinfo(updates.dtype)
-            identity = {"add": 0, "min": limits.max, "max": limits.min}[self.kind]
+            identity = {"min": limits.max, "max": limits.min}.get(self.kind, 0)
         rows = np.full((len(keys), *row), identity, updates.dtype)
         return Rows(keys, _run(f"scatter_{self.kind}", rows, places, updates))
 

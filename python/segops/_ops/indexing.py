@@ -1,11 +1,12 @@
 """The records of the gather and the scatters."""
 
+from collections.abc import Collection
 from functools import partial
 
 from segops._core import tensors
+from segops._core.arrays import Parameter
 from segops._core.builder import Builder, Value
-from segops._core.call import Parameter
-from segops._core.types import FLOATS, INTEGERS, Type
+from segops._core.types import COMPLEX, FLOATS, INTEGERS, Type
 from segops._ops import chunks
 from segops._ops.record import OpDef, Operand
 from segops._ops.segments import normalize_axis
@@ -42,9 +43,9 @@ def _write_scatter(
     return [updated]
 
 
-def _define_scatter(kind: str) -> OpDef:
+def _define_scatter(kind: str, elements: Collection[Type] = FLOATS + INTEGERS) -> OpDef:
     name = f"scatter_{kind}"
-    ref = Operand(Parameter("ref", updated=True), FLOATS + INTEGERS, leading=1)
+    ref = Operand(Parameter("ref", updated=True), elements, leading=1)
     updates = Operand(Parameter("updates", like=0), leading="indices")
     return OpDef(
         name, [ref, _INDICES, updates], partial(_write_scatter, name), chunks.Scatter(kind)
@@ -52,3 +53,4 @@ def _define_scatter(kind: str) -> OpDef:
 
 
 SCATTER_ADD, SCATTER_MIN, SCATTER_MAX = map(_define_scatter, ["add", "min", "max"])
+SCATTER_UPDATE = _define_scatter("update", (Type.bool, *FLOATS, *COMPLEX, *INTEGERS))

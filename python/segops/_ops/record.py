@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from segops._core.arrays import Parameter
 from segops._core.builder import Builder, Value
-from segops._core.call import Parameter, call
+from segops._core.call import call
 from segops._core.plan import Plan, make_plan
 from segops._core.program import Compiled, Types
 from segops._core.sizes import Size

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from segops._core import tensors
+from segops._core.arrays import Parameter
 from segops._core.builder import Attribute, Builder, Value, format_number
-from segops._core.call import Parameter
 from segops._core.sizes import Formula, Size, combine, product
 from segops._core.types import COMPLEX, FLOATS, INTEGERS, Option, Type
 from segops._ops import chunks

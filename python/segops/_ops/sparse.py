@@ -1,8 +1,8 @@
 """The records of the ops on sparse tensors."""
 
 from segops._core import tensors
+from segops._core.arrays import Parameter
 from segops._core.builder import Builder, Value
-from segops._core.call import Parameter
 from segops._core.sizes import Size, combine
 from segops._core.types import INTEGERS, Type
 from segops._ops import chunks

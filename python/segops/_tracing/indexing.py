@@ -28,6 +28,8 @@ from segops._tracing.symbols import (
     wrap_size,
 )
 
+_MASK = "indexing by a mask, whose result's size depends on data; use where"
+
 
 def _is_integer(part: Key) -> bool:
     if isinstance(part, Symbol):
@@ -82,15 +84,21 @@ def _take_slice(dim: int, part: slice, value: Value) -> Value:
     return GATHER.emit(builder, [value, positions], (("axis", dim),))[0]
 
 
+def is_empty_list(key: Key) -> bool:
+    return isinstance(key, list | tuple) and not key
+
+
 def take(x: Traced, ids: Traced, axis: Integers, mode: str | None = "wrap") -> Traced:
     """Negative ids count from the end, unless `mode` is None."""
-    if isinstance(ids, list | tuple) and not ids:
+    if is_empty_list(ids):
         ids = np.zeros(0, np.int64)
     params, indices = get_value(x), get_value(ids)
     if indices.element is Type.bool:
-        refuse("indexing by a mask, whose result's size depends on data; use where")
+        refuse(_MASK)
     options = ("axis", to_axis(axis, params.rank)), ("mode", mode)
-    return wrap(GATHER.emit(get_scope().builder, [params, indices], options)[0])
+    return lift(x).pass_weakness(
+        wrap(GATHER.emit(get_scope().builder, [params, indices], options)[0])
+    )
 
 
 def _expand_key(key: Key, rank: int) -> list[Any]:
@@ -104,6 +112,15 @@ def _expand_key(key: Key, rank: int) -> list[Any]:
         raise IndexError(f"too many indices: the array has rank {rank}, but {count} were given")
     at = gaps[0] if gaps else len(parts)
     return [*parts[:at], *[slice(None)] * (rank - count), *parts[at + 1 :]]
+
+
+def _parts_picks(key: Key) -> bool:
+    """Whether `...` stands between an integer and an array. It parts them even if it is no axis."""
+    parts = key if isinstance(key, tuple) else ()
+    kinds = "".join(
+        "." if x is ... else ":" if x is None or isinstance(x, slice) else "i" for x in parts
+    )
+    return "i.i" in kinds
 
 
 def get_item(x: Traced, key: Key) -> Traced:
@@ -128,8 +145,9 @@ def get_item(x: Traced, key: Key) -> Traced:
         dim += 1
     if not arrays:
         return result
-    # NumPy puts the array's axes first if a slice stands between it and an integer.
-    if not get_scope().uses_torch and picks[-1] - picks[0] >= len(picks):
+    if not is_empty_list(parts[arrays[0]]) and get_value(parts[arrays[0]]).element in result.masks:
+        refuse(_MASK)
+    if result.puts_ids_first and (picks[-1] - picks[0] >= len(picks) or _parts_picks(key)):
         result, axis = shapes.move_axis(result, axis, 0), 0
     return take(result, parts[arrays[0]], axis)
 
@@ -149,7 +167,7 @@ def cut(x: Traced, axis: Integers, bounds: Sequence[Any]) -> list[Any]:
 
 
 def split_into_lengths(x: Traced, lengths: Integers, axis: Integers) -> tuple[Any, ...]:
-    """As `torch.split`: all the lengths, or that of each but the last."""
+    """Given all the lengths, or that of each but the last."""
     if not isinstance(lengths, list | tuple):
         step = operator.index(lengths)
         return tuple(cut(x, axis, range(step, get_length(x, axis), step)))
@@ -162,7 +180,7 @@ def split_into_lengths(x: Traced, lengths: Integers, axis: Integers) -> tuple[An
 
 
 def split_evenly(x: Traced, parts: Integers, axis: Integers) -> list[Any]:
-    """As `numpy.split`: where to cut, or into how many."""
+    """Given where to cut, or into how many."""
     if isinstance(parts, list | tuple | np.ndarray):
         return cut(x, axis, list(parts))
     value, count = get_value(x), operator.index(parts)

@@ -1,8 +1,6 @@
-"""Pointwise functions, with NumPy's rules for types and for broadcasting."""
+"""Pointwise functions, which broadcast, and whose types the framework decides."""
 
-import math
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial, reduce
 from typing import Any
 
@@ -10,15 +8,16 @@ import numpy as np
 
 from segops._core import tensors
 from segops._core.builder import Value
+from segops._core.promotion import COMPARISONS, Typed, resolve_as_numpy
 from segops._core.sizes import Size, combine
-from segops._core.types import COMPLEX, FLOATS, HALVES, INTEGERS, Type, find_type
+from segops._core.types import COMPLEX, FLOATS, HALVES, INTEGERS, Type
 from segops._ops.indexing import GATHER
-from segops._tracing import scalars
+from segops._tracing import rules
+from segops._tracing.rules import Rule
 from segops._tracing.scalars import Scalar
 from segops._tracing.scope import get_scope, refuse
 from segops._tracing.symbols import Symbol, Traced, lift, wrap, wrap_size
 
-Rule = Callable[..., Scalar]
 # An operand is a symbol, or a number that is written into the body of the op.
 Operand = Symbol | int | float
 
@@ -88,41 +87,37 @@ def _prepare(operands: Sequence[Any]) -> list[Operand]:
     return prepared
 
 
-def _get_type(operand: Operand) -> Traced:
-    """A `Type`, or the class of a Python number."""
+def _describe(operand: Operand) -> Typed:
     if isinstance(operand, Symbol):
-        return operand.weak or operand.value.element
-    return Type.bool if isinstance(operand, bool) else type(operand)
+        return Typed(operand.value.element, operand.value.rank, operand.weak is not None)
+    if isinstance(operand, float | bool):
+        return Typed(Type.float64 if isinstance(operand, float) else Type.bool, 0, True)
+    return Typed(Type.uint64 if operand >= 2**63 else Type.int64, 0, True)
 
 
-def _resolve(ufunc: np.ufunc, operands: Sequence[Operand]) -> list[Type]:
-    """The types of NumPy's loop. bfloat16 acts as float16 does, and the two together as float32."""
-    given = [_get_type(each) for each in operands]
-    half = Type.float16
-    if Type.bfloat16 in given:
-        half = Type.float32 if Type.float16 in given else Type.bfloat16
-    halved = [Type.float16 if each is Type.bfloat16 else each for each in given]
-    dtypes = [each.dtype if isinstance(each, Type) else each for each in halved]
-    if not any(isinstance(each, Type) for each in given):
-        dtypes = list(map(np.dtype, dtypes))
-    found = [find_type(each) for each in ufunc.resolve_dtypes((*dtypes, None))]
-    return [half if each is Type.float16 else Type(each or 0) for each in found]
+def is_number(operand: Traced) -> bool:
+    return operand.is_number if isinstance(operand, Symbol) else type(operand) in (int, float)
+
+
+def _promote(operands: Sequence[Any]) -> Typed:
+    return get_scope().framework.promote([_describe(each) for each in _prepare(operands)])
 
 
 def promote(operands: Sequence[Any]) -> Type:
     """The type in which all the operands meet."""
-    strong = sorted(_prepare(operands), key=lambda each: not isinstance(_get_type(each), Type))
-    result, *others = strong
-    element = _resolve(np.maximum, [result, result])[-1]
-    for other in others:
-        element = _resolve(np.maximum, [wrap(Value("", element, ())), other])[-1]
-    return element
+    return _promote(operands).element
+
+
+def _weaken(result: Traced, is_weak: bool) -> Traced:
+    result.weak = (float if result.value.element in FLOATS else int) if is_weak else None
+    return result
 
 
 def check_fit(number: Operand, element: Type) -> None:
     """A Python integer must fit the integers that it meets."""
     size = number.formula if isinstance(number, Symbol) else number
-    if element not in INTEGERS or _get_type(number) is not int or not isinstance(size, Size):
+    is_integer = (number.weak if isinstance(number, Symbol) else type(number)) is int
+    if element not in INTEGERS or not is_integer or not isinstance(size, Size):
         return
     scope, limits = get_scope(), np.iinfo(element.dtype)
     message = f"a Python integer is out of bounds for {element.name}"
@@ -170,111 +165,29 @@ def cast(x: Traced, element: Type) -> Traced:
 
 def apply_in_common_type(rule: Rule, *operands: Traced) -> Traced:
     prepared = _prepare(operands)
-    element = promote(prepared)
+    element, _, is_weak = _promote(prepared)
     for each in prepared:
         check_fit(each, element)
-    return emit(rule, prepared, [element] * len(prepared), element)
+    return _weaken(emit(rule, prepared, [element] * len(prepared), element), is_weak)
 
 
-def apply_to_floats(rule: Rule, x: Traced, *others: Traced) -> Traced:
-    """For a rule of several steps. Halves are computed in float32, and so round once."""
-    element = _resolve(np.exp, _prepare([x]))[-1]
-    wide = Type.float32 if element in HALVES else element
-    return emit(rule, [x, *others], [wide] * (1 + len(others)), element)
+def apply_to_floats(rule: Rule, operands: Sequence[Any], parameters: Sequence[Any] = ()) -> Traced:
+    """For a rule of several steps. Halves are computed in float32, and so round once.
+
+    The parameters follow the operands, and have no say in the type.
+    """
+    element = get_scope().framework.resolve("exp", [_promote(operands)]).result
+    given = [*operands, *parameters]
+    return emit(rule, given, [Type.float32 if element in HALVES else element] * len(given), element)
 
 
 def where(condition: Traced, x: Traced, y: Traced) -> Traced:
     x, y = _prepare([x, y])
-    element = promote([x, y])
-    if get_scope().uses_torch and {_get_type(x), _get_type(y)} in ({float}, {int, float}):
-        element = Type.float32
+    element, _, is_weak = _promote([x, y])
     check_fit(x, element)
     check_fit(y, element)
     types = [Type.bool, element, element]
-    return emit(lambda c, x, y: x.where(c, y), [condition, x, y], types, element)
-
-
-def _call(op: str) -> Rule:
-    """Integers are whole already."""
-    return lambda x: x.call(f"math.{op}") if x.is_float else x
-
-
-def _on_integers(rule: Rule, symbol: str) -> Rule:
-    return lambda x, y: refuse(f"{symbol} of floats") if x.is_float else rule(x, y)
-
-
-def _test(rule: Rule, of_integers: bool) -> Rule:
-    return lambda x: rule(x) if x.is_float else x.cast(Type.bool).make(of_integers)
-
-
-def _logical(rule: Rule) -> Rule:
-    return lambda *all: rule(*(each.cast(Type.bool) for each in all))
-
-
-_MATH = ["exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt", "tanh", "sin", "cos"]
-_COMPARISONS: dict[str, Rule] = {
-    "less": operator.lt,
-    "less_equal": operator.le,
-    "greater": operator.gt,
-    "greater_equal": operator.ge,
-    "equal": Scalar.equals,
-    "not_equal": lambda x, y: ~x.equals(y),
-}
-# By the names of NumPy's ufuncs.
-RULES: dict[str, Rule] = {
-    **{name: _call(name) for name in [*_MATH, "floor", "ceil", "trunc"]},
-    **_COMPARISONS,
-    "rint": _call("roundeven"),
-    "add": operator.add,
-    "subtract": operator.sub,
-    "multiply": operator.mul,
-    "divide": operator.truediv,
-    "floor_divide": _on_integers(scalars.floor_divide, "//"),
-    "remainder": _on_integers(scalars.remainder, "%"),
-    "power": lambda x, y: x.call("math.powf", y) if x.is_float else refuse("** of two integers"),
-    "negative": operator.neg,
-    "positive": lambda x: x,
-    "absolute": abs,
-    "fabs": abs,
-    "sign": scalars.sign,
-    "square": lambda x: x * x,
-    "reciprocal": lambda x: 1 / x if x.is_float else refuse("the reciprocal of integers"),
-    "maximum": lambda x, y: x.combine("maximum", y),
-    "minimum": lambda x, y: x.combine("minimum", y),
-    "logaddexp": lambda x, y: (x + math.log(2)).where(
-        x.equals(y), x.where(x > y, y) + scalars.softplus((y - x).where(x > y, x - y))
-    ),
-    "bitwise_and": operator.and_,
-    "bitwise_or": operator.or_,
-    "bitwise_xor": operator.xor,
-    "invert": operator.invert,
-    "logical_and": _logical(operator.and_),
-    "logical_or": _logical(operator.or_),
-    "logical_xor": _logical(operator.xor),
-    "logical_not": _logical(operator.invert),
-    "isnan": _test(Scalar.is_nan, False),
-    "isinf": _test(lambda x: abs(x).equals(math.inf), False),
-    "isfinite": _test(lambda x: abs(x) < math.inf, True),
-}
-
-
-def _find_power_rule(exponent: Operand) -> Rule | None:
-    """Common constant powers need no call, and integers have only these."""
-    if isinstance(exponent, Symbol):
-        return None
-    if exponent in range(9):
-        return lambda x, _: reduce(operator.mul, [x] * int(exponent) or [x.make(1)])
-    special: dict[float, Rule] = {
-        0.5: lambda x, _: x.call("math.sqrt"),
-        -0.5: lambda x, _: 1 / x.call("math.sqrt"),
-        -1: lambda x, _: RULES["reciprocal"](x),
-    }
-    return special.get(exponent)
-
-
-def _get_wide_type(operand: Operand) -> Type:
-    is_large = not isinstance(operand, Symbol) and operand >= 2**63
-    return Type.uint64 if is_large or _get_type(operand) is Type.uint64 else Type.int64
+    return _weaken(emit(lambda c, x, y: x.where(c, y), [condition, x, y], types, element), is_weak)
 
 
 def _compare_mixed(compare: Rule, *operands: Scalar) -> Scalar:
@@ -286,20 +199,22 @@ def _compare_mixed(compare: Rule, *operands: Scalar) -> Scalar:
     return compare(*stand_ins)
 
 
-def apply_ufunc(name: str, *operands: Traced) -> Traced:
-    prepared = _prepare(operands)
-    *types, result = _resolve(getattr(np, name), prepared)
-    if name in _COMPARISONS and int in map(_get_type, prepared) and types[0] in INTEGERS:
-        # NumPy compares with a Python integer exactly, even if that does not fit.
-        types = [_get_wide_type(each) for each in prepared]
+def apply_ufunc(name: str, *operands: Traced, are_numbers: bool = False) -> Traced:
+    """Among themselves, Python's numbers follow no framework's rules."""
+    scope, prepared = get_scope(), _prepare(operands)
+    resolve = resolve_as_numpy if are_numbers else scope.framework.resolve
+    types, result, is_weak = resolve(name, [_describe(each) for each in prepared])
     for each, element in zip(prepared, types, strict=True):
         check_fit(each, element)
-    rule = (name == "power" and _find_power_rule(prepared[1])) or RULES[name]
+    rule = scope.symbol_class.rules.get(name) or rules.UFUNCS[name]
+    if name == "power" and not isinstance(prepared[1], Symbol):
+        rule = rules.find_power(prepared[1]) or rule
     if len(set(types)) > 1:
         rule = partial(_compare_mixed, rule)
-    if name == "logaddexp" and result in HALVES:
-        types = [Type.float32] * 2
-    return emit(rule, prepared, types, result)
+    if result in HALVES and name in rules.COMPOSITE:
+        operands = tuple(cast(each, result) for each in prepared)
+        return emit(rule, operands, [Type.float32] * len(types), result)
+    return _weaken(emit(rule, prepared, types, result), is_weak)
 
 
 def _get_formula(operand: Traced) -> Size | None:
@@ -329,18 +244,16 @@ def _combine_sizes(name: str, left: Size, right: Size) -> Size | None:
 
 def apply_operator(name: str, *operands: Traced) -> Traced:
     """Unlike NumPy's functions, an operator makes a Python number of Python's numbers."""
-    is_weak = all(
-        each.weak if isinstance(each, Symbol) else type(each) in (int, float) for each in operands
-    )
+    is_weak = all(map(is_number, operands))
     sizes = [size for size in map(_get_formula, operands) if size is not None]
     are_sizes = len(sizes) == len(operands)
     if are_sizes and is_weak and (name == "negative" or len(sizes) == 2):
         size = _combine_sizes(*(("subtract", 0, *sizes) if name == "negative" else (name, *sizes)))  # type: ignore[arg-type]
         if size is not None:
             return wrap_size(size)
-    result = apply_ufunc(name, *operands)
-    if are_sizes and name in _COMPARISONS:
+    result = apply_ufunc(name, *operands, are_numbers=is_weak)
+    if are_sizes and name in COMPARISONS:
         result.decide = lambda: _decide_comparison(name, *sizes)
-    elif is_weak and name not in _COMPARISONS:
-        result.weak = float if result.value.element in FLOATS else int
+    elif is_weak and name not in COMPARISONS:
+        _weaken(result, True)
     return result

@@ -61,12 +61,9 @@ def _widen(x: Traced) -> Traced:
 
 
 def _get_total_type(x: Traced, dtype: DType) -> Type:
-    element = get_value(x).element
     if dtype is not None:
         return to_type(dtype)
-    if "int" not in element.name and element is not Type.bool:
-        return element
-    return Type.uint64 if "uint" in element.name and not get_scope().uses_torch else Type.int64
+    return get_scope().framework.get_total_type(get_value(x).element)
 
 
 def _find_axes(x: Traced, axis: Integers) -> list[int]:
@@ -103,8 +100,9 @@ def prod(
 
 
 def _get_float_type(x: Traced, dtype: DType = None) -> Type:
-    element = get_value(x).element
-    return to_type(dtype) if dtype is not None else element if element in FLOATS else Type.float64
+    if dtype is not None:
+        return to_type(dtype)
+    return get_scope().framework.get_mean_type(get_value(x).element)
 
 
 def mean(
@@ -119,14 +117,14 @@ def variance(x: Traced, axis: Integers, keepdims: bool, correction: Traced) -> T
     element = _get_float_type(x)
     wide = _widen(pointwise.cast(x, element))
     squares = total((wide - mean(wide, axis, keepdims=True)) ** 2, axis, keepdims=keepdims)
-    divisor = pointwise.apply_ufunc(
+    divisor = pointwise.apply_operator(
         "maximum", wrap_size(_count(x, _find_axes(x, axis))) - correction, 0
     )
     return pointwise.cast(squares / pointwise.cast(divisor, wide.value.element), element)
 
 
 def _require_elements(x: Traced, axes: Sequence[int], name: str) -> None:
-    shapes.require_count(_count(x, axes), 1, f"the {name} of no elements is undefined")
+    shapes.require_at_least(_count(x, axes), 1, f"the {name} of no elements is undefined")
 
 
 def _find_extreme(name: str, x: Traced, axes: Sequence[int], keepdims: bool) -> Traced:
@@ -161,7 +159,7 @@ def position(name: str, x: Traced, axis: Integers = None, keepdims: bool = False
 
 
 def pick_extreme(name: str, x: Traced, axis: Integers, keepdims: bool) -> tuple[Any, Any]:
-    """The extreme and its position. As in PyTorch, only that position gets a gradient."""
+    """The extreme and its position. Only that position gets a gradient."""
     (dim,), value = _find_axes(x, axis), get_value(x)
     first = position(name, shapes.detach(x), dim, keepdims=True)
     along = shapes.arange(0, wrap_size(value.sizes[dim]), 1)
@@ -179,35 +177,46 @@ def holds(name: str, x: Traced, axis: Integers = None, keepdims: bool = False) -
     return total(~truths, axis, keepdims=keepdims) == 0
 
 
-def _subtract_peak(x: Traced, axis: Integers) -> tuple[Any, Any]:
+def _find_peak(x: Traced, axis: Integers) -> tuple[Any, Any]:
     wide = _widen(pointwise.cast(x, _get_float_type(x)))
     peak = _find_extreme("maximum", shapes.detach(wide), _find_axes(x, axis), keepdims=True)
-    peak = pointwise.where(pointwise.apply_ufunc("isfinite", peak), peak, 0)
-    return wide - peak, peak
+    return wide, peak
 
 
 def logsumexp(x: Traced, axis: Integers, keepdims: bool = False) -> Traced:
-    shifted, peak = _subtract_peak(x, axis)
-    result = np.log(total(np.exp(shifted), axis, keepdims=True)) + peak
+    wide, peak = _find_peak(x, axis)
+    peak = pointwise.where(pointwise.apply_ufunc("isfinite", peak), peak, 0)
+    result = np.log(total(np.exp(wide - peak), axis, keepdims=True)) + peak
     result = result if keepdims else shapes.copy(shapes.squeeze(result, axis, is_strict=True))
     return pointwise.cast(result, _get_float_type(x))
 
 
 def softmax(x: Traced, axis: Integers, is_log: bool) -> Traced:
-    shifted, _ = _subtract_peak(x, axis)
+    """An infinite maximum makes all of its row NaN."""
+    wide, peak = _find_peak(x, axis)
+    shifted = wide - peak
     sums = total(np.exp(shifted), axis, keepdims=True)
     result = shifted - np.log(sums) if is_log else np.exp(shifted) / sums
     return pointwise.cast(result, _get_float_type(x))
 
 
+def find_root(x: Traced) -> Traced:
+    """A square root whose gradient at 0 is 0."""
+    return pointwise.apply_to_floats(
+        lambda x: x.make(0).where(x.equals(0), x.call("math.sqrt")), [x]
+    )
+
+
 def norm(x: Traced, order: Traced, axis: Integers, keepdims: bool) -> Traced:
-    """Of vectors. As in PyTorch, the gradient at 0 is 0."""
+    """Of vectors. The gradient at 0 is 0."""
     wide = _widen(pointwise.cast(x, _get_float_type(x)))
     if order in (None, 2, "fro"):
         squares = total(wide * wide, axis, keepdims=keepdims)
-        result = pointwise.where(squares == 0, 0, np.sqrt(squares))
+        result = find_root(squares)
     elif order == 1:
         result = total(abs(wide), axis, keepdims=keepdims)
+    elif order in (math.inf, -math.inf):
+        result = extreme("maximum" if order > 0 else "minimum", abs(wide), axis, keepdims)
     else:
         refuse(f"a norm of order {order}")
     return pointwise.cast(result, _get_float_type(x))

@@ -1,6 +1,5 @@
 """Arithmetic on one element, within a `linalg.generic`."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +15,7 @@ _ARITHMETIC = {
     "multiply": ("mulf", "muli", "muli", "andi"),
     "maximum": ("maximumf", "maxsi", "maxui", "ori"),
     "minimum": ("minimumf", "minsi", "minui", "andi"),
-    "divide": ("divf", "floordivsi", "divui", "divui"),
+    "divide": ("divf", "divsi", "divui", "divui"),
     "less": ("cmpf olt,", "cmpi slt,", "cmpi ult,", "cmpi ult,"),
     "less_equal": ("cmpf ole,", "cmpi sle,", "cmpi ule,", "cmpi ule,"),
     "equal": ("cmpf oeq,", "cmpi eq,", "cmpi eq,", "cmpi eq,"),
@@ -150,43 +149,3 @@ class Scalar:
 
     def __invert__(self) -> "Scalar":
         return self ^ (1 if self.element is Type.bool else -1)
-
-
-def floor_divide(x: Scalar, y: Scalar) -> Scalar:
-    """Of integers. As in NumPy, a division by 0 gives 0, and the lowest by -1 wraps."""
-    if not is_signed(x.element):
-        return (x / y.where(y > 0, 1)).where(y > 0, 0)
-    is_safe = (y > 0) | (y < -1)
-    return (x / y.where(is_safe, 1)).where(is_safe, x * y)
-
-
-def remainder(x: Scalar, y: Scalar) -> Scalar:
-    return (x - floor_divide(x, y) * y).where(~y.equals(0), 0)
-
-
-def sign(x: Scalar) -> Scalar:
-    ones = (x > 0).cast(x.element) - (x < 0).cast(x.element)
-    return x.make(math.nan).where(x.is_nan(), ones) if x.is_float else ones
-
-
-def sigmoid(x: Scalar) -> Scalar:
-    return 1 / ((-x).call("math.exp") + 1)
-
-
-def softplus(x: Scalar) -> Scalar:
-    """Selections, unlike `abs` and `maximum`, give both derivatives their value at 0."""
-    is_positive = x > 0
-    return x.where(is_positive, 0) + (-x).where(is_positive, x).call("math.exp").call("math.log1p")
-
-
-def elu(x: Scalar, alpha: Scalar | float) -> Scalar:
-    return x.where(x > 0, x.call("math.expm1") * alpha)
-
-
-def gelu(x: Scalar) -> Scalar:
-    return x * 0.5 * ((x * math.sqrt(0.5)).call("math.erf") + 1)
-
-
-def gelu_by_tanh(x: Scalar) -> Scalar:
-    inner = (x + x * x * x * 0.044715) * math.sqrt(2 / math.pi)
-    return x * 0.5 * (inner.call("math.tanh") + 1)

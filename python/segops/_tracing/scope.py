@@ -8,17 +8,17 @@ from types import FrameType
 from typing import Any, NoReturn
 
 from segops._core.builder import Builder
+from segops._core.framework import HOMES, Framework
 from segops._core.sizes import OPERATORS, Size, evaluate, find_sources, to_tuples
 
 # Whether it compares by < and not by ==, the formulas of two sizes, and the outcome.
 Guard = tuple[bool, Any, Any, bool]
 
-_LIBRARIES = ("segops", "numpy", "torch", "functools")
-
 
 def _find_caller() -> str:
     frame: FrameType | None = sys._getframe()
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
+    libraries = {"segops", "functools", *HOMES}
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in libraries:
         frame = frame.f_back
     if frame is None:
         return ""
@@ -50,17 +50,21 @@ class Scope:
     """`extents` has each argument's shape, or its value if it is an integer; None is unknown."""
 
     def __init__(
-        self, extents: list[Any], symbol_class: Callable[..., Any], uses_torch: bool
+        self,
+        extents: list[Any],
+        symbol_class: type[Any],
+        framework: Framework,
+        device: str,
     ) -> None:
         self.builder = Builder()
         self.extents, self.symbol_class = extents, symbol_class
-        # Whether a method that both libraries have means what PyTorch's does.
-        self.uses_torch = uses_torch
+        # Whose rules the function follows, and the kind of device that its arrays are on.
+        self.framework, self.device = framework, device
         # The trace serves only calls for which these hold.
         self.guards: list[Guard] = []
         # These only give a better error than the one that the function raises on its own.
         self.limits: list[Guard] = []
-        # Gives the symbol of a tensor from outside, or None for what becomes a constant.
+        # Gives the symbol of an array from outside, or None for what becomes a constant.
         self.follow: Callable[[Any], Any] = lambda _: None
 
     def find_example(self, size: Size) -> int | None:

@@ -14,6 +14,7 @@ from segops._tracing.symbols import (
     Integers,
     Symbol,
     Traced,
+    cut_gradient,
     get_value,
     lift,
     to_axes,
@@ -31,7 +32,7 @@ def require_equal(size: Size, other: Size, message: str) -> None:
     scope.builder.require(size, "eq", other, message)
 
 
-def require_count(size: Size, least: int, message: str) -> None:
+def require_at_least(size: Size, least: Size, message: str) -> None:
     scope = get_scope()
     if scope.decide(size, "<", least, is_limit=True):
         raise ValueError(message)
@@ -49,7 +50,7 @@ def reshape(x: Traced, sizes: Sequence[Size]) -> Traced:
         raise ValueError("a reshape can have only one size of -1")
     given = [size for size, is_unknown in zip(sizes, is_open, strict=True) if not is_unknown]
     for size in given:
-        require_count(size, 0, "a size of a reshape is negative")
+        require_at_least(size, 0, "a size of a reshape is negative")
     if any(is_open):
         message = "a size of -1 cannot be inferred beside a size of 0"
         # Later formulas divide by it, so this must be a guard, not only a limit.
@@ -114,8 +115,13 @@ def swap_axes(x: Traced, first: Integers, second: Integers) -> Traced:
 
 
 def move_axis(x: Traced, source: Integers, destination: Integers) -> Traced:
-    order = list(range(get_value(x).rank))
-    order.insert(to_axis(destination, len(order)), order.pop(to_axis(source, len(order))))
+    rank = get_value(x).rank
+    sources, places = to_axes(source, rank), to_axes(destination, rank)
+    if len(sources) != len(places):
+        raise ValueError("each axis that is moved needs one destination")
+    order = [dim for dim in range(rank) if dim not in sources]
+    for place, dim in sorted(zip(places, sources, strict=True)):
+        order.insert(place, dim)
     return permute(x, order)
 
 
@@ -127,17 +133,19 @@ def broadcast_to(x: Traced, sizes: Sequence[Size]) -> Traced:
     padded = (-1,) * (len(sizes) - len(own)) + own
     wanted = [old if new == -1 else new for old, new in zip(padded, sizes, strict=True)]
     for size in wanted:
-        require_count(size, 0, "a size is negative")
+        require_at_least(size, 0, "a size is negative")
 
     def make(value: Value) -> Value:
         return get_value(pointwise.emit(lambda x: x, [wrap(value)], [element], element, wanted))
 
-    return lift(x).make_view(make)
+    view = lift(x).make_view(make)
+    view.repeated = lift(x)
+    return view
 
 
 def full(sizes: Sequence[Size], number: Traced, element: Type) -> Traced:
     for size in sizes:
-        require_count(size, 0, "a size is negative")
+        require_at_least(size, 0, "a size is negative")
     if type(number) not in (bool, int, float):
         number = lift(number)
     pointwise.check_fit(number, element)
@@ -189,13 +197,8 @@ def stack(arrays: Sequence[Any], axis: Integers = 0) -> Traced:
 
 def copy(x: Traced) -> Traced:
     """Values never change, so a copy only needs to be a symbol of its own."""
-    return wrap(get_value(x))
+    return lift(x).pass_weakness(wrap(get_value(x)))
 
 
 def detach(x: Traced) -> Traced:
-    """No gradient passes through integers."""
-    builder, element = get_scope().builder, get_value(x).element
-    if "float" not in element.name:
-        return lift(x).make_view(lambda value: value)
-    bits = Type[f"int{element.bits}"]
-    return lift(x).make_view(lambda value: builder.bitcast(builder.bitcast(value, bits), element))
+    return lift(x).make_view(cut_gradient)

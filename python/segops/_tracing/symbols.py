@@ -1,17 +1,17 @@
 """What stands for an array or a number in a trace, and how other values become one."""
 
 import operator
-from collections.abc import Callable
-from typing import Any, Literal
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from segops._core import tensors
-from segops._core.arrays import refuse_gradient, refuse_other_structures
 from segops._core.builder import Value
 from segops._core.call import to_index
+from segops._core.framework import get_framework, load
 from segops._core.sizes import Formula, Size
-from segops._core.types import INTEGERS, DType, Type, find_type
+from segops._core.types import FLOATS, INTEGERS, DType, Type, find_type
 from segops._ops.segments import normalize_axis
 from segops._tracing.scope import active, get_scope, refuse
 
@@ -28,11 +28,20 @@ Owner = Literal["trace", "caller", "outside"]
 
 
 class Symbol:
-    """`Tracer` adds the operators and the methods."""
+    """`Tracer` adds the operators and the methods, and a subclass what its library does its way."""
+
+    # Whether `+=` and assignment change an array, and its aliases with it.
+    is_mutable: ClassVar[bool] = True
+    # Whether the axes of an array of ids come first, if a slice parts it from an integer index.
+    puts_ids_first: ClassVar[bool] = True
+    # An index of one of these types is a mask.
+    masks: ClassVar[tuple[Type, ...]] = (Type.bool,)
+    # Rules that take the place of some in `pointwise.RULES`.
+    rules: ClassVar[Mapping[str, Callable[..., Any]]] = {}
 
     def __init__(self, value: Value | None) -> None:
         self.scope, self._value = get_scope(), value
-        # The class, if it is one of Python's numbers. Those take the type of the array they meet.
+        # The class of its numbers, if it takes the type of the array that it meets.
         self.weak: type | None = None
         # For an integer that is known before any array is read.
         self.formula: Size | None = None
@@ -44,6 +53,8 @@ class Symbol:
         self._make: Callable[[Value], Value] = lambda value: value
         self._seen: Value | None = None
         self._is_stale = False
+        # For a broadcast: the array that it repeats.
+        self.repeated: Symbol | None = None
 
     @property
     def value(self) -> Value:
@@ -60,11 +71,23 @@ class Symbol:
             self._value = self.scope.builder.from_sizes([self.formula], ())
         return self._value
 
+    @property
+    def is_number(self) -> bool:
+        """Whether it stands for one of Python's."""
+        if self.weak is None or self.formula is not None:
+            return self.weak is not None
+        return self.value.rank == 0 and self.value.element.bits == 64
+
+    def pass_weakness(self, result: Traced) -> Traced:
+        """To some of its elements. A Python number, though, becomes an ordinary array."""
+        result.weak = None if self.is_number else self.weak
+        return result
+
     def make_view(self, make: Callable[[Value], Value]) -> Traced:
         view = wrap(make(self.value))
         view._base, view._make, view._seen = self, make, self.value
         view.owner = self.owner
-        return view
+        return self.pass_weakness(view)
 
     def assign(self, value: Value) -> None:
         """An update in place. What a view was taken from cannot be used afterwards."""
@@ -73,13 +96,21 @@ class Symbol:
             refuse("an update in place of a view of an argument")
         while base is not None:
             base._is_stale, base = True, base._base
-        self._value, self._base = value, None
+        self._value, self._base, self.repeated = value, None, None
 
 
-def wrap(value: Value, weak: type | None = None) -> Traced:
-    symbol = get_scope().symbol_class(value)
-    symbol.weak = weak
-    return symbol
+def cut_gradient(value: Value) -> Value:
+    """No gradient passes through integers."""
+    if value.element not in FLOATS:
+        return value
+    builder = get_scope().builder
+    return builder.bitcast(builder.bitcast(value, Type[f"int{value.element.bits}"]), value.element)
+
+
+def wrap(value: Value) -> Traced:
+    """For what the function has just computed."""
+    scope = get_scope()
+    return scope.symbol_class(value if scope.framework.has_gradients() else cut_gradient(value))
 
 
 def wrap_size(size: Size) -> Traced:
@@ -98,17 +129,17 @@ def holds_symbol(value: object) -> bool:
 
 
 def lift(operand: Traced) -> Symbol:
-    """A symbol as it is, a tensor that the trace follows, or else a constant."""
+    """A symbol as it is, an array that the trace follows, or else a constant."""
     if isinstance(operand, Symbol):
         return operand
     scope, name = get_scope(), "a value that a traced function reads from outside"
+    operand = load(operand)
     symbol: Symbol | None = scope.follow(operand)
     if symbol is not None:
         return symbol
     if holds_symbol(operand):
         refuse("a list of traced values as an array; use stack")
-    refuse_gradient(operand, name)
-    refuse_other_structures(operand, name)
+    get_framework(operand).check(operand, name)
     array = np.asarray(operand)
     element = find_type(array.dtype)
     if element is None:
@@ -125,15 +156,17 @@ def get_value(operand: Traced) -> Value:
 
 def to_size(operand: Traced, name: str) -> Size:
     """An integer whose value may change from call to call."""
-    symbol = operand if isinstance(operand, Symbol) else get_scope().follow(operand)
-    if symbol is None:
-        return to_index(operand, name)
+    scope, symbol = get_scope(), operand
+    if not isinstance(operand, Symbol):
+        is_followed = get_framework(operand).has_dynamic_sizes
+        if (symbol := scope.follow(operand) if is_followed else None) is None:
+            return to_index(operand, name)
     if symbol.formula is not None:
         return symbol.formula
     value = symbol.value
     if value.element not in INTEGERS or any(size != 1 for size in value.sizes):
         raise TypeError(f"{name} must be an integer, but is a {value.type}")
-    return Formula("data", tensors.reshape(get_scope().builder, value, ()))
+    return Formula("data", tensors.reshape(scope.builder, value, ()))
 
 
 def to_sizes(shape: Integers) -> list[Size]:
@@ -161,8 +194,8 @@ def to_axes(axes: Integers, rank: int) -> list[int]:
 
 
 def to_type(dtype: DType) -> Type:
-    is_torch = type(dtype).__module__ == "torch"
-    element = find_type(dtype if is_torch else np.dtype(dtype))
+    is_numpy_s = isinstance(dtype, str | type) or get_framework(dtype).name == "numpy"
+    element = find_type(np.dtype(dtype) if is_numpy_s else dtype)
     if element is None:
         refuse(f"the type {dtype}")
-    return element
+    return get_scope().framework.narrow(element)

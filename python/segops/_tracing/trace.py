@@ -5,16 +5,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from segops._core.arrays import Parameter
 from segops._core.builder import Value
-from segops._core.call import Parameter, is_literal, to_numpy
+from segops._core.call import is_literal, to_numpy
 from segops._core.plan import Plan, make_plan
 from segops._core.sizes import Size
-from segops._core.types import FLOATS, Shape, Type
+from segops._core.types import FLOATS, Shape, Tensor, Type
 from segops._ops.record import OpDef, Options
 from segops._tracing import pointwise, trees
 from segops._tracing.outside import Path
 from segops._tracing.scope import Guard, Scope, get_scope, refuse
 from segops._tracing.symbols import Owner, Symbol, Traced, get_value, lift, to_size, wrap, wrap_size
+
+# A path to something outside, how it is tested, and the plain value that it is tested against.
+Guarded = tuple[Path, str, Any]
 
 
 class Description(NamedTuple):
@@ -22,7 +26,8 @@ class Description(NamedTuple):
 
     element: int
     shape: Shape
-    # "array", "int" or "float" for Python's numbers, or "integer" for one of NumPy's.
+    # "array", or "weak" for one that takes the type of another; "int" or "float" for Python's
+    # numbers, or "integer" for one of NumPy's.
     kind: str = "array"
 
 
@@ -32,13 +37,25 @@ class Trace(NamedTuple):
     plan: Plan
     guards: tuple[Guard, ...]
     limits: tuple[Guard, ...]
-    # The tensors from outside, which follow the arguments: where each is, its type and its shape.
+    # The arrays from outside, which follow the arguments: where each is, its type and its shape.
     followed: tuple[tuple[Path, int, Shape], ...]
-    # Attributes outside, and the values that they had.
-    assumed: tuple[tuple[Path, bool], ...]
+    # What else it has read from outside, for a framework that records the call.
+    guarded: tuple[Guarded, ...]
     # What the function returned, and which of the plan's results each of its leaves is.
     form: trees.Form
     positions: tuple[int, ...]
+
+
+def have_shapes(arrays: Sequence[Tensor], trace: Trace) -> bool:
+    """Whether the arrays from outside fit the trace. `torch.compile` traces this."""
+    for array, (_, _, shape) in zip(arrays, trace.followed, strict=True):
+        if len(array.shape) != len(shape):
+            return False
+        if any(
+            size is not None and size != own for size, own in zip(shape, array.shape, strict=True)
+        ):
+            return False
+    return True
 
 
 def add_argument(description: Description, owner: Owner = "caller") -> Symbol:
@@ -50,8 +67,9 @@ def add_argument(description: Description, owner: Owner = "caller") -> Symbol:
             symbol = pointwise.cast(symbol, Type(element))
             symbol.formula = size
     else:
-        symbol = wrap(builder.add_tensor_argument(Type(element), shape))
-        symbol.weak = float if kind == "float" else None
+        symbol = get_scope().symbol_class(builder.add_tensor_argument(Type(element), shape))
+        if kind != "array":
+            symbol.weak = float if element in FLOATS else int
     symbol.owner = owner
     return symbol
 
@@ -61,7 +79,7 @@ def _is_constant_result(value: object) -> bool:
 
 
 def finish(scope: Scope, arguments: Sequence[Symbol], returned: object) -> Trace:
-    """The trace of a function that got `arguments`, and reads nothing from outside."""
+    """The trace of a function that got `arguments`, but for what it reads from outside."""
     leaves: list[Any] = []
     form = trees.flatten(returned, leaves, _is_constant_result, is_open=lambda _: True)
     pairs = enumerate(zip(arguments, scope.builder.arguments, strict=False))

@@ -31,7 +31,9 @@ def scatter_log_softmax(
 ) -> Tensor:
     """The logarithm of `scatter_softmax`."""
     groups = _group(src, index, dim, None, dim_size)
-    return src - groups.spread(groups.reduce(segops.unsorted_segment_logsumexp, src))
+    # Beside a large maximum, the logarithm of the sum would be rounded away.
+    shifted = src - groups.spread(groups.reduce(segops.unsorted_segment_max, src.detach()))
+    return shifted - groups.spread(groups.reduce(segops.unsorted_segment_logsumexp, shifted))
 
 
 def scatter_logsumexp(
@@ -70,4 +72,7 @@ def scatter_std(
     squares = groups.reduce(find_variance, src) * counts
     squares = squares if out is None else out.add_(squares)
     # The small term is torch_scatter's.
-    return (squares / ((counts - int(unbiased)).clamp(min=1) + 1e-6)).sqrt().to(src.dtype)
+    variances = squares / ((counts - int(unbiased)).clamp(min=1) + 1e-6)
+    # At 0 the root has no finite gradient, and `torch.std` takes it for 0.
+    is_zero = variances == 0
+    return variances.masked_fill(is_zero, 1).sqrt().masked_fill(is_zero, 0).to(src.dtype)

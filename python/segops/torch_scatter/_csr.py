@@ -37,7 +37,7 @@ def _group(src: Tensor, indptr: Tensor, out: Tensor | None) -> Groups:
     else:
         groups = group(src.shape, _find_ids(indptr, length), dim, count, may_drop=True)
     groups.check_result(out, src)
-    return groups
+    return groups._replace(keeps_limit=True)
 
 
 def _deliver(result: Tensor, out: Tensor | None) -> Tensor:

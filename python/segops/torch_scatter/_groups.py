@@ -23,6 +23,8 @@ class Groups(NamedTuple):
     num_segments: int
     # Ids in the shape of the batch and `dim`, of which -1 is in no segment; or else offsets.
     ids: Tensor | segops.Segments
+    # Whether the extreme of items that do not beat the type's last finite number is that, or is 0.
+    keeps_limit: bool = False
 
     def _to_front(self, tensor: Tensor) -> Tensor:
         moved = (*self.batch, self.dim)
@@ -43,6 +45,13 @@ class Groups(NamedTuple):
         return op(
             self._to_front(src), self.ids, math.prod(self._get_batch_sizes()) * self.num_segments
         )
+
+    def prepend_segments(self) -> "Groups":
+        """For the items with one more for each segment before them, in order. There must be ids."""
+        assert isinstance(self.ids, Tensor)
+        sizes = [*self._get_batch_sizes(), self.num_segments]
+        own = torch.arange(math.prod(sizes), device=self.ids.device).view(sizes)
+        return self._replace(ids=torch.cat([own, self.ids], -1))
 
     def reduce(self, op: Callable[..., Tensor], src: Tensor) -> Tensor:
         """By a segment reduction of segops."""
@@ -94,6 +103,10 @@ def require(holds: Tensor, message: str) -> None:
 def _count_segments(index: Tensor, count: int | None) -> int:
     if count is not None and torch.compiler.is_compiling():
         require((index >= 0) & (index < count), "an index is out of range")
+        return count
+    if count is not None and internals.is_transformed():
+        # Under `vmap` no element can be read, but a gather of rows without elements checks them.
+        segops.gather(torch.empty(count, 0, device=index.device), index)
         return count
     least, most = map(int, index.aminmax()) if index.numel() else (0, -1)
     count = most + 1 if count is None else count

@@ -11,13 +11,22 @@ from segops.torch_scatter._groups import Groups
 
 
 def add(groups: Groups, src: Tensor, out: Tensor | None) -> Tensor:
-    sums = groups.reduce(segops.unsorted_segment_sum, src)
-    return sums if out is None else out.add_(sums)
+    """Halves round only once they include `out`. The sum of booleans is whether any is true."""
+    wide = src
+    if src.dtype == torch.bool or (out is not None and src.is_floating_point()):
+        wide = src.to(torch.promote_types(src.dtype, torch.float32))
+    sums = groups.reduce(segops.unsorted_segment_sum, wide)
+    if out is None or wide is src:
+        return sums.to(src.dtype) if out is None else out.add_(sums)
+    return out.copy_(out + sums)
 
 
 def multiply(groups: Groups, src: Tensor, out: Tensor | None) -> Tensor:
-    products = groups.reduce(segops.unsorted_segment_prod, src)
-    return products if out is None else out.mul_(products)
+    """It starts from `out`, since the items alone may overflow where that product does not."""
+    if out is None:
+        return groups.reduce(segops.unsorted_segment_prod, src)
+    items = torch.cat([out, src], groups.dim)
+    return out.copy_(groups.prepend_segments().reduce(segops.unsorted_segment_prod, items))
 
 
 def average(groups: Groups, src: Tensor, out: Tensor | None, rounding: str = "trunc") -> Tensor:
@@ -51,7 +60,10 @@ def pick(groups: Groups, src: Tensor, out: Tensor | None, is_max: bool) -> tuple
     limits = (torch.finfo if src.is_floating_point() else torch.iinfo)(src.dtype)
     bar = out if out is not None else limits.min if is_max else limits.max
     wins = (flat >= 0) & (values > bar if is_max else values < bar)
-    values = torch.where(wins, values, 0 if out is None else out)
+    rest = 0 if out is None else out
+    if groups.keeps_limit and out is None:
+        rest = torch.zeros_like(values).masked_fill(flat >= 0, bar)
+    values = torch.where(wins, values, rest)
     return values if out is None else out.copy_(values), positions.masked_fill(~wins, length)
 
 

@@ -131,6 +131,7 @@ struct ConvertKernelsToNVVMPass final
     target.addLegalOp<gpu::GPUModuleOp>();
     if (failed(applyFullConversion(module, target, std::move(patterns))))
       return signalPassFailure();
+    readBooleansAsBytes(module);
     annotate(module);
     Attribute nvvm = NVVM::NVVMTargetAttr::get(&getContext(), /*optLevel=*/3,
                                                "nvptx64-nvidia-cuda",

@@ -7,15 +7,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from segops._core.call import Parameter
-from segops._core.plan import Plan, mark_constant
-from segops._core.program import Program, make_parameters
+from segops._core.arrays import Parameter
+from segops._core.plan import Plan
 from segops._core.sizes import evaluate
-from segops._core.types import Shape, Tensor, Type
+from segops._core.types import Tensor, Type
 from segops._frameworks.torch import eager, gradients, internals, operands, ops
-from segops._ops.record import OpDef, Options, Variant, find_op
-from segops._tracing.scope import all_hold
-from segops._tracing.trace import Trace
+from segops._frameworks.torch.arrays import ELEMENTS
+from segops._ops.record import OpDef, Options, Variant
 
 _INDEX = int(Type.index)
 # A list that gets this far is empty.
@@ -39,24 +37,19 @@ def is_error(outcome: object) -> bool:
     return isinstance(outcome, str)
 
 
-@lru_cache(1024)
-def _make_plan(name: str, options: Options, types: tuple[tuple[int, Shape], ...]) -> Plan:
-    return find_op(name).get_variant(options).make_plan(types)
+def compare(tensor: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
+    """Whether all their elements are equal, or NaN in both."""
+    return ((tensor == other) | ((tensor != tensor) & (other != other))).all()
 
 
-@mark_constant
-def _try_make_plan(name: str, options: Options, types: tuple[tuple[int, Shape], ...]) -> object:
-    return catch(_make_plan, name, options, types)
-
-
-def _get_extents(given: Sequence[Any]) -> list[Any]:
+def get_extents(given: Sequence[Any]) -> list[Any]:
     return [each.shape if isinstance(each, torch.Tensor) else each for each in given]
 
 
 def _run_purely(plan: Plan, given: Sequence[Any], is_plain: bool) -> Sequence[Any]:
     if is_plain:
         return gradients.run(plan.get_pure_program(), given)
-    extents = _get_extents(given)
+    extents = get_extents(given)
     sizes = [evaluate(size, extents, operands.SYMBOLIC) for size in plan.sizes]
     return ops.call(plan.source, plan.results, given, sizes)
 
@@ -86,10 +79,9 @@ def _run_with_updates(
     return finished
 
 
-def _run_plan(
-    plan: Plan, given: Sequence[Any], parameters: Sequence[Parameter], is_plain: bool
-) -> Sequence[Any]:
-    """For tensors and integers. `is_plain` is what `eager.is_plain` says of them."""
+def run_plan(plan: Plan, given: Sequence[Any], parameters: Sequence[Parameter]) -> Sequence[Any]:
+    """For tensors and integers."""
+    is_plain = eager.is_plain(given)
     if plan.updated:
         return _run_with_updates(plan, given, parameters, is_plain)
     return _run_purely(plan, given, is_plain)
@@ -123,9 +115,9 @@ def _prepare(
     pairs = zip(types, variant.op.parameters, strict=True)
     if variant.updated or any(each.is_scalar if x else not each.is_scalar for x, each in pairs):
         return None
-    if any(each and each[0] not in operands.ELEMENTS for each in types):
+    if any(each and each[0] not in ELEMENTS for each in types):
         return None
-    known = [(operands.ELEMENTS[x[0]], tuple(x[1])) if x else (_INDEX, ()) for x in types]
+    known = [(ELEMENTS[x[0]], tuple(x[1])) if x else (_INDEX, ()) for x in types]
     program = variant.make_plan(known).get_pure_program()
     if not program.differentiable:
         return None
@@ -147,51 +139,3 @@ def try_apply(op: OpDef, options: Options, given: Sequence[Any]) -> Sequence[Any
     reverse, count = prepared
     results: Sequence[Any] = gradients.Differentiable.apply((reverse, None, types, natives), *given)
     return results[:count]
-
-
-def apply(op: OpDef, options: Options, given: Sequence[Any]) -> Sequence[Any]:
-    is_compiling = torch.compiler.is_dynamo_compiling()
-    is_plain = not is_compiling and eager.is_plain(given)
-    if is_plain and not eager.find_needing_gradients(given):
-        return op.get_variant(options).run(given)
-    if not is_plain and not can_record(given):
-        return op.get_variant(options).run(given)
-    given = operands.convert(given, op.parameters)
-    types = tuple(
-        [
-            (_INDEX, ())
-            if parameter.is_scalar
-            else (operands.get_element(each, parameter.name), operands.get_static_shape(each))
-            for each, parameter in zip(given, op.parameters, strict=True)
-        ]
-    )
-    if is_compiling:
-        plan = _try_make_plan(op.name, options, types)
-        if is_error(plan):
-            return list(torch.compiler.disable(apply)(op, options, given))
-    else:
-        plan = _make_plan(op.name, options, types)
-    return _run_plan(plan, given, op.parameters, is_plain)
-
-
-def record_trace(trace: Trace, given: Sequence[Any]) -> Sequence[Any]:
-    """Evaluating the trace's guards on symbolic sizes is what makes them PyTorch's guards."""
-    plan = trace.plan
-    parameters = make_parameters(plan.is_number, plan.updated)
-    given = operands.convert(given, parameters)
-    if not all_hold(trace.guards, _get_extents(given), operands.SYMBOLIC):
-        raise RuntimeError("the sizes of a jitted function's arguments changed while it was traced")
-    return _run_plan(plan, given, parameters, is_plain=False)
-
-
-def run_trace(trace: Trace, program: Program, given: Sequence[Any]) -> Sequence[Any]:
-    """`program` is that of the trace, and updates in place what the function does."""
-    exported = eager.export(given)
-    if exported and not program.updated:
-        return gradients.run(program, given, exported=exported)
-    if not eager.is_plain(given):
-        return record_trace(trace, given)
-    if not eager.find_needing_gradients(given):
-        return program.run(given)
-    given = operands.convert(given, program.parameters)
-    return _run_plan(trace.plan, given, program.parameters, is_plain=True)

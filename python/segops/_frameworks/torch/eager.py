@@ -7,10 +7,9 @@ import numpy as np
 import torch
 
 from segops import _native
-from segops._core.arrays import TORCH
-from segops._core.call import IN_TORCH
 from segops._core.program import Program
 from segops._frameworks.torch import internals
+from segops._frameworks.torch.arrays import HOST, adopt
 from segops._ops.record import Variant
 
 Exported = tuple[list[Any], tuple[int, ...]]
@@ -26,12 +25,16 @@ if _pool := internals.find_thread_pool():
 
 def is_plain(operands: Sequence[Any]) -> bool:
     """Whether a call may bypass PyTorch's dispatcher, since no mode or subclass would see it."""
+    if _is_recording():
+        return False
     for each in operands:
         cls = type(each)
         is_known = cls is _Tensor or cls is int or cls is _Parameter
         if not is_known and issubclass(cls, _Tensor | torch.SymInt | torch.SymFloat):
             return False
-    return not _is_recording()
+        if is_known and cls is not int and each.is_meta:
+            return False
+    return True
 
 
 def find_needing_gradients(operands: Sequence[Any]) -> tuple[int, ...]:
@@ -76,9 +79,7 @@ def run(
     if natives is None and (exported := export(operands)):
         natives = exported[0]
     results = (
-        None
-        if natives is None or callee.takes_turns
-        else callee.compiled.try_call(IN_TORCH, *natives)
+        None if natives is None or callee.takes_turns else callee.compiled.try_call(HOST, *natives)
     )
     if results is None:
         with torch.no_grad():
@@ -88,4 +89,4 @@ def run(
         if not operands[0].is_inference():
             torch.autograd.graph.increment_version(operands[0])
         return operands[:1]
-    return [_from_numpy(x) if type(x) is np.ndarray else TORCH.adopt(x, None) for x in results]
+    return [_from_numpy(x) if type(x) is np.ndarray else adopt(x) for x in results]

@@ -8,10 +8,10 @@ from typing import Any, NoReturn, Protocol
 import torch
 from torch.autograd.function import FunctionCtx
 
-from segops._core.arrays import has_tangent
 from segops._core.program import Program, get_program
 from segops._core.types import Option, Tensor, find_type
 from segops._frameworks.torch import eager, internals, ops
+from segops._frameworks.torch.arrays import has_tangent
 
 # The sizes of all of a function's results, as `segops::call` has them. A plain call needs none.
 Sizes = Sequence[Any] | None

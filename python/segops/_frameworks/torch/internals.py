@@ -15,8 +15,8 @@ from torch._functorch.pyfunctorch import temporarily_clear_interpreter_stack
 from torch.autograd import forward_ad
 from torch.utils import _python_dispatch, _pytree
 
-from segops._core import versions
-from segops._core.plan import mark_constant
+from segops._frameworks import versions
+from segops._frameworks.marks import mark_constant
 
 _RELEASE = versions.get_release("torch")
 _SHORTFALL = versions.describe_shortfall("torch")
@@ -26,11 +26,20 @@ _SHORTFALL = versions.describe_shortfall("torch")
 
 assert_async = torch._assert_async
 below_autograd = torch._C._AutoDispatchBelowAutograd
+is_any_autocast_enabled = torch._C._is_any_autocast_enabled
 is_transformed = torch._C._are_functorch_transforms_active
+is_zero_tensor = torch.Tensor._is_zerotensor
 list_leaves = _pytree.tree_leaves
 unwrap_if_dead = torch._C._functorch.unwrap_if_dead
-without_torch_function = torch._C.DisableTorchFunction
 
+MODULE_ATTRIBUTES = (
+    "forward",
+    "_parameters",
+    "_buffers",
+    "_modules",
+    "_forward_hooks",
+    "_forward_pre_hooks",
+)
 _count_modes = torch._C._len_torch_dispatch_stack
 _is_key_included = torch._C._dispatch_tls_is_dispatch_key_included
 _PRE_DISPATCH = torch._C.DispatchKey.PreDispatch
@@ -63,6 +72,14 @@ def suspend_recording() -> Iterator[None]:
         for _ in range(torch._C._len_torch_function_stack()):
             stack.enter_context(torch.overrides._pop_mode_temporarily())
         yield
+
+
+def measure_gradient(name: str, others: Sequence[tuple[float, bool]]) -> float:
+    """That of a function at 0. Each other operand is a number, and whether it is a tensor."""
+    with suspend_recording(), torch.inference_mode(False), torch.enable_grad():
+        x = torch.zeros((), requires_grad=True, device="cpu")
+        operands = [x.new_tensor(number) if is_tensor else number for number, is_tensor in others]
+        return float(torch.autograd.grad(getattr(x, name)(*operands), x)[0])
 
 
 def find_thread_pool() -> list[int] | None:

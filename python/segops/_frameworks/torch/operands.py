@@ -6,8 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 import torch
 
-from segops._core.arrays import TORCH, get_kind
-from segops._core.call import Parameter, convert_literal, is_literal, to_index
+from segops._core.arrays import Parameter
+from segops._core.call import convert_literal, is_literal, to_index
+from segops._core.framework import get_framework
 from segops._core.sizes import OPERATORS
 from segops._core.types import Raw, Shape, Tensor, Type
 from segops._frameworks.torch import internals
@@ -16,18 +17,6 @@ Size: TypeAlias = int | torch.SymInt
 
 # These add no guards.
 SYMBOLIC = {**OPERATORS, "minimum": torch.sym_min, "maximum": torch.sym_max}
-
-ELEMENTS = {
-    getattr(torch, each.name): int(each) for each in Type if each not in (Type.index, Type.string)
-}
-
-
-def get_element(tensor: torch.Tensor, name: str) -> int:
-    if tensor.layout != torch.strided:
-        TORCH.export(tensor.detach(), name, False, 0, False)
-    if tensor.dtype not in ELEMENTS:
-        raise TypeError(f"{name} holds {tensor.dtype}, which segops does not have")
-    return ELEMENTS[tensor.dtype]
 
 
 def _find_static(size: Size) -> int | None:
@@ -60,7 +49,7 @@ def _list_elements(literal: Tensor) -> list[Any]:
 
 
 def _convert_symbolic_literal(
-    literal: Tensor, name: str, dtype: torch.dtype | None, device: torch.device
+    literal: Tensor, name: str, dtype: torch.dtype | None, device: torch.device | None
 ) -> torch.Tensor:
     """`convert_literal`, in steps that `torch.compile` can follow."""
     elements = _list_elements(literal)
@@ -90,7 +79,7 @@ def _convert_symbolic_literal(
 
 
 def to_tensor(
-    value: Tensor, parameter: Parameter, operands: Sequence[Any], device: torch.device
+    value: Tensor, parameter: Parameter, operands: Sequence[Any], device: torch.device | None
 ) -> torch.Tensor:
     """Other arrays are copied, since PyTorch could not tell if one changed meanwhile."""
     if isinstance(value, torch.Tensor):
@@ -110,7 +99,7 @@ def to_tensor(
     if is_literal(value):
         native: Any = convert_literal(value, parameter, operands).native
     else:
-        native = get_kind(value).export(value, name, False, 0, False).native
+        native = get_framework(value).export(value, parameter, 0, False).native
     if isinstance(native, Raw):
         if native.type == Type.string:
             raise TypeError(
@@ -124,6 +113,10 @@ def to_tensor(
 
 def convert(operands: Sequence[Any], parameters: Sequence[Parameter]) -> list[Any]:
     device = [each.device for each in operands if isinstance(each, torch.Tensor)][0]  # noqa: RUF015
+    first = [x for x, each in zip(operands, parameters, strict=True) if not each.is_scalar][:1]
+    has_meta = any(isinstance(each, torch.Tensor) and each.is_meta for each in operands)
+    if has_meta and not all(isinstance(each, torch.Tensor) and each.is_meta for each in first):
+        raise TypeError("a tensor is on meta, but the first array is not")
     return [
         to_number(value, each.name)
         if each.is_scalar

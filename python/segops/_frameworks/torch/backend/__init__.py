@@ -5,6 +5,6 @@ reduction. Its *region* is the gathers, views and pointwise *steps* that lead to
 function. A step that several sinks need is in each of their regions, so that it is never stored.
 """
 
-from segops._core import versions
+from segops._frameworks import versions
 
 versions.require("torch", 'torch.compile with backend="segops"')

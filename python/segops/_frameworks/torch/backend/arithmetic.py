@@ -1,17 +1,18 @@
 """Pointwise steps, with PyTorch's types. Only those are here that the kernels do in vectors."""
 
-import operator
-from functools import partial, reduce
+from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 import torch
 from torch.fx import Node
 
 from segops._core.types import FLOATS, HALVES, Type
+from segops._frameworks.spellings.torch_pointwise import find_rule
+from segops._frameworks.torch.arrays import ELEMENTS
 from segops._frameworks.torch.backend.steps import Left, Reader, Step, Writer, get_tensor, get_type
-from segops._frameworks.torch.operands import ELEMENTS
 from segops._tracing import pointwise
-from segops._tracing.pointwise import RULES, Rule
+from segops._tracing.rules import Rule, find_power
 from segops._tracing.scalars import Scalar
 from segops._tracing.symbols import Traced
 
@@ -44,9 +45,10 @@ def _read_arithmetic(
 
 
 def _read_power(node: Node, x: Node, exponent: Operand) -> Step:
-    if exponent not in (1, 2, 3):
+    rule = None if isinstance(exponent, Node) or exponent not in (1, 2, 3) else find_power(exponent)
+    if rule is None:
         raise Left(f"it is a power of {exponent}")
-    return _read_arithmetic(lambda x: reduce(operator.mul, [x] * int(exponent)), False, node, x)
+    return _read_arithmetic(rule, False, node, x)
 
 
 def _read_comparison(rule: Rule, node: Node, *operands: Operand) -> Step:
@@ -82,49 +84,37 @@ def _exponentiate(x: Scalar) -> Scalar:
     return Scalar(x.body, x.body.write(f"math.exp {x.name} fastmath<afn> : {x.type}"), x.element)
 
 
-def _find_sign(x: Scalar) -> Scalar:
-    """That of NaN is 0."""
-    return (x > 0).cast(x.element) - (x < 0).cast(x.element)
+def _list_readers(names: str, read: Callable[[Rule], Reader]) -> dict[object, Reader]:
+    """For every plain overload of those ops, by the rules that a traced function has too."""
+    packets = [(getattr(aten, name), read(find_rule(name))) for name in names.split()]
+    return {
+        getattr(packet, overload): reader
+        for packet, reader in packets
+        for overload in {"default", "Tensor", "Scalar"}.intersection(packet.overloads())
+    }
 
 
-# These round once or not at all, whoever computes them.
-_EXACT: dict[Any, Rule] = {
-    **dict.fromkeys([aten.add.Tensor, aten.add.Scalar], operator.add),
-    **dict.fromkeys([aten.sub.Tensor, aten.sub.Scalar], operator.sub),
-    **dict.fromkeys([aten.mul.Tensor, aten.mul.Scalar], operator.mul),
-    **dict.fromkeys([aten.maximum.default, aten.clamp_min.default], RULES["maximum"]),
-    **dict.fromkeys([aten.minimum.default, aten.clamp_max.default], RULES["minimum"]),
-    aten.abs.default: abs,
-    aten.neg.default: operator.neg,
-    aten.relu.default: lambda x: x.make(0).where(x <= 0, x),
-    aten.sign.default: _find_sign,
-}
-_ROUNDED: dict[Any, Rule] = {
-    **dict.fromkeys([aten.div.Tensor, aten.div.Scalar], operator.truediv),
-    aten.exp.default: _exponentiate,
-    aten.reciprocal.default: RULES["reciprocal"],
-    aten.rsqrt.default: lambda x: 1 / x.call("math.sqrt"),
-    aten.sigmoid.default: lambda x: 1 / (_exponentiate(-x) + 1),
-    aten.sqrt.default: RULES["sqrt"],
-    prims.fma.default: lambda x, y, z: x * y + z,
-}
-_COMPARISONS = {"eq": "equal", "ne": "not_equal", "lt": "less", "le": "less_equal"}
-_COMPARISONS |= {"gt": "greater", "ge": "greater_equal"}
-_LOGIC: dict[Any, Rule] = {
-    **dict.fromkeys([aten.logical_and.default, aten.bitwise_and.Tensor], operator.and_),
-    **dict.fromkeys([aten.logical_or.default, aten.bitwise_or.Tensor], operator.or_),
-    **dict.fromkeys([aten.logical_not.default, aten.bitwise_not.default], operator.invert),
-}
+def _exact(rule: Rule) -> Reader:
+    """For what rounds once or not at all, whoever computes it."""
+    return partial(_read_arithmetic, rule, True)
 
-READERS: dict[Any, Reader] = {
-    **{op: partial(_read_arithmetic, rule, True) for op, rule in _EXACT.items()},
-    **{op: partial(_read_arithmetic, rule, False) for op, rule in _ROUNDED.items()},
-    **{op: partial(_read_logic, rule) for op, rule in _LOGIC.items()},
-    **{
-        getattr(getattr(aten, name), overload): partial(_read_comparison, RULES[ufunc])
-        for name, ufunc in _COMPARISONS.items()
-        for overload in ("Tensor", "Scalar")
-    },
+
+def _rounded(rule: Rule) -> Reader:
+    return partial(_read_arithmetic, rule, False)
+
+
+_LOGIC = "logical_and logical_or logical_not bitwise_and bitwise_or bitwise_not"
+
+READERS: dict[object, Reader] = {
+    **_list_readers("add sub mul maximum minimum abs neg relu sign", _exact),
+    **_list_readers("div reciprocal rsqrt sqrt", _rounded),
+    **_list_readers("eq ne lt le gt ge", lambda rule: partial(_read_comparison, rule)),
+    **_list_readers(_LOGIC, lambda rule: partial(_read_logic, rule)),
+    aten.clamp_min.default: _exact(find_rule("maximum")),
+    aten.clamp_max.default: _exact(find_rule("minimum")),
+    aten.exp.default: _rounded(_exponentiate),
+    aten.sigmoid.default: _rounded(lambda x: 1 / (_exponentiate(-x) + 1)),
+    prims.fma.default: _rounded(lambda x, y, z: x * y + z),
     aten.pow.Tensor_Scalar: _read_power,
     aten.where.self: _read_selection,
     prims.convert_element_type.default: _read_conversion,

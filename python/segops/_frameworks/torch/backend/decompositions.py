@@ -35,11 +35,14 @@ def _count_ids(ids: Tensor, offsets: Tensor, padding: int) -> Tensor:
     return (bounds[1:] - bounds[:-1]).clamp(min=1)[:, None]
 
 
-def _spread(gradient: Tensor, ids: Tensor, offsets: Tensor, padding: int) -> Tensor:
-    """The row of each id's bag, or zeros for an id that does not count."""
+def _spread(
+    gradient: Tensor, factors: Tensor | None, ids: Tensor, offsets: Tensor, padding: int
+) -> Tensor:
+    """The row of each id's bag times `factors`; or zeros for an id that does not count."""
     marks = offsets.new_zeros(ids.shape[0] + 1).index_add(0, offsets, torch.ones_like(offsets))
     bags, count = marks.cumsum(0)[:-1] - 1, gradient.shape[0]
     rows = gradient.index_select(0, bags.clamp(max=count - 1))
+    rows = rows if factors is None else rows * factors
     if padding < 0 and statically_known_true(count == offsets.shape[0]):
         return rows
     return torch.where(((bags < count) & (ids != padding))[:, None], rows, 0)
@@ -85,8 +88,8 @@ def _find_gradient_of_table(
         return NotImplemented
     if mode == _MEAN:
         gradient = gradient / _count_ids(ids, offsets, padding)[: gradient.shape[0]]
-    rows = _spread(gradient, ids, offsets, padding)
-    rows = rows if weights is None else rows * weights[:, None]
+    factors = None if weights is None else weights[:, None]
+    rows = _spread(gradient, factors, ids, offsets, padding)
     return gradient.new_zeros(num_rows, gradient.shape[1]).index_add(0, ids, rows)
 
 
@@ -101,7 +104,7 @@ def _find_gradient_of_weights(
 ) -> object:
     if not _can_decompose(table, ids, mode, is_special=False):
         return NotImplemented
-    return (_spread(gradient, ids, offsets, padding) * table.index_select(0, ids)).sum(1)
+    return _spread(gradient, table.index_select(0, ids), ids, offsets, padding).sum(1)
 
 
 def _put_where(base: Tensor, mask: Tensor, indices: list[Tensor | None], rows: Tensor) -> object:

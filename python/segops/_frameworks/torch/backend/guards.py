@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch.fx import Graph, Node
 
-from segops._frameworks.torch.backend.ids import TYPES, check_range, has_wrapping_ids
+from segops._frameworks.torch.backend.ids import TYPES, has_wrapping_ids
 from segops._frameworks.torch.backend.regions import Region
 from segops._frameworks.torch.backend.rewriting import insert_before, replace
 from segops._frameworks.torch.backend.steps import (
@@ -18,6 +18,7 @@ from segops._frameworks.torch.backend.steps import (
     require_plain,
 )
 from segops._tracing import shapes
+from segops._tracing.scatters import check_range
 from segops._tracing.symbols import Traced
 
 aten = torch.ops.aten
@@ -62,20 +63,12 @@ def _insert_check(user: Node, ids: Node, dim: int, wraps: bool) -> Node:
 
 
 def guard_ids(graph: Graph) -> None:
-    """Only those that come from outside: an `argmax` or an `arange` is in range as it is."""
-    from_outside = set[Node]()
+    """Wherever they come from: even an `argmax` or an `arange` may be meant for a larger table."""
     checked: dict[tuple[Any, ...], Node] = {}
     for node in list(graph.nodes):
-        is_input = node.op in ("placeholder", "get_attr")
-        if getattr(node.meta.get("val"), "dtype", None) in TYPES and (
-            is_input or not from_outside.isdisjoint(node.all_input_nodes)
-        ):
-            from_outside.add(node)
         for index, dim, wraps in list(_find_ids(node)):
             is_expanded = index.target is aten.expand.default
             ids = index.args[0] if is_expanded else index
-            if ids not in from_outside:
-                continue
             key = ids, str(get_tensor(node.args[0]).shape[dim]), wraps
             try:
                 require_plain(ids)

@@ -6,8 +6,6 @@ from typing import NamedTuple
 import torch
 from torch.fx import Node
 
-from segops._core.sizes import Size
-from segops._core.types import Type
 from segops._frameworks.torch.backend.steps import (
     Left,
     Writer,
@@ -17,9 +15,8 @@ from segops._frameworks.torch.backend.steps import (
     get_tensor,
 )
 from segops._frameworks.torch.backend.views import RESHAPES
-from segops._tracing import indexing, shapes
-from segops._tracing.scope import get_scope
-from segops._tracing.symbols import Traced, wrap
+from segops._tracing import shapes
+from segops._tracing.symbols import Traced
 
 aten = torch.ops.aten
 
@@ -51,12 +48,6 @@ class Ids(NamedTuple):
 def has_wrapping_ids(node: Node) -> bool:
     """For an `index` or an `index_put`."""
     return get_original_op(node) not in _STRICT
-
-
-def check_range(ids: Traced, bound: Size, wraps: bool) -> None:
-    """By a gather of rows that have no elements."""
-    nothing = wrap(get_scope().builder.empty(Type.int8, [bound, 0]))
-    indexing.take(nothing, ids, 0, "wrap" if wraps else None)
 
 
 def read_subscript(node: Node, indices: Sequence[Node | None]) -> Ids:

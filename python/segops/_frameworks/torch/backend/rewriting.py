@@ -7,13 +7,14 @@ from torch.fx import Node
 
 from segops._core.program import compile_main, get_target
 from segops._core.sizes import Size
+from segops._frameworks.spellings.tracer import TorchTracer
 from segops._frameworks.torch import internals
 from segops._frameworks.torch.backend import running
 from segops._frameworks.torch.backend.regions import Region
 from segops._frameworks.torch.backend.steps import Left, get_tensor, get_type
+from segops._frameworks.torch.framework import TORCH
 from segops._tracing.scope import Scope, active
 from segops._tracing.symbols import Traced, get_value, wrap, wrap_size
-from segops._tracing.tracer import Tracer
 
 aten = torch.ops.aten
 
@@ -29,7 +30,7 @@ class _Writer:
     """Every size that the graph knows is compiled in. Equal symbols get equal formulas."""
 
     def __init__(self, region: Region) -> None:
-        self.region, self.scope = region, Scope([], Tracer, uses_torch=True)
+        self.region, self.scope = region, Scope([], TorchTracer, TORCH, "cpu")
         # The nodes that the function takes: tensors and sizes.
         self.arguments: list[Node] = []
         self._computed: dict[Node, Traced] = {}
@@ -102,7 +103,10 @@ def _write(writer: _Writer) -> str:
     """It compiles the function too, while the region can still be left. The first call finds it."""
     token = active.set(writer.scope)
     try:
-        source = writer.scope.builder.finish([get_value(writer.compute(writer.region.sink))], ())
+        # Or each step would be written so as to have no gradient.
+        with torch.enable_grad():
+            result = get_value(writer.compute(writer.region.sink))
+        source = writer.scope.builder.finish([result], ())
         device = get_tensor(writer.region.sink).device
         compile_main(source, get_target(device.type == "cuda"), device.index or 0, False)
     except (TypeError, ValueError) as error:

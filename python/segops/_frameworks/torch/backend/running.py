@@ -6,7 +6,7 @@ import torch
 
 from segops._core.types import BadIdError, OutOfMemoryError
 from segops._frameworks.torch import eager, internals, ops
-from segops._frameworks.torch.operands import ELEMENTS
+from segops._frameworks.torch.arrays import ELEMENTS
 
 # The first three are as for `segops::call`, and the last two describe the result.
 ops.library.define(

@@ -12,7 +12,7 @@ from torch.fx.experimental.symbolic_shapes import statically_known_true
 from segops._core.sizes import Size
 from segops._core.types import COMPLEX, Type
 from segops._frameworks.torch import internals
-from segops._frameworks.torch.operands import ELEMENTS
+from segops._frameworks.torch.arrays import ELEMENTS
 from segops._tracing.symbols import Traced
 
 # What to assume of a size that depends on data, such as the number of edges that a mask keeps.

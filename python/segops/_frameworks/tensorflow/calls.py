@@ -9,15 +9,22 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from segops._core.arrays import get_library, view_in_numpy
-from segops._core.call import Parameter, is_literal, to_index, to_numpy
+from segops._core.arrays import Parameter
+from segops._core.call import is_literal, to_index, to_numpy
 from segops._core.plan import Plan
-from segops._core.program import Program, make_parameters
+from segops._core.program import Program
 from segops._core.sizes import OPERATORS, PlainSize, evaluate
-from segops._core.types import COMPLEX, FLOATS, Shape, Tensor, Type, find_type
-from segops._frameworks.backward import prepare_backward
+from segops._core.types import COMPLEX, FLOATS, NumPyArray, Shape, Tensor, Type, find_type
+from segops._frameworks.recorder import prepare_backward
 from segops._ops.indexing import GATHER
 from segops._ops.record import OpDef, Options
+
+
+def view_in_numpy(value: Tensor) -> NumPyArray:
+    """For what TensorFlow holds or passes. Its own conversion fails for a single bfloat16."""
+    if hasattr(value, "numpy") and value.shape.rank == 0:
+        value = value.numpy()
+    return np.asarray(value, object if type(value) is bytes else None)
 
 
 def _call_back(program: Program, operands: Sequence[Any], shapes: Sequence[Shape]) -> list[Tensor]:
@@ -60,7 +67,7 @@ def _run(program: Program, operands: Sequence[Any], shapes: Sequence[Shape]) -> 
     return list(tf.custom_gradient(forward)(*(operands[at] for at in wanted)))
 
 
-def _convert(value: Tensor, parameter: Parameter, others: Sequence[Any]) -> Tensor:
+def convert(value: Tensor, parameter: Parameter, others: Sequence[Any]) -> Tensor:
     """A tensor; or an integer, if that is known."""
     if parameter.is_scalar:
         known = tf.get_static_value(value) if tf.is_tensor(value) else value
@@ -85,7 +92,7 @@ def _find_static_size(size: PlainSize, extents: Sequence[Any]) -> int | None:
     return None if found is None or found < 0 else int(found)
 
 
-def _run_plan(plan: Plan, operands: Sequence[Any], given: Sequence[Any]) -> list[Tensor]:
+def run_plan(plan: Plan, operands: Sequence[Any], given: Sequence[Any]) -> list[Tensor]:
     """A variable among `given` gets its new value. Any other `ref` stays as it is."""
     extents = [
         (x if isinstance(x, int) else None) if is_number else tuple(x.shape)
@@ -101,51 +108,20 @@ def _run_plan(plan: Plan, operands: Sequence[Any], given: Sequence[Any]) -> list
     return results
 
 
-def _apply_to_tensors(op: OpDef, options: Options, given: Sequence[Any]) -> list[Tensor]:
-    operands = [_convert(x, each, given) for x, each in zip(given, op.parameters, strict=True)]
-    types = [
-        (Type.index, ()) if each.is_scalar else (Type(find_type(x.dtype) or 0), tuple(x.shape))
-        for x, each in zip(operands, op.parameters, strict=True)
-    ]
-    return _run_plan(op.get_variant(options).make_plan(types), operands, given)
-
-
-def _apply_to_rows(op: OpDef, options: Options, given: Sequence[Any]) -> list[Tensor]:
+def apply_to_rows(
+    apply: Callable[..., Sequence[Tensor]], op: OpDef, options: Options, given: Sequence[Any]
+) -> list[Tensor]:
     """A gather or a scatter, on a copy of only those rows of a variable that it names."""
-    variable, indices = given[0], _convert(given[1], op.parameters[1], given)
+    variable, indices = given[0], convert(given[1], op.parameters[1], given)
     # This checks the indices against the whole, by a gather of rows without elements.
     shape = tf.raw_ops.VariableShape(input=variable.handle, out_type=tf.int64)
     blank = tf.zeros([shape[0], 0], tf.int64)
-    checked = tf.reduce_sum(_apply_to_tensors(GATHER, (), [blank, indices])[0], -1)
+    checked = tf.reduce_sum(apply(GATHER, (), [blank, indices])[0], -1)
     flat = tf.reshape(tf.cast(indices, tf.int64) + checked, [-1])
     rows, places = tf.unique(flat, tf.int64)
     places = tf.ensure_shape(tf.reshape(places, tf.shape(indices)), indices.shape)
-    (result,) = _apply_to_tensors(op, options, [variable.sparse_read(rows), places, *given[2:]])
+    (result,) = apply(op, options, [variable.sparse_read(rows), places, *given[2:]])
     if op is GATHER:
         return [result]
     variable.scatter_update(tf.IndexedSlices(result, rows))
     return [variable]
-
-
-def _unwrap(value: Tensor) -> Tensor:
-    """A variable of Keras holds one of TensorFlow."""
-    return value.value if get_library(value) == "keras" and hasattr(value, "assign") else value
-
-
-def apply(op: OpDef, options: Options, given: Sequence[Any]) -> Sequence[Tensor]:
-    given = list(map(_unwrap, given))
-    names_rows = (op is GATHER and not options) or op.parameters[0].updated
-    is_locked = dict(options).get("use_locking", False)
-    if is_locked and isinstance(given[0], tf.Variable):
-        if not tf.executing_eagerly():
-            raise TypeError("use_locking cannot hold a variable of a graph")
-        return op.get_variant(options).run(given)
-    if names_rows and isinstance(given[0], tf.Variable) and given[0].shape.rank:
-        return _apply_to_rows(op, options, given)
-    return _apply_to_tensors(op, options, given)
-
-
-def run_plan(plan: Plan, given: Sequence[Any]) -> Sequence[Tensor]:
-    given = list(map(_unwrap, given))
-    pairs = zip(given, make_parameters(plan.is_number, ()), strict=True)
-    return _run_plan(plan, [_convert(x, parameter, given) for x, parameter in pairs], given)

@@ -1,28 +1,29 @@
 """PyTorch's functions and methods, and those of `torch.nn.functional`."""
 
+import inspect
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from segops._core.types import FLOATS, DType, Type
-from segops._tracing import indexing, pointwise, reductions, scalars, shapes
-from segops._tracing.pointwise import apply_to_floats, apply_ufunc
-from segops._tracing.scalars import Scalar
-from segops._tracing.scope import refuse
-from segops._tracing.spellings.common import (
+from segops._frameworks.spellings.common import (
     COMMON,
     Table,
     choose_type,
-    clip,
     get_sizes,
     norm,
     root_of,
-    spell_ufunc,
 )
+from segops._frameworks.spellings.torch_autocast import add_autocast
+from segops._frameworks.spellings.torch_indexing import INDEXING
+from segops._frameworks.spellings.torch_pointwise import POINTWISE, clamp
+from segops._tracing import indexing, pointwise, reductions, shapes
+from segops._tracing.pointwise import apply_ufunc
+from segops._tracing.scope import refuse
 from segops._tracing.symbols import (
     Integers,
     Symbol,
@@ -31,6 +32,7 @@ from segops._tracing.symbols import (
     get_value,
     lift,
     to_sizes,
+    to_type,
 )
 
 
@@ -46,10 +48,54 @@ def _arange(
     return pointwise.cast(steps, choose_type(dtype, steps))
 
 
+def _to_axes(axis: Integers) -> Integers:
+    """No axes stand for all of them."""
+    return axis if as_tuple(axis) else None
+
+
+def _along_axes(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A tensor of rank 0 has the axes of a vector."""
+
+    def apply(x: Traced, *arguments: Traced, **keywords: Traced) -> Traced:
+        if get_value(x).rank:
+            return function(x, *arguments, **keywords)
+        found = function(shapes.flatten(x), *arguments, **keywords)
+        if isinstance(found, Extreme):
+            return Extreme(*(shapes.reshape(each, ()) for each in found))
+        return shapes.reshape(found, ())
+
+    apply.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
+    return apply
+
+
+def _holds(name: str) -> Callable[..., Any]:
+    def test(x: Traced, axis: Integers = None, keepdims: bool = False) -> Traced:
+        found = reductions.holds(name, x, axis, keepdims)
+        return pointwise.cast(found, Type.uint8) if get_value(x).element is Type.uint8 else found
+
+    return test
+
+
+def _concatenate(arrays: Sequence[Traced], axis: Integers = 0) -> Traced:
+    """An empty vector may stand among tensors of any rank."""
+    rank = max((get_value(each).rank for each in arrays), default=1)
+    kept = [x for x in arrays if rank == 1 or get_value(x).rank != 1 or get_sizes(x)[0] != 0]
+    result = shapes.concatenate(kept, axis)
+    return result if len(kept) == len(arrays) else pointwise.cast(result, pointwise.promote(arrays))
+
+
+def _einsum(equation: str, *operands: Traced) -> Traced:
+    return reductions.einsum(equation, *as_tuple(operands))
+
+
 def _total(reduce: Callable[..., Any]) -> Callable[..., Any]:
     return lambda x, axis=None, keepdims=False, *, dtype=None: reduce(
-        x, axis if as_tuple(axis) else None, keepdims=keepdims, dtype=dtype
+        x, _to_axes(axis), keepdims=keepdims, dtype=dtype
     )
+
+
+def _pick_extreme(name: str, x: Traced, axis: Integers, keepdims: bool) -> Extreme:
+    return Extreme(*reductions.pick_extreme(name, x, axis, keepdims))
 
 
 def _extreme(name: str) -> Callable[..., Any]:
@@ -58,7 +104,7 @@ def _extreme(name: str) -> Callable[..., Any]:
             return reductions.extreme(name, x)
         if not isinstance(axis, int) and getattr(axis, "formula", None) is None:
             return apply_ufunc(name, x, axis)
-        return Extreme(*reductions.pick_extreme(name, x, axis, keepdims))
+        return _along_axes(partial(_pick_extreme, name))(x, axis, keepdims)
 
     return find
 
@@ -74,7 +120,7 @@ def _variance(
     if isinstance(axis, bool):
         axis, unbiased = None, axis
     return reductions.variance(
-        x, axis, keepdims, int(unbiased) if correction is None else correction
+        x, _to_axes(axis), keepdims, int(unbiased) if correction is None else correction
     )
 
 
@@ -113,7 +159,7 @@ def _dropout(x: Traced, p: Traced = 0.5, training: bool = True, train: bool = Tr
 
 
 def _normalize(x: Traced, p: Traced = 2, axis: Integers = 1, eps: Traced = 1e-12) -> Traced:
-    return x / clip(reductions.norm(x, p, axis, keepdims=True), eps)
+    return x / clamp(reductions.norm(x, p, axis, keepdims=True), eps)
 
 
 def _layer_norm(
@@ -122,7 +168,9 @@ def _layer_norm(
     axes = list(range(-len(as_tuple(shape)), 0))
     for axis, size in zip(axes, to_sizes(shape), strict=True):
         shapes.require_equal(get_value(x).sizes[axis], size, "layer_norm is given another shape")
-    wide = pointwise.cast(x, pointwise.promote([x, np.float32(0)]))
+    wide = pointwise.cast(
+        x, Type.float32 if get_value(x).element.bits < 32 else get_value(x).element
+    )
     spread = np.sqrt(reductions.variance(wide, axes, True, 0) + eps)
     result = (wide - reductions.mean(wide, axes, keepdims=True)) / spread
     result = result if weight is None else result * weight
@@ -140,7 +188,28 @@ def _embedding(
     """`norm_type` matters only with `max_norm`, which like `padding_idx` is refused."""
     if scale_grad_by_freq or sparse:
         refuse("an embedding whose gradient is scaled or sparse")
+    if get_value(weight).rank != 2:
+        raise ValueError("the weight of an embedding must be a matrix")
     return indexing.take(weight, ids, 0, mode=None)
+
+
+def _masked_fill(x: Traced, mask: Traced, value: Traced) -> Traced:
+    if get_value(value).rank:
+        raise ValueError("masked_fill takes a single value; use where")
+    element = get_value(x).element
+    return pointwise.where(mask, shapes.full([], value, element), x)
+
+
+def _t(x: Traced) -> Traced:
+    if get_value(x).rank > 2:
+        raise ValueError("t takes a tensor of rank 2 at most; use transpose")
+    return shapes.permute(x, None)
+
+
+def _mean(x: Traced, axis: Integers, *, keepdims: bool, dtype: DType) -> Traced:
+    if dtype is not None and to_type(dtype) not in FLOATS:
+        raise TypeError(f"a mean cannot be of {dtype}")
+    return reductions.mean(x, axis, keepdims=keepdims, dtype=dtype)
 
 
 def _new_full(x: Traced, size: Integers, fill_value: Traced, *, dtype: DType = None) -> Traced:
@@ -153,112 +222,90 @@ def _full(size: Integers, fill_value: Traced, *, dtype: DType = None) -> Traced:
     return _new_full(fill_value, size, fill_value, dtype=dtype or default)
 
 
-def _scaled(name: str) -> Callable[..., Any]:
-    return lambda x, y, *, alpha=None: apply_ufunc(name, x, y if alpha is None else y * alpha)
+def _amax(name: str) -> Callable[..., Any]:
+    return lambda x, axis=(), keepdims=False: reductions.extreme(name, x, _to_axes(axis), keepdims)
 
 
-def _divide(x: Traced, y: Traced, *, rounding_mode: str | None = None) -> Traced:
-    if rounding_mode == "trunc":
-        refuse("a division that rounds towards 0")
-    return apply_ufunc("floor_divide" if rounding_mode else "divide", x, y)
+def _multiply_ranks(*ranks: int) -> Callable[..., Any]:
+    """Unlike `matmul`, these do not broadcast."""
+
+    def multiply(x: Traced, y: Traced) -> Traced:
+        values = get_value(x), get_value(y)
+        if tuple(each.rank for each in values) != ranks:
+            raise ValueError("the operands must have the ranks {} and {}".format(*ranks))
+        if ranks[0] == 3:
+            shapes.require_equal(values[0].sizes[0], values[1].sizes[0], "the batches differ")
+        return reductions.matmul(x, y)
+
+    return multiply
 
 
-def _softplus(x: Traced, beta: Traced = 1.0, threshold: Traced = 20.0) -> Traced:
-    def rule(x: Scalar, beta: Scalar, threshold: Scalar) -> Scalar:
-        return x.where(x * beta > threshold, scalars.softplus(x * beta) / beta)
-
-    return apply_to_floats(rule, x, beta, threshold)
-
-
-def _activation(rule: pointwise.Rule) -> Callable[..., Any]:
-    return lambda x: apply_to_floats(rule, x)
-
-
-_ALIASES = {"mul": "multiply", "true_divide": "divide", "pow": "power", "neg": "negative"}
-_ALIASES |= {"lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal"}
-_ALIASES |= {"eq": "equal", "ne": "not_equal", "bitwise_not": "invert"}
 _CASTS = {"float": Type.float32, "double": Type.float64, "half": Type.float16, "bool": Type.bool}
 _CASTS |= {"bfloat16": Type.bfloat16, "long": Type.int64, "int": Type.int32}
-_SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 
 TORCH: Table = {
     # `torch.equal` compares whole tensors.
     **{name: function for name, function in COMMON.items() if name != "equal"},
-    **{name: spell_ufunc(ufunc) for name, ufunc in _ALIASES.items()},
+    **INDEXING,
+    **POINTWISE,
     **{name: partial(pointwise.cast, element=element) for name, element in _CASTS.items()},
-    **dict.fromkeys(["cat", "concat"], shapes.concatenate),
-    **dict.fromkeys(["div", "divide"], _divide),
-    **dict.fromkeys(["mm", "bmm", "mv", "dot"], reductions.matmul),
-    **dict.fromkeys(["sub", "subtract"], _scaled("subtract")),
-    "add": _scaled("add"),
-    "amax": partial(reductions.extreme, "maximum"),
-    "amin": partial(reductions.extreme, "minimum"),
+    **dict.fromkeys(["cat", "concat", "concatenate"], _concatenate),
+    "all": _holds("all"),
+    "amax": _amax("maximum"),
+    "amin": _amax("minimum"),
+    "any": _holds("any"),
     "arange": _arange,
+    "bmm": _multiply_ranks(3, 3),
     "chunk": lambda x, chunks, axis=0: indexing.split_into_lengths(
         x, max(1, -(-indexing.get_length(x, axis) // int(chunks))), axis
     ),
-    "clamp": clip,
-    "clamp_max": lambda x, max: clip(x, None, max),
-    "clamp_min": lambda x, min: clip(x, min),
     "clone": shapes.copy,
     "contiguous": lift,
     "detach": shapes.detach,
     "dim": lambda x: get_value(x).rank,
+    "dot": _multiply_ranks(1, 1),
     "dropout": _dropout,
-    "elu": lambda x, alpha=1.0: apply_to_floats(scalars.elu, x, alpha),
+    "einsum": _einsum,
     "embedding": _embedding,
-    "erf": _activation(lambda x: x.call("math.erf")),
     "expand": lambda x, *sizes: shapes.broadcast_to(x, to_sizes(sizes)),
     "expand_as": lambda x, y: shapes.broadcast_to(x, get_value(y).sizes),
     "flatten": lambda x, start_dim=0, end_dim=-1: shapes.flatten(x, start_dim, end_dim),
     "full": _full,
-    "gelu": lambda x, approximate="none": apply_to_floats(
-        {"none": scalars.gelu, "tanh": scalars.gelu_by_tanh}[approximate], x
-    ),
-    "index_select": lambda x, axis, index: indexing.take(x, index, axis, mode=None),
     "is_floating_point": lambda x: get_value(x).element in FLOATS,
     "layer_norm": _layer_norm,
-    "leaky_relu": lambda x, negative_slope=0.01: apply_to_floats(
-        lambda x, slope: x.where(x > 0, x * slope), x, negative_slope
-    ),
     "linalg_norm": norm,
     "linalg_vector_norm": lambda x, ord=2, axis=None, keepdims=False: reductions.norm(
-        x, ord, axis, keepdims
+        x, ord, _to_axes(axis), keepdims
     ),
     "linear": reductions.linear,
-    "log_sigmoid": _activation(lambda x: -scalars.softplus(-x)),
     "log_softmax": partial(_softmax, True),
     "logsumexp": reductions.logsumexp,
-    "masked_fill": lambda x, mask, value: pointwise.cast(
-        pointwise.where(mask, value, x), get_value(x).element
-    ),
+    "masked_fill": _masked_fill,
     "max": _extreme("maximum"),
-    "mean": _total(reductions.mean),
+    "mean": _total(_mean),
     "min": _extreme("minimum"),
+    "mm": _multiply_ranks(2, 2),
     "movedim": shapes.move_axis,
+    "mv": _multiply_ranks(2, 1),
     "new_full": _new_full,
     "new_ones": lambda x, *size, dtype=None: _new_full(x, size, 1, dtype=dtype),
     "new_zeros": lambda x, *size, dtype=None: _new_full(x, size, 0, dtype=dtype),
-    "norm": lambda x, p="fro", axis=None, keepdims=False: reductions.norm(x, p, axis, keepdims),
+    "norm": lambda x, p="fro", axis=None, keepdims=False: reductions.norm(
+        x, p, _to_axes(axis), keepdims
+    ),
     "normalize": _normalize,
     "numel": lambda x: math.prod(get_sizes(x)),
     "ones": lambda *size, dtype=None: _full(size, 1.0, dtype=dtype),
     "permute": lambda x, *order, axes=None: shapes.permute(x, order or axes),
     "prod": _total(reductions.prod),
-    "relu": lambda x: pointwise.apply_in_common_type(lambda x: x.make(0).where(x <= 0, x), x),
-    "rsqrt": _activation(lambda x: 1 / x.call("math.sqrt")),
     "select": lambda x, axis, index: indexing.index_axis(x, axis, index),
-    "selu": _activation(lambda x: scalars.elu(x, _SELU_ALPHA) * _SELU_SCALE),
-    "sigmoid": _activation(scalars.sigmoid),
-    "silu": _activation(lambda x: x * scalars.sigmoid(x)),
     "size": get_sizes,
     "softmax": partial(_softmax, False),
-    "softplus": _softplus,
     "split": lambda x, lengths, axis=0: indexing.split_into_lengths(x, lengths, axis),
     "squeeze": lambda x, axis=None: shapes.squeeze(x, axis, is_strict=False),
-    "std": root_of(_variance),
+    "std": root_of(_variance, reductions.find_root),
     "sum": _total(reductions.total),
-    "t": lambda x: shapes.permute(x, None),
+    "t": _t,
     "to": _to,
     "transpose": lambda x, dim0, dim1: shapes.swap_axes(x, dim0, dim1),
     "type_as": _to,
@@ -271,5 +318,10 @@ TORCH: Table = {
     "where": lambda condition, x, y: pointwise.where(condition, x, y),
     "zeros": lambda *size, dtype=None: _full(size, 0.0, dtype=dtype),
 }
+
+_WITH_AXES = """all amax amin any argmax argmin linalg_vector_norm log_softmax logsumexp mean
+    moveaxis movedim norm normalize prod softmax squeeze std sum swapaxes transpose var"""
+TORCH |= {name: _along_axes(TORCH[name]) for name in _WITH_AXES.split()}
+TORCH = add_autocast(TORCH)
 # Where a method's operands are not in the order of the function's.
 TORCH_METHODS: Table = {"where": lambda x, condition, y: pointwise.where(condition, x, y)}

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from segops._core.types import FLOATS, DType, Type
-from segops._tracing import pointwise, reductions, shapes
+from segops._tracing import reductions, rules, shapes
 from segops._tracing.pointwise import apply_to_floats, apply_ufunc
 from segops._tracing.scalars import Scalar
 from segops._tracing.scope import refuse
@@ -37,19 +37,6 @@ def spell_ufunc(name: str) -> Callable[..., Any]:
     return lambda x, y: apply_ufunc(name, x, y)
 
 
-def clip(x: Traced, min: Traced = None, max: Traced = None) -> Traced:
-    """At a bound itself, the gradient goes to `x`."""
-    if min is not None:
-        x = pointwise.apply_in_common_type(
-            lambda x, low: low.where((x < low) | low.is_nan(), x), x, min
-        )
-    if max is not None:
-        x = pointwise.apply_in_common_type(
-            lambda x, top: top.where((x > top) | top.is_nan(), x), x, max
-        )
-    return shapes.copy(x)
-
-
 def _nan_to_num(
     x: Traced, *, nan: Traced = 0.0, posinf: Traced = None, neginf: Traced = None
 ) -> Traced:
@@ -63,7 +50,7 @@ def _nan_to_num(
         return nan.where(x.is_nan(), finite)
 
     ends = largest if posinf is None else posinf, -largest if neginf is None else neginf
-    return apply_to_floats(replace, x, nan or 0.0, *ends)
+    return apply_to_floats(replace, [x], [nan or 0.0, *ends])
 
 
 def choose_type(dtype: DType, like: Traced) -> Type:
@@ -81,23 +68,22 @@ def norm(x: Traced, ord: Traced = None, axis: Integers = None, keepdims: bool = 
     return reductions.norm(x, ord, axis, keepdims)
 
 
-def root_of(variance: Callable[..., Any]) -> Callable[..., Any]:
+def root_of(variance: Callable[..., Any], root: Callable[..., Any]) -> Callable[..., Any]:
     def deviation(*arguments: Traced, **keywords: Traced) -> Traced:
-        return apply_ufunc("sqrt", variance(*arguments, **keywords))
+        return root(variance(*arguments, **keywords))
 
     deviation.__signature__ = inspect.signature(variance)  # type: ignore[attr-defined]
     return deviation
 
 
 COMMON: Table = {
-    **{name: spell_ufunc(name) for name in pointwise.RULES},
+    **{name: spell_ufunc(name) for name in rules.UFUNCS},
     "abs": spell_ufunc("absolute"),
     "all": partial(reductions.holds, "all"),
     "any": partial(reductions.holds, "any"),
     "argmax": partial(reductions.position, "maximum"),
     "argmin": partial(reductions.position, "minimum"),
     "broadcast_to": lambda x, shape: shapes.broadcast_to(x, to_sizes(shape)),
-    "clip": clip,
     "concatenate": shapes.concatenate,
     "einsum": reductions.einsum,
     "full_like": _full_like,

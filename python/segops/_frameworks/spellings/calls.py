@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from segops._core.types import FLOATS
+from segops._frameworks.spellings.common import Table
+from segops._frameworks.spellings.numpy import NUMPY
 from segops._tracing import pointwise, shapes
 from segops._tracing.scope import refuse
-from segops._tracing.spellings.common import Table
-from segops._tracing.spellings.numpy import NUMPY
 from segops._tracing.symbols import (
     Symbol,
     Traced,

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from segops._frameworks.spellings.common import COMMON, Table, get_sizes, norm, root_of
 from segops._tracing import indexing, pointwise, reductions, shapes
 from segops._tracing.scope import refuse
-from segops._tracing.spellings.common import COMMON, Table, get_sizes, norm, root_of
 from segops._tracing.symbols import (
     Integers,
     Traced,
@@ -32,6 +32,19 @@ def _variance(
     return reductions.variance(x, axis, keepdims, correction)
 
 
+def _clip(x: Traced, min: Traced = None, max: Traced = None) -> Traced:
+    """At a bound itself, the gradient goes to `x`."""
+    if min is not None:
+        x = pointwise.apply_in_common_type(
+            lambda x, low: low.where((x < low) | low.is_nan(), x), x, min
+        )
+    if max is not None:
+        x = pointwise.apply_in_common_type(
+            lambda x, top: top.where((x > top) | top.is_nan(), x), x, max
+        )
+    return shapes.copy(x)
+
+
 def _take(x: Traced, indices: Traced, axis: Integers = None) -> Traced:
     return indexing.take(shapes.flatten(x) if axis is None else x, indices, axis or 0)
 
@@ -49,6 +62,7 @@ NUMPY: Table = {
     "astype": lambda x, dtype, *, copy=True: (shapes.copy if copy else lift)(
         pointwise.cast(x, to_type(dtype))
     ),
+    "clip": _clip,
     "copy": shapes.copy,
     "dot": _dot,
     "expand_dims": shapes.expand_dims,
@@ -60,7 +74,7 @@ NUMPY: Table = {
     "shape": get_sizes,
     "split": lambda x, parts, axis=0: indexing.split_evenly(x, parts, axis),
     "squeeze": lambda x, axis=None: shapes.squeeze(x, axis, is_strict=axis is not None),
-    "std": root_of(_variance),
+    "std": root_of(_variance, COMMON["sqrt"]),
     "sum": _total(reductions.total),
     "take": _take,
     "transpose": lambda x, *order, axes=None: shapes.permute(

@@ -3,17 +3,20 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any, ClassVar
 
 import numpy as np
 
+from segops._core.framework import Framework
 from segops._core.types import DType, Type
-from segops._tracing import indexing, pointwise, reductions, shapes
-from segops._tracing.scope import refuse
-from segops._tracing.spellings.calls import call, find_function, update
-from segops._tracing.spellings.common import get_sizes
-from segops._tracing.spellings.numpy import NUMPY
-from segops._tracing.spellings.torch import TORCH, TORCH_METHODS
+from segops._frameworks.spellings import jax, torch_pointwise
+from segops._frameworks.spellings.calls import call, find_function, update
+from segops._frameworks.spellings.common import Table, get_sizes
+from segops._frameworks.spellings.numpy import NUMPY
+from segops._frameworks.spellings.torch import TORCH, TORCH_METHODS
+from segops._tracing import indexing, pointwise, reductions, scatters, shapes
+from segops._tracing.pointwise import is_number
+from segops._tracing.scope import get_scope, refuse
 from segops._tracing.symbols import Key, Symbol, Traced, lift, to_size
 
 
@@ -26,6 +29,11 @@ def get_property_name(function: object) -> str | None:
 
 
 class Tracer(Symbol):
+    """One that acts as NumPy's arrays do."""
+
+    # Where a method is looked for, in turn.
+    tables: ClassVar[Sequence[Table]] = NUMPY, TORCH_METHODS, TORCH
+
     __hash__ = object.__hash__
 
     @property
@@ -41,9 +49,7 @@ class Tracer(Symbol):
         element = self.value.element
         if element is Type.string:
             return np.dtype(object)
-        return (
-            getattr(sys.modules["torch"], element.name) if self.scope.uses_torch else element.dtype
-        )
+        return self.scope.framework.spell_type(element)
 
     @property
     def device(self) -> None:
@@ -60,14 +66,9 @@ class Tracer(Symbol):
     def __getattr__(self, name: str) -> Traced:
         if name.startswith("_"):
             raise AttributeError(name)
-        if name == "size" and not self.scope.uses_torch:
+        if name == "size" and not isinstance(self, TorchTracer):
             return TORCH["numel"](self)
-        tables = (
-            [TORCH_METHODS, TORCH, NUMPY]
-            if self.scope.uses_torch
-            else [NUMPY, TORCH_METHODS, TORCH]
-        )
-        function = next(filter(None, (find_function(table, name) for table in tables)), None)
+        function = next(filter(None, (find_function(table, name) for table in self.tables)), None)
         if function is None or name == "equal":
             refuse(f".{name}")
         return partial(call, function, f".{name}", self)
@@ -78,8 +79,8 @@ class Tracer(Symbol):
     def __getitem__(self, key: Key) -> Traced:
         return indexing.get_item(self, key)
 
-    def __setitem__(self, key: Key, value: Traced) -> NoReturn:
-        refuse("assignment to elements; use where or a scatter")
+    def __setitem__(self, key: Key, value: Traced) -> None:
+        scatters.set_item(self, key, value)
 
     def __len__(self) -> int:
         return indexing.get_length(self)
@@ -148,18 +149,55 @@ class Tracer(Symbol):
         )
 
 
+class TorchTracer(Tracer):
+    tables = TORCH_METHODS, TORCH, NUMPY
+    rules = torch_pointwise.RULES
+    puts_ids_first = False
+    masks = Type.bool, Type.uint8
+
+    def __rtruediv__(self, other: Traced) -> Traced:
+        """PyTorch takes the reciprocal, which autocast may widen."""
+        if self.is_number:
+            return pointwise.apply_operator("divide", other, self)
+        return TORCH["reciprocal"](self) * other
+
+
+class _ImmutableTracer(Tracer):
+    is_mutable = False
+
+
+class _JaxTracer(_ImmutableTracer):
+    tables = jax.METHODS, *Tracer.tables
+    rules = jax.RULES
+
+
+def get_tracer_class(framework: Framework) -> type[Tracer]:
+    classes = {"jax": _JaxTracer, "tensorflow": _ImmutableTracer, "torch": TorchTracer}
+    return classes.get(framework.name, Tracer)
+
+
+def _with_autocast(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    """On tensors, the operator is PyTorch's function of that name."""
+
+    def apply(x: Traced, y: Traced) -> Traced:
+        is_torch_s = get_scope().symbol_class is TorchTracer and not all(map(is_number, (x, y)))
+        return (TORCH[name] if is_torch_s else function)(x, y)
+
+    return apply
+
+
 def _define_operators() -> None:
     def define(name: str, function: Callable[..., Any], is_binary: bool = True) -> None:
         def in_place(x: Tracer, y: Traced) -> Traced:
-            is_number = x.weak or x.formula is not None
-            return function(x, y) if is_number else update(x, function(x, y))
+            is_fixed = x.is_number or x.formula is not None or not x.is_mutable
+            return function(x, y) if is_fixed else update(x, function(x, y))
 
         setattr(Tracer, f"__{name}__", lambda *operands: function(*operands))
         if is_binary:
             setattr(Tracer, f"__r{name}__", lambda x, y: function(y, x))
             setattr(Tracer, f"__i{name}__", in_place)
 
-    arithmetic = {"add": "add", "sub": "subtract", "mul": "multiply", "pow": "power"}
+    arithmetic = {"add": "add", "sub": "subtract", "mul": "multiply"}
     arithmetic |= {
         "truediv": "divide",
         "div": "divide",
@@ -167,14 +205,15 @@ def _define_operators() -> None:
         "mod": "remainder",
     }
     arithmetic |= {each: f"bitwise_{each}" for each in ("and", "or", "xor")}
+    arithmetic |= {"lshift": "left_shift", "rshift": "right_shift"}
     others = {"neg": "negative", "pos": "positive", "abs": "absolute", "invert": "invert"}
     others |= {"lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal"}
     others |= {"eq": "equal", "ne": "not_equal"}
     for name, ufunc in (arithmetic | others).items():
         define(name, partial(pointwise.apply_operator, ufunc), name in arithmetic)
-    define("matmul", reductions.matmul)
-    for name, symbol in {"lshift": "<<", "rshift": ">>", "divmod": "divmod"}.items():
-        define(name, lambda *_, symbol=symbol: refuse(symbol))
+    define("matmul", _with_autocast("matmul", reductions.matmul))
+    define("pow", _with_autocast("pow", partial(pointwise.apply_operator, "power")))
+    define("divmod", lambda x, y: (x // y, x % y))
 
 
 _define_operators()

@@ -1,0 +1,1 @@
+"""JAX: its arrays, its types, and calls under its transformations."""

@@ -1,0 +1,1 @@
+"""TensorFlow: its arrays, calls in its graphs, and compiling its functions."""

@@ -1,0 +1,175 @@
+"""PyTorch as a framework. `torch.compile` traces the way of a recorded call through this."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+
+import torch
+
+from segops._core.arrays import Operand, Parameter
+from segops._core.framework import COMMON_ARRAYS, Allocator, Following
+from segops._core.plan import Plan
+from segops._core.program import Program, make_parameters
+from segops._core.types import Shape, Tensor
+from segops._frameworks.marks import mark_constant
+from segops._frameworks.recorder import Recorder, Types, plan_op
+from segops._frameworks.torch import arrays, calls, eager, gradients, guarding, internals, operands
+from segops._frameworks.torch.following import Follower
+from segops._frameworks.torch.promotion import TorchPromotion
+from segops._ops.record import OpDef, Options
+from segops._tracing.outside import Path, Read, fetch
+from segops._tracing.scope import all_hold
+from segops._tracing.trace import Trace, have_shapes
+
+
+@mark_constant
+def _try_to_plan(name: str, options: Options, types: Types) -> object:
+    return calls.catch(plan_op, name, options, types)
+
+
+class Torch(TorchPromotion, Recorder):
+    name = "torch"
+    host = arrays.HOST
+    attributes = internals.MODULE_ATTRIBUTES
+    has_dynamic_sizes = True
+
+    can_record = staticmethod(calls.can_record)
+    catch = staticmethod(calls.catch)
+    try_apply = staticmethod(calls.try_apply)
+
+    def get_stream(self, array: Tensor) -> int:
+        return arrays.get_stream(array)
+
+    def get_device(self, array: Tensor) -> str:
+        return str(array.device.type)
+
+    def get_allocator(self, array: Tensor) -> Allocator:
+        device = array.device
+
+        def allocate(size: int) -> tuple[object, int]:
+            storage = torch.UntypedStorage(size, device=device)
+            return storage, storage.data_ptr()
+
+        return allocate
+
+    def get_extent(self, array: Tensor) -> tuple[int, int]:
+        pairs = zip(array.shape, array.stride(), strict=True)
+        last = sum((size - 1) * step for size, step in pairs)
+        return array.data_ptr(), max(last + 1, 0) * array.element_size()
+
+    def describe(self, value: Tensor, name: str) -> tuple[int, Shape, Shape]:
+        element, shape = arrays.get_element(value, name), operands.get_static_shape(value)
+        return element, shape, tuple([internals.find_example(size) for size in value.shape])
+
+    def export(self, value: Tensor, parameter: Parameter, stream: int, spaced: bool) -> Operand:
+        return arrays.export(value, parameter, stream, spaced)
+
+    def adopt(self, result: Tensor, like: Tensor) -> Tensor:
+        return arrays.adopt(result)
+
+    def wants_same_bits(self) -> bool:
+        return torch.are_deterministic_algorithms_enabled()
+
+    def is_recorded(self, value: Tensor) -> bool:
+        return type(value) not in COMMON_ARRAYS
+
+    def must_see(self, value: Tensor) -> bool:
+        return isinstance(value, torch.Tensor)
+
+    def convert(self, given: Sequence[Tensor], parameters: Sequence[Parameter]) -> list[Tensor]:
+        return operands.convert(given, parameters)
+
+    def plan(self, name: str, options: Options, types: Types) -> Plan:
+        if torch.compiler.is_dynamo_compiling():
+            plan: Plan = _try_to_plan(name, options, types)
+            if calls.is_error(plan):
+                plan = torch.compiler.disable(plan_op)(name, options, types)
+            return plan
+        return plan_op(name, options, types)
+
+    def run(
+        self,
+        plan: Plan,
+        operands: Sequence[Tensor],
+        given: Sequence[Tensor],
+        parameters: Sequence[Parameter],
+    ) -> Sequence[Tensor]:
+        return calls.run_plan(plan, operands, parameters)
+
+    def apply(self, op: OpDef, options: Options, given: Sequence[Tensor]) -> Sequence[Tensor]:
+        if eager.is_plain(given):
+            is_recorded = len(eager.find_needing_gradients(given)) > 0
+        else:
+            is_recorded = calls.can_record(given)
+        if is_recorded:
+            return Recorder.apply(self, op, options, given)
+        return op.get_variant(options).run(given)
+
+    def apply_program(
+        self, trace: Trace, program: Program, given: Sequence[Tensor]
+    ) -> Sequence[Tensor]:
+        """`apply_trace`, with a fast path. `program` updates in place what the function does."""
+        exported = eager.export(given)
+        if exported and not program.updated:
+            return gradients.run(program, given, exported=exported)
+        if eager.is_plain(given) and not eager.find_needing_gradients(given):
+            return program.run(given)
+        return self.apply_trace(trace, given)
+
+    def add_mode_to_key(self, key: list[object]) -> bool:
+        """A quick `get_mode`. It returns False under autocast, which depends on the device."""
+        key.append(torch.get_default_dtype())
+        return not internals.is_any_autocast_enabled()
+
+    def get_example(self, number: int | torch.SymInt) -> int | None:
+        return internals.find_example(operands.to_number(number, "an integer argument"))
+
+    def to_tensor(self, value: Tensor, name: str) -> torch.Tensor:
+        return operands.to_tensor(value, Parameter(name), (), None)
+
+    def call_constant(self, function: Callable[..., object], *arguments: object) -> Trace | None:
+        """For a function that finds a trace while Dynamo runs. None if it has raised an error."""
+        trace: Trace = internals.call_constant(function, *arguments)
+        return None if calls.is_error(trace) else trace
+
+    def add_guards(
+        self, trace: Trace, reads: Sequence[tuple[Path, Read]], hold: Callable[[Tensor], Path]
+    ) -> Trace:
+        with internals.suspend_recording():
+            return trace._replace(guarded=tuple(guarding.list_guarded(reads, hold)))
+
+    def record_trace(
+        self, trace: Trace, leaves: Sequence[Tensor], roots: Sequence[object]
+    ) -> Sequence[Tensor] | None:
+        """Under Dynamo. None if the compiled code has changed what the trace has read."""
+        if not guarding.hold_guards(trace.guarded, roots):
+            return None
+        outside = [fetch(roots, each[0]) for each in trace.followed]
+        return self.apply_trace(trace, [*leaves, *outside]) if have_shapes(outside, trace) else None
+
+    def apply_trace(self, trace: Trace, given: Sequence[Tensor]) -> Sequence[Tensor]:
+        """Evaluating the trace's guards on symbolic sizes is what makes them PyTorch's guards."""
+        parameters = make_parameters(trace.plan.is_number, trace.plan.updated)
+        given = self.convert(given, parameters)
+        if not all_hold(trace.guards, calls.get_extents(given), operands.SYMBOLIC):
+            raise RuntimeError("the sizes of a jitted function's arguments changed in its trace")
+        return self.apply_plan(trace.plan, given)
+
+    def can_follow(self, value: object) -> bool:
+        return isinstance(value, torch.Tensor)
+
+    def watch(self, following: Following) -> AbstractContextManager[None]:
+        return Follower(following).watch()
+
+    def has_gradients(self) -> bool:
+        return torch.is_grad_enabled()
+
+    def remember(self, array: Tensor) -> Tensor:
+        return array.detach().to_dense().clone()
+
+    def is_same(self, array: Tensor, remembered: Tensor) -> bool:
+        kinds = ((x.dtype, x.shape, x.device, x.requires_grad) for x in (array, remembered))
+        return len(set(kinds)) == 1 and bool(calls.compare(array.to_dense(), remembered))
+
+
+TORCH = Torch()
+COMMON_ARRAYS |= {torch.Tensor, torch.nn.Parameter}
