@@ -51,7 +51,9 @@ def train(layer: Layer, *arguments: Tensor) -> tuple[Tensor, ...]:
     return result, *torch.autograd.grad(result, wanted, torch.ones_like(result))
 
 
-def compare(name: str, ours: Layer, theirs: Layer, *arguments: object) -> None:
+def compare(
+    name: str, ours: Callable[..., object], theirs: Callable[..., object], *arguments: object
+) -> None:
     # The weights' gradient is a long sum of float32, in another order.
     torch.testing.assert_close(ours(*arguments), theirs(*arguments), rtol=1e-2, atol=1e-2)
     own, other = time_in_turns([partial(ours, *arguments), partial(theirs, *arguments)])

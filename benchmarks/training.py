@@ -13,7 +13,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import torch
 
@@ -72,8 +72,10 @@ def _start(name: str, way: str, cache: str, device: str) -> tuple[float, list[Ar
     inputs = model.get_csr_inputs() if way == "prebuilt CSR" else model.inputs
     module, _device = model.module.to(device), device
     if way in BACKENDS:
-        options = {"cuda": True} if way == "segops" else None
-        module = torch.compile(module, backend=BACKENDS[way], options=options)
+        options: dict[str, Any] | None = {"cuda": True} if way == "segops" else None
+        module = cast(
+            torch.nn.Module, torch.compile(module, backend=BACKENDS[way], options=options)
+        )
     _step = partial(_take_step, module, [each.to(device) for each in inputs])
     _resident_at_start = get_resident_bytes("VmRSS")
     begin = time.perf_counter()

@@ -49,7 +49,7 @@ def train(times: Callable[..., Tensor], graph: Matrix, words: Matrix, labels: Te
     torch.manual_seed(0)
     shapes = (int(words.columns.max()) + 1, HIDDEN), (HIDDEN, int(labels.max()) + 1)
     first, second = (torch.nn.init.xavier_uniform_(torch.empty(s)).requires_grad_() for s in shapes)
-    groups = [{"params": [first], "weight_decay": 5e-4}, {"params": [second]}]
+    groups = [{"params": [x], "weight_decay": decay} for x, decay in ((first, 5e-4), (second, 0))]
     optimiser = torch.optim.Adam(groups, lr=0.01)
 
     def predict(is_training: bool) -> Tensor:

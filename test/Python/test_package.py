@@ -4,6 +4,7 @@ import ast
 import doctest
 import graphlib
 import inspect
+import re
 from pathlib import Path
 
 import numpy as np
@@ -47,6 +48,19 @@ def test_imports_point_one_way():
         for first, *rest in (each.split(".") for each in imported):
             assert first not in FRAMEWORKS or layer == "_frameworks", name
             assert first != "segops" or LAYERS.index(rest[0]) <= LAYERS.index(layer), name
+
+
+def test_no_lower_layer_names_a_framework():
+    """Only a comment or a docstring may, such as one that says what `torch.compile` traces."""
+    folder, names = Path(segops.__file__).parent, "|".join([*FRAMEWORKS, "cupy", "keras"])
+    paths = [path for layer in LAYERS[1:4] for path in (folder / layer).rglob("*.py")]
+    assert len(paths) > 20
+    for path in paths:
+        tree = ast.parse(path.read_text())
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+                node.value.value = None
+        assert not re.findall(f".*(?:{names}).*", ast.unparse(tree), re.IGNORECASE), path
 
 
 def test_every_op_has_a_rule_for_dask_and_a_missing_one_is_an_error():

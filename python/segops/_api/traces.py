@@ -89,8 +89,10 @@ class Traces:
 
     def recall(self, key: Hashable, roots: Sequence[Any], leaves: list[Any]) -> Choice | None:
         """If it has a choice that still holds, it adds the arrays from outside to `leaves`."""
-        choice, outside = self._recent.get(key, (None, None))
-        arrays = choice and choice.check(roots)
+        if (recent := self._recent.get(key)) is None:
+            return None
+        choice, outside = recent
+        arrays = choice.check(roots)
         if arrays is None or (arrays and _make_key(arrays) != outside):
             return None
         leaves += arrays

@@ -57,7 +57,9 @@ class DLPack(Framework):
 
     def read(self, array: Tensor) -> Tensor:
         """On the host."""
-        return np.from_dlpack(array, **({"device": "cpu"} if self.get_stream(array) else {}))
+        return (
+            np.from_dlpack(array, device="cpu") if self.get_stream(array) else np.from_dlpack(array)
+        )
 
     def remember(self, array: Tensor) -> Tensor:
         return np.array(self.read(array))

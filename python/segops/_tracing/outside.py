@@ -143,7 +143,9 @@ class Outside:
         self.paths: dict[int, Path] = {}
         self.arrays: dict[int, Reached] = {}
         self.generators: list[Reached] = []
-        queue = [(root, ((at,),)) for at, root in enumerate(self._roots) if at]
+        queue: list[tuple[Reached, Path]] = [
+            (root, ((at,),)) for at, root in enumerate(self._roots) if at
+        ]
         for value, path in queue:
             if len(queue) > _MOST_OBJECTS:
                 raise TypeError(

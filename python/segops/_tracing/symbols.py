@@ -156,11 +156,10 @@ def get_value(operand: Traced) -> Value:
 
 def to_size(operand: Traced, name: str) -> Size:
     """An integer whose value may change from call to call."""
-    scope, symbol = get_scope(), operand
-    if not isinstance(operand, Symbol):
-        is_followed = get_framework(operand).has_dynamic_sizes
-        if (symbol := scope.follow(operand) if is_followed else None) is None:
-            return to_index(operand, name)
+    scope, is_followed = get_scope(), get_framework(operand).has_dynamic_sizes
+    symbol: Symbol | None = scope.follow(operand) if is_followed else operand
+    if not isinstance(symbol, Symbol):
+        return to_index(operand, name)
     if symbol.formula is not None:
         return symbol.formula
     value = symbol.value

@@ -128,7 +128,8 @@ def _broadcast(index: Tensor, shape: Sequence[int], dim: int) -> tuple[Tensor, t
     others = [each for each in range(len(shape)) if each != dim]
     batch = [x for x in others if sizes[x] == 0 or (sizes[x] > 1 and index.stride(x) != 0)]
     index = index.permute(*batch, dim, *[each for each in others if each not in batch])
-    index = index[(..., *[0] * (len(others) - len(batch)))]
+    for _ in range(len(others) - len(batch)):
+        index = index.select(-1, 0)
     return index.expand(*index.shape[:-1], shape[dim]), tuple(batch)
 
 

@@ -13,7 +13,7 @@ from segops._tracing import pointwise, rules, shapes
 from segops._tracing.pointwise import apply_in_common_type, apply_to_floats, apply_ufunc
 from segops._tracing.rules import FUNCTIONS, SELECTIONS, Rule
 from segops._tracing.scalars import Scalar
-from segops._tracing.symbols import Symbol, Traced, get_value, lift
+from segops._tracing.symbols import Symbol, Traced, get_value
 
 
 @functools.cache
@@ -191,8 +191,8 @@ POINTWISE: Table = {
     "gelu": _gelu,
     "hardshrink": lambda x, lambd=0.5: _apply("hardshrink", x, lambd),
     "hardtanh": _hardtanh,
-    "isneginf": lambda x: apply_ufunc("isinf", x) & (lift(x) < 0),
-    "isposinf": lambda x: apply_ufunc("isinf", x) & (lift(x) > 0),
+    "isneginf": lambda x: apply_ufunc("isinf", x) & apply_ufunc("less", x, 0),
+    "isposinf": lambda x: apply_ufunc("isinf", x) & apply_ufunc("greater", x, 0),
     "leaky_relu": lambda x, negative_slope=0.01: _apply("leaky_relu", x, negative_slope),
     "lerp": lambda x, end, weight: apply_to_floats(FUNCTIONS["lerp"], [x, end], [weight]),
     "logit": _logit,
@@ -201,7 +201,7 @@ POINTWISE: Table = {
     "relu6": lambda x: _hardtanh(x, 0, 6),
     "softplus": lambda x, beta=1.0, threshold=20.0: _apply("softplus", x, beta, threshold),
     "softshrink": _softshrink,
-    "softsign": lambda x: x / (abs(lift(x)) + 1),
+    "softsign": lambda x: x / (apply_ufunc("absolute", x) + 1),
     "tanhshrink": lambda x: x - apply_ufunc("tanh", x),
     **dict.fromkeys(
         ["threshold", "_threshold"],

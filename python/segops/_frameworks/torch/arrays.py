@@ -1,5 +1,7 @@
 """Tensors to and from the extension."""
 
+import math
+
 import torch
 
 from segops import _native
@@ -38,7 +40,7 @@ def get_stream(tensor: torch.Tensor) -> int:
 def _get_capsule(tensor: torch.Tensor, stream: int) -> object:
     """A call on another library's stream must first wait for PyTorch's."""
     if not stream or get_stream(tensor) in (0, stream):
-        return torch.utils.dlpack.to_dlpack(tensor)
+        return internals.to_dlpack(tensor)
     with torch.cuda.device_of(tensor):
         return tensor.__dlpack__(stream=stream)
 
@@ -75,7 +77,8 @@ def adopt(result: Tensor) -> torch.Tensor:
     if isinstance(result, Block):
         dtype = torch.int64 if result.type == Type.index else DTYPES[Type(result.type)]
         blank = torch.empty(0, dtype=dtype, device=result.memory.device)
-        return blank.set_(result.memory, result.offset // dtype.itemsize, result.shape)
+        strides = [math.prod(result.shape[dim + 1 :]) for dim in range(len(result.shape))]
+        return blank.set_(result.memory, result.offset // dtype.itemsize, result.shape, strides)
     if isinstance(result, Raw):
         return torch.from_numpy(result.data).view(torch.bfloat16)
     return torch.from_numpy(result)

@@ -15,7 +15,7 @@ from segops._ops.record import Variant
 Exported = tuple[list[Any], tuple[int, ...]]
 
 _Tensor, _Parameter = torch.Tensor, torch.nn.Parameter
-_to_dlpack, _from_numpy = torch.utils.dlpack.to_dlpack, torch.from_numpy
+_to_dlpack, _from_numpy = internals.to_dlpack, torch.from_numpy
 _is_grad_enabled, _is_recording = torch.is_grad_enabled, internals.is_recording
 
 # PyTorch's threads spin after each op, so a second pool would wait for their cores.

@@ -18,6 +18,14 @@ Sizes = Sequence[Any] | None
 _SymInt = torch.SymInt
 
 
+class _Context(FunctionCtx):
+    """What autograd passes has more than its type says."""
+
+    needs_input_grad: tuple[bool, ...]
+    saved_tensors: tuple[torch.Tensor, ...]
+    state: tuple["Reverse", list[Any]]
+
+
 class Reverse:
     """The backward functions of a program, for the gradients of the arguments `wanted`."""
 
@@ -67,9 +75,7 @@ def _execute(program: Program, operands: Sequence[Any], sizes: Sizes) -> Sequenc
         return ops.call(program.source, program.results, operands, sizes)
 
 
-def _remember(
-    context: FunctionCtx, reverse: Reverse, values: Sequence[Any], types: list[Any]
-) -> None:
+def _remember(context: _Context, reverse: Reverse, values: Sequence[Any], types: list[Any]) -> None:
     context.state = reverse, types
     context.save_for_backward(*[values[at] for at in reverse.kept])
     context.set_materialize_grads(False)
@@ -95,14 +101,14 @@ class _Transformed(torch.autograd.Function):
         return tuple(_execute(call.program, operands, call.sizes))
 
     @staticmethod
-    def setup_context(context: FunctionCtx, inputs: Sequence[Any], results: Sequence[Any]) -> None:
+    def setup_context(context: _Context, inputs: Sequence[Any], results: Sequence[Any]) -> None:
         program, values = inputs[0].program, (*inputs[1:], *results)
         wanted = tuple(at for at, needs in enumerate(context.needs_input_grad[1:]) if needs)
         if wanted and program.differentiable:
             _remember(context, _get_reverse(program, wanted), values, describe(values))
 
     @staticmethod
-    def backward(context: FunctionCtx, *gradients: Tensor) -> tuple[Any, ...]:
+    def backward(context: _Context, *gradients: Tensor) -> tuple[Any, ...]:
         reverse, types = context.state
         found: list[Any] = [None] * (1 + len(reverse.program.is_number))
         given = tuple([at for at in reverse.program.differentiable if gradients[at] is not None])
@@ -149,7 +155,7 @@ class Differentiable(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(context: FunctionCtx, call: tuple[Any, ...], *operands: Tensor) -> tuple[Any, ...]:
+    def forward(context: _Context, call: tuple[Any, ...], *operands: Tensor) -> tuple[Any, ...]:
         reverse, sizes, types, natives = call
         if natives is None:
             results = _execute(reverse.program, operands, sizes)
@@ -158,7 +164,7 @@ class Differentiable(torch.autograd.Function):
         _remember(context, reverse, (*operands, *results), types + describe(results))
         return tuple(results)
 
-    backward = staticmethod(_Transformed.backward)
+    backward: Any = staticmethod(_Transformed.backward)
 
 
 def run(

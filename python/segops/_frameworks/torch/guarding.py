@@ -31,9 +31,9 @@ def list_guarded(
         name = describe(path)
         if not all(isinstance(step, str) or isinstance(step[0], str | int) for step in path):
             raise TypeError(f"torch.compile cannot follow {name}, which is outside")
-        if test == "array" and value is not None:
-            test, value = "elements", value[1]
-        if test == "elements" or isinstance(value, np.generic):
+        is_compared = test == "array" and value is not None
+        value = value[1] if is_compared else value
+        if is_compared or isinstance(value, np.generic):
             if (
                 not isinstance(value, np.ndarray | np.generic | torch.Tensor)
                 or find_type(value.dtype) is None

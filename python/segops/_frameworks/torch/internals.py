@@ -8,7 +8,7 @@ import functools
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch._functorch.pyfunctorch import temporarily_clear_interpreter_stack
@@ -30,6 +30,7 @@ is_any_autocast_enabled = torch._C._is_any_autocast_enabled
 is_transformed = torch._C._are_functorch_transforms_active
 is_zero_tensor = torch.Tensor._is_zerotensor
 list_leaves = _pytree.tree_leaves
+to_dlpack = torch._C._to_dlpack
 unwrap_if_dead = torch._C._functorch.unwrap_if_dead
 
 MODULE_ATTRIBUTES = (
@@ -150,7 +151,8 @@ def estimate_size(size: int | torch.SymInt, unknown: int) -> int:
 
     It adds no guard. PyTorch 2.10 takes a number of its own for `unknown`.
     """
-    shapes = torch.fx.experimental.symbolic_shapes
+    # Its names differ between releases.
+    shapes: Any = torch.fx.experimental.symbolic_shapes
     if _RELEASE >= (2, 12):
         return int(shapes.optimization_hint(size, unknown))
     return int((shapes.size_hint if _RELEASE == (2, 11) else shapes.hint_int)(size, unknown))
@@ -179,7 +181,7 @@ def is_contiguous(tensor: torch.Tensor) -> bool:
     return bool(torch._prims_common.is_contiguous_or_false(tensor))
 
 
-def decompose(op: object, *arguments: object) -> object:
+def decompose(op: torch._ops.OperatorBase, *arguments: object) -> object:
     return torch._decomp.decomposition_table[op](*arguments)
 
 
@@ -272,7 +274,7 @@ def compile_with_inductor(
     from torch._inductor.custom_graph_pass import CustomGraphPass
     from torch._inductor.decomposition import select_decomp_table
 
-    patches = torch._TorchCompileInductorWrapper(mode, options, None).config
+    patches = torch._TorchCompileInductorWrapper(mode, dict(options), None).config
     theirs = patches.get("joint_custom_pre_pass", config.joint_custom_pre_pass) or []
     passes = list(theirs) if isinstance(theirs, list | tuple) else [theirs]
     CustomGraphPass.register(_Passes)
@@ -287,7 +289,7 @@ def compile_with_inductor(
         extras["inner_compile"] = lambda *given, **keywords: compile_fx.compile_fx_inner(
             *given, **keywords | {"get_decomp_fn": get_table}
         )
-    compiled: Callable[..., Any] = compile_fx.compile_fx(
+    compiled = compile_fx.compile_fx(
         module, example_inputs, config_patches=patches, decompositions=table, **extras
     )
-    return compiled
+    return cast(Callable[..., Any], compiled)

@@ -1,7 +1,7 @@
 """Operands as tensors and integers, whose sizes may be symbolic. `torch.compile` traces this."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import torch
@@ -36,7 +36,7 @@ def to_number(value: Tensor, name: str) -> Size:
     if isinstance(value, torch.Tensor):
         if value.numel() != 1 or value.is_floating_point() or value.is_complex():
             raise TypeError(f"{name} must be an integer, but is a tensor of {value.dtype}")
-        return value.item()
+        return cast(Size, value.item())
     if isinstance(value, torch.SymInt) or (torch.compiler.is_compiling() and type(value) is int):
         return value
     return to_index(value, name)
@@ -74,7 +74,8 @@ def _convert_symbolic_literal(
         if any(not limits.min <= each <= limits.max for each in elements):
             raise ValueError(f"{name} does not fit in {dtype}")
     if not isinstance(literal, list | tuple | range):
-        return torch.ones((), dtype=dtype, device=device) * literal
+        number: float = literal
+        return torch.ones((), dtype=dtype, device=device) * number
     return torch.tensor(literal, dtype=dtype, device=device)
 
 
@@ -108,7 +109,7 @@ def to_tensor(
         return torch.tensor(native.data, device=device).view(torch.bfloat16)
     if isinstance(native, np.ndarray):
         return torch.tensor(native, device=device)
-    return torch.from_dlpack(native).to(device, copy=True)
+    return torch.utils.dlpack.from_dlpack(native).to(device, copy=True)
 
 
 def convert(operands: Sequence[Any], parameters: Sequence[Parameter]) -> list[Any]:

@@ -100,8 +100,8 @@ def _fake_call(
 ) -> list[torch.Tensor]:
     own = torch.ops.segops
     internals.prepare_for_cpp_wrapper(own.call.default, own._padded_call.default)
-    unknown = {size: None for size in sizes if isinstance(size, int) and size < 0}
-    unknown = {size: torch.library.get_ctx().new_dynamic_size() for size in unknown}
+    marks = dict.fromkeys(size for size in sizes if isinstance(size, int) and size < 0)
+    unknown = {size: torch.library.get_ctx().new_dynamic_size() for size in marks}
     remaining = (unknown.get(size, size) if isinstance(size, int) else size for size in sizes)
     like = get_first_tensor(arguments)
     return [

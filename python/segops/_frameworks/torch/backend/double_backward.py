@@ -46,10 +46,11 @@ def _tie(anchor: Tensor, gradients: Sequence[Tensor | None], _: object) -> tuple
 
 def _find_backward(values: Iterable[object], anchor: Tensor) -> Node | None:
     """The node of the compiled graph. Views and copies may lie between it and `values`."""
-    seen = {None, *(node for node, _ in anchor.grad_fn.next_functions)}
+    assert anchor.grad_fn is not None
+    seen = {node for node, _ in anchor.grad_fn.next_functions}
     pending = [each.grad_fn for each in values if isinstance(each, Tensor)]
     for node in pending:
-        if node not in seen:
+        if node is not None and node not in seen:
             if isinstance(node, BackwardCFunction):
                 return node
             seen.add(node)

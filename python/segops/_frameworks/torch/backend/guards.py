@@ -1,7 +1,7 @@
 """Checking the ids of what is left. Inductor ends the process on a bad id in a parallel loop."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch.fx import Graph, Node
@@ -13,6 +13,7 @@ from segops._frameworks.torch.backend.steps import (
     Left,
     Step,
     Writer,
+    get_input,
     get_tensor,
     get_type,
     require_plain,
@@ -26,15 +27,23 @@ aten = torch.ops.aten
 _ALONG_DIM = aten.gather, aten.scatter, aten.scatter_add, aten.scatter_reduce
 
 
+def _get_op(node: Node) -> object:
+    return getattr(node.target, "overloadpacket", None)
+
+
 def _find_ids(node: Node) -> Iterator[tuple[Node, int, bool]]:
     """Each index, the dimension of the first operand that it is for, and whether it wraps."""
-    op = getattr(node.target, "overloadpacket", None)
+    op = _get_op(node)
     if op is aten.embedding:
-        yield node.args[1], 0, False
-    elif op in _ALONG_DIM and get_tensor(node.args[0]).ndim:
-        yield node.args[2], node.args[1], False
+        yield get_input(node, 1), 0, False
+    elif op in _ALONG_DIM and get_tensor(get_input(node)).ndim:
+        yield get_input(node, 2), cast(int, node.args[1]), False
     elif op in (aten.index, aten.index_put):
-        given = [(dim, ids) for dim, ids in enumerate(node.args[1]) if ids is not None]
+        given = [
+            (dim, ids)
+            for dim, ids in enumerate(cast(list[Node | None], node.args[1]))
+            if ids is not None
+        ]
         if all(get_tensor(ids).dtype in TYPES for _, ids in given):
             yield from ((ids, dim, has_wrapping_ids(node)) for dim, ids in given)
 
@@ -43,12 +52,12 @@ def _set_index(node: Node, dim: int, index: Node) -> None:
     if isinstance(indices := node.args[1], list | tuple):
         node.update_arg(1, [*indices[:dim], index, *indices[dim + 1 :]])
     else:
-        node.update_arg(2 if node.target.overloadpacket in _ALONG_DIM else 1, index)
+        node.update_arg(2 if _get_op(node) in _ALONG_DIM else 1, index)
 
 
 def _insert_check(user: Node, ids: Node, dim: int, wraps: bool) -> Node:
     """`ids` plus a 0 that exists only if all are in range. Unlike a copy, that costs no memory."""
-    table, old = user.args[0], get_tensor(ids)
+    table, old = get_input(user), get_tensor(ids)
     bound = get_tensor(table).shape[dim]
 
     def write(writer: Writer) -> Traced:
@@ -68,8 +77,8 @@ def guard_ids(graph: Graph) -> None:
     for node in list(graph.nodes):
         for index, dim, wraps in list(_find_ids(node)):
             is_expanded = index.target is aten.expand.default
-            ids = index.args[0] if is_expanded else index
-            key = ids, str(get_tensor(node.args[0]).shape[dim]), wraps
+            ids = get_input(index) if is_expanded else index
+            key = ids, str(get_tensor(get_input(node)).shape[dim]), wraps
             try:
                 require_plain(ids)
                 safe = checked[key] = checked.get(key) or _insert_check(node, ids, dim, wraps)
@@ -77,5 +86,5 @@ def guard_ids(graph: Graph) -> None:
                 continue
             if is_expanded:
                 wide = get_tensor(safe).expand(get_tensor(index).shape)
-                safe = insert_before(node, index.target, (safe, *index.args[1:]), wide)
+                safe = insert_before(node, aten.expand.default, (safe, *index.args[1:]), wide)
             _set_index(node, dim, safe)

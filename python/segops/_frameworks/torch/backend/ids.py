@@ -11,6 +11,7 @@ from segops._frameworks.torch.backend.steps import (
     Writer,
     are_equal,
     estimate,
+    get_input,
     get_original_op,
     get_tensor,
 )
@@ -79,10 +80,10 @@ def read_broadcast(index: Node, dim: int, *others: Node) -> Ids:
     # Counted from the end, an axis keeps its number through a broadcast.
     last = axis - len(shape)
     while not _is_vector_along(index, last):
-        source = get_tensor(index.args[0]).shape if index.target in REPEATS else ()
+        source = get_tensor(get_input(index)).shape if index.target in REPEATS else ()
         if len(source) < -last or not are_equal([source[last]], [shape[axis]]):
             raise Left("its index may vary along a row")
-        index = index.args[0]
+        index = get_input(index)
     while index.target in RESHAPES and get_tensor(index).ndim != 1:
-        index = index.args[0]
+        index = get_input(index)
     return Ids(index, axis, is_flat=True)

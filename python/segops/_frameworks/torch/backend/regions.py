@@ -11,6 +11,7 @@ from segops._frameworks.torch.backend.steps import (
     Left,
     Step,
     estimate_size,
+    get_input,
     get_tensor,
     require_plain,
 )
@@ -35,8 +36,9 @@ class Region(NamedTuple):
 
 def _find_storage(node: Node) -> StorageWeakRef | None:
     value = node.meta.get("val")
-    is_dense = isinstance(value, torch.Tensor) and value.layout == torch.strided
-    return StorageWeakRef(value.untyped_storage()) if is_dense else None
+    if not isinstance(value, torch.Tensor) or value.layout != torch.strided:
+        return None
+    return StorageWeakRef(value.untyped_storage())
 
 
 def _holds_ids(node: Node) -> bool:
@@ -50,7 +52,7 @@ class Regions:
         self.reasons: dict[Node, str] = {}
         self._steps: dict[Node, Step] = {}
         writes = graph.find_nodes(op="call_function", target=aten.copy_.default)
-        self._overwritten = {_find_storage(each.args[0]) for each in writes} - {None}
+        self._overwritten = {_find_storage(get_input(each)) for each in writes} - {None}
         for node in graph.nodes:
             if node.op == "call_function" and node.target in _READERS:
                 try:
@@ -77,7 +79,7 @@ class Regions:
             if _find_storage(each) in self._overwritten:
                 raise Left("it reads an input that is overwritten")
             if _holds_ids(each) and each.target in views.RESHAPES | ids.REPEATS:
-                read.append(each.args[0])
+                read.append(get_input(each))
         return step
 
     def _store_what_rounds(self, sink: Node) -> None:
@@ -115,7 +117,7 @@ class Regions:
     def _only_normalizes(self, node: Node) -> bool:
         """Whether it divides by a gathered total, as a softmax does. To save the quotient for the
         backward graph, beside the dividend, would double what attention stores."""
-        divisor = self._steps.get(node.args[1]) if node.target is aten.div.Tensor else None
+        divisor = self._steps.get(get_input(node, 1)) if node.target is aten.div.Tensor else None
         return divisor is not None and divisor.kind == "gather"
 
     def _belongs(self, node: Node, sink: Step) -> bool:
@@ -143,7 +145,7 @@ class Regions:
         where those are wide and more than their table."""
         return region.steps[region.sink].kind == "segments" or any(
             estimate_size(node)
-            > max(step.num_items * _WIDEST_STORED_ROW, estimate_size(node.args[0]))
+            > max(step.num_items * _WIDEST_STORED_ROW, estimate_size(get_input(node)))
             for node, step in region.steps.items()
             if step.kind == "gather"
         )

@@ -1,6 +1,7 @@
 """Writing a region as a function, and putting a call of that in its place."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import torch
 from torch.fx import Node
@@ -67,7 +68,7 @@ class _Writer:
         if isinstance(expression, int):
             return expression
         if expression not in self._formulas:
-            self.arguments.append(self.find_node(size))
+            self.arguments.append(cast(Node, self.find_node(size)))
             self.scope.extents.append(None)
             self._formulas[expression] = self.scope.builder.add_index_argument()
         return self._formulas[expression]
@@ -77,6 +78,7 @@ class _Writer:
         expression, sink = _simplify(size), self.region.sink
         if isinstance(expression, int):
             return expression
+        node: Node
         for node in sink.graph.nodes:
             if node is sink:
                 break
@@ -90,7 +92,9 @@ class _Writer:
         raise Left(f"nothing in the graph has its size {expression}")
 
 
-def insert_before(sink: Node, op: object, arguments: tuple[Any, ...], value: object) -> Node:
+def insert_before(
+    sink: Node, op: Callable[..., object], arguments: tuple[Any, ...], value: object
+) -> Node:
     """The new node inherits what tells the partitioner the sink's place."""
     with sink.graph.inserting_before(sink):
         node = sink.graph.call_function(op, arguments)

@@ -25,11 +25,12 @@ def run(
 ) -> torch.Tensor:
     program, operands = ops.unpack(source, arguments, numbers, [ELEMENTS[dtype]], [len(sizes)])
     try:
-        return eager.run(program, operands)[0]
+        result: torch.Tensor = eager.run(program, operands)[0]
     except OutOfMemoryError:
         raise
     except ValueError as error:
         raise BadIdError(*error.args) from None
+    return result
 
 
 def _fake(

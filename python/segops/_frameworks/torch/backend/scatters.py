@@ -16,6 +16,7 @@ from segops._frameworks.torch.backend.steps import (
     Writer,
     are_equal,
     estimate,
+    get_input,
     get_tensor,
     get_type,
 )
@@ -36,7 +37,7 @@ def _make_step(
     kind: str = "sum",
     include_self: bool = True,
 ) -> Step:
-    base, element = node.args[0], get_type(node)
+    base, element = get_input(node), get_type(node)
     constant, shape = find_constant(base), get_tensor(node).shape
     if element is Type.bool or (kind == "mean" and element not in FLOATS):
         raise Left(f"it is a {kind} of {element.name}")

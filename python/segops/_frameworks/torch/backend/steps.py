@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, cast
 
 import torch
 from torch.fx import Node
@@ -55,7 +55,13 @@ Reader = Callable[..., Step]
 
 
 def get_tensor(node: Node) -> torch.Tensor:
-    return node.meta["val"]
+    tensor: torch.Tensor = node.meta["val"]
+    return tensor
+
+
+def get_input(node: Node, position: int = 0) -> Node:
+    """An argument that the op's schema makes a tensor."""
+    return cast(Node, node.args[position])
 
 
 def get_type(node: Node) -> Type:

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch.fx import Node
 
-from segops._frameworks.torch.backend.steps import Left, Reader, Step, get_type
+from segops._frameworks.torch.backend.steps import Left, Reader, Step, get_input, get_type
 from segops._tracing import shapes
 
 aten = torch.ops.aten
@@ -20,7 +20,7 @@ RESHAPES |= {aten.alias.default, aten.detach.default}
 def find_constant(node: Node) -> float | None:
     """The number that all the elements are, if the graph says so."""
     while node.target in RESHAPES or node.target is aten.expand.default:
-        node = node.args[0]
+        node = get_input(node)
     is_fill = node.target in (aten.full.default, aten.scalar_tensor.default)
     return node.args[-1] if is_fill and isinstance(node.args[-1], int | float) else None
 
