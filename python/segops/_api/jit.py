@@ -6,7 +6,7 @@ import sys
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType, SimpleNamespace
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -38,7 +38,7 @@ class Jitted(Generic[P, R]):
 
     def __init__(self, function: Callable[P, R]) -> None:
         self._function, self._parameters = function, _list_parameters(function)
-        self._is_method = self._parameters[:1] in (("self",), ("cls",))
+        self._is_method = isinstance(self, _JittedMethod)
         functools.update_wrapper(self, function, updated=())
         self._name: str = getattr(function, "__qualname__", type(function).__name__)
         # The arrays that the function reads from outside, where no path leads to them.
@@ -46,8 +46,9 @@ class Jitted(Generic[P, R]):
         # By the ids of the objects among the arguments.
         self._traces: dict[tuple[int, ...], Traces] = {}
 
-    def __get__(self, instance: object, owner: type | None = None) -> Callable[..., Any]:
-        return _Method(self, instance) if self._is_method and instance is not None else self
+    if TYPE_CHECKING:
+        # Only a method has this: PyTorch 2.10 cannot guard on a descriptor in a closure.
+        def __get__(self, instance: object, owner: type | None = None) -> Callable[..., Any]: ...
 
     def _get_traces(self, objects: Sequence[Any]) -> Traces:
         key = tuple(map(id, objects)) if objects else ()
@@ -153,11 +154,16 @@ class Jitted(Generic[P, R]):
         return f"<segops.jit of {self._name}>"
 
 
+class _JittedMethod(Jitted[P, R]):
+    def __get__(self, instance: object, owner: type | None = None) -> Callable[..., Any]:
+        return self if instance is None else _Method(self, instance)
+
+
 class _Method:
     """A jitted method of one object."""
 
     def __init__(self, function: Jitted[..., Any], instance: object) -> None:
-        self.__func__, self.__self__ = function, instance
+        self.__func__, self.__self__ = self._bound = function, instance
 
     @property
     def __signature__(self) -> inspect.Signature:
@@ -170,7 +176,8 @@ class _Method:
         return getattr(self.__func__._function, name)
 
     def __call__(self, *arguments: Tensor, **keywords: Tensor) -> Tensor:
-        return self.__func__(self.__self__, *arguments, **keywords)
+        function, instance = self._bound
+        return function(instance, *arguments, **keywords)
 
     def mlir(self, *arguments: Tensor, **keywords: Tensor) -> str:
         return self.__func__.mlir(self.__self__, *arguments, **keywords)
@@ -228,4 +235,5 @@ def jit(function: Callable[P, R]) -> Jitted[P, R]:
     """
     if not callable(function):
         raise TypeError(f"jit takes a function, but is given {type(function).__name__}")
-    return Jitted(function)
+    is_method = _list_parameters(function)[:1] in (("self",), ("cls",))
+    return (_JittedMethod if is_method else Jitted)(function)

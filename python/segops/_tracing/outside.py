@@ -13,7 +13,14 @@ import random
 import sys
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from types import CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType
+from types import (
+    CodeType,
+    FunctionType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+)
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -230,7 +237,9 @@ class Outside:
             yield from ((name,) for name in list(vars(value)) if name in self._names)
             return
         is_called = "__class__" not in path[-3:]
-        yield from ((name,) for name, _ in self._list_members(value, is_called))
+        for name, member in self._list_members(value, is_called):
+            if not isinstance(member, MemberDescriptorType | GetSetDescriptorType):
+                yield (name,)
         for number, base in enumerate(value.__bases__):
             if _get_origin(base) == "user":
                 yield "__bases__", (number,)

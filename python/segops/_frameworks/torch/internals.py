@@ -108,7 +108,7 @@ def break_graph(reason: str) -> None:
 
 def call_constant(function: Callable[..., object], *arguments: object) -> Any:  # noqa: ANN401
     """Calls a function of `mark_constant` while Dynamo traces. The caller guards the arguments."""
-    if _RELEASE >= (2, 12):
+    if _RELEASE >= (2, 12) or not torch.compiler.is_dynamo_compiling():
         return function(*arguments)
     # Older releases pass only literals to such a function.
     from torch._dynamo.comptime import comptime
