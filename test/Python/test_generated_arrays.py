@@ -31,6 +31,7 @@ DTYPES = st.sampled_from(["?", "i1", "u1", "i2", "i4", "i8", "f2", "f4", "f8"])
 NUMBERS = st.sampled_from([True, 2, 3, 0.5, -1.5])
 OPERATORS = "add sub mul truediv floordiv mod lt ge eq ne and_ or_ xor lshift rshift".split()  # noqa: SIM905
 METHODS = ["sum", "mean", "prod", "var", "std", "any", "all", "argmax"]
+REFUSALS = AttributeError, IndexError, RuntimeError, TypeError, ValueError, tf.errors.OpError
 SHAPES = arrays.array_shapes(max_dims=3, min_side=0, max_side=3)
 
 
@@ -45,7 +46,7 @@ def assert_same(function, *arguments):
     with np.errstate(all="ignore"):
         try:
             expected = np.asarray(function(*arguments))
-        except (IndexError, RuntimeError, TypeError, ValueError, tf.errors.InvalidArgumentError):
+        except REFUSALS:
             return
     try:
         found = np.asarray(segops.jit(function)(*arguments))

@@ -107,6 +107,7 @@ def test_python_s_values(monkeypatch, name):
     assert_follows(*list_changes(monkeypatch)[name])
 
 
+@pytest.mark.versions
 @pytest.mark.parametrize("name", list_changes(None))
 def test_python_s_values_under_torch_compile(monkeypatch, name):
     torch.compiler.reset()
@@ -115,6 +116,18 @@ def test_python_s_values_under_torch_compile(monkeypatch, name):
         return torch.compile(lambda x: jitted(x), backend="eager", fullgraph=True)
 
     assert_follows(*list_changes(monkeypatch)[name], torch.tensor(X), compile)
+
+
+def test_less_usual_ways(monkeypatch):
+    table = {"a": 2.0}
+    look_up, view = table.get, types.MappingProxyType(table)
+    wrapper = functools.wraps(np.exp)(lambda x: x * table["a"])
+    for function in lambda x: x * look_up("a"), lambda x: x * view["a"], lambda x: wrapper(x):
+        assert_follows(function, lambda: table.update(a=table["a"] + 1))
+    shift = segops.jit(lambda cls, x: x + cls.shift)
+    shift(Base, X)
+    monkeypatch.setattr(Base, "shift", 5.0)
+    assert shift(Base, X).tolist() == [6, 7]
 
 
 def test_equal_values_of_another_kind():
@@ -220,6 +233,7 @@ def test_a_trace_keeps_nothing_alive():
     assert whole() is None
 
 
+@pytest.mark.versions
 @pytest.mark.parametrize("function", [lambda x, v: x * v, lambda x, v: x * (v + 1) - x])
 @pytest.mark.parametrize("library", ["tensorflow", "keras"])
 def test_a_variable(function, library):
@@ -239,6 +253,7 @@ def test_a_variable(function, library):
         assert in_graph(x).numpy().tolist() == [3 * value, 4 * value]
 
 
+@pytest.mark.versions
 def test_an_array_of_jax_s():
     state = types.SimpleNamespace(weight=jnp.ones(2))
     x = jnp.asarray(X)

@@ -157,3 +157,12 @@ def test_booleans_and_a_batched_index():
     assert add(index).tolist() == [[2, 0], [1, 1]]
     with pytest.raises(ValueError, match="index -1 is not in"):
         add(index - 1)
+
+
+def test_the_quirks_of_torch_scatter():
+    src, index = torch.tensor([math.nan, 1, math.inf, 0]), torch.tensor([0, 0, 1, 2])
+    assert ts.scatter_logsumexp(src, index).tolist() == [1, torch.finfo().max, 0]
+    assert ts.scatter_logsumexp(src, index, out=torch.full([3], 9.0))[1] == 9
+    assert ts.scatter_logsumexp(src, index, eps=1)[2] == pytest.approx(math.log(2))
+    assert ts.scatter_log_softmax(src, index, eps=1)[3] == pytest.approx(-math.log(2))
+    assert ts.scatter_mul(src[:0], index[:0], dim_size=1).tolist() == [0]

@@ -7,10 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from segops._api.dispatch import import_torch_framework
+from segops._api.dispatch import import_dynamo, import_torch_framework
 from segops._core.arrays import Parameter
 from segops._core.call import convert_literal, is_literal, to_index
-from segops._core.framework import COMMON_ARRAYS, NUMPY, Framework, get_framework, load
+from segops._core.framework import (
+    COMMON_ARRAYS,
+    HOMES,
+    NUMPY,
+    Framework,
+    get_framework,
+    get_package,
+    load,
+)
 from segops._core.types import INTEGERS, Raw, Shape, Tensor, Type
 from segops._tracing import trees
 
@@ -34,7 +42,11 @@ class Request(NamedTuple):
 
 
 def _is_constant(value: object) -> bool:
-    is_type = isinstance(value, np.dtype | type) or type(value).__name__ == "dtype"
+    """A class of the user's is an object, whose attributes may change."""
+    is_type = isinstance(value, np.dtype) or type(value).__name__ == "dtype"
+    is_type = is_type or (
+        isinstance(value, type) and get_package(value) in ("builtins", "ml_dtypes", *HOMES)
+    )
     return value is None or is_type or isinstance(value, bool | str | bytes | Enum)
 
 
@@ -55,11 +67,11 @@ def _describe(value: Tensor, name: str) -> tuple[tuple[int, Shape, str], Any]:
         return (_FLOAT, (), "float"), ()
     if isinstance(value, int) or type(value).__name__ == "SymInt":
         is_plain = type(value).__name__ != "SymInt" and not _is_compiling()
-        number = to_index(value, name) if is_plain else import_torch_framework().get_example(value)
+        number = to_index(value, name) if is_plain else import_dynamo().get_example(value)
         return (_INT, (), "int"), number
     if _is_compiling():
-        framework = import_torch_framework()
-        element, shape, extents = framework.describe(framework.to_tensor(value, name), name)
+        tensor = import_dynamo().to_tensor(value, name)
+        element, shape, extents = import_torch_framework().describe(tensor, name)
         return (element, shape, "array"), extents
     if is_literal(value):
         native: Tensor = convert_literal(value, Parameter(name), ()).native

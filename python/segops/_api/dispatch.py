@@ -6,6 +6,7 @@ A framework's module is imported when it is first needed. `torch.compile` traces
 import functools
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,6 +27,12 @@ def import_torch_framework() -> "Torch":
     from segops._frameworks.torch import framework
 
     return framework.TORCH
+
+
+def import_dynamo() -> ModuleType:
+    from segops._frameworks.torch import dynamo
+
+    return dynamo
 
 
 # An import statement takes a tenth of a small call, but Dynamo warns of a cache.

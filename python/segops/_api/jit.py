@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
 import numpy as np
 
 from segops._api.arguments import Request, add_to_key, can_record, take_apart
-from segops._api.dispatch import get_torch_framework, import_torch_framework
-from segops._api.traces import Choice, Found, Traces
+from segops._api.dispatch import get_torch_framework, import_dynamo
+from segops._api.traces import Found, Traces
 from segops._core.framework import ON_HOST
 from segops._core.types import Tensor
 from segops._frameworks.marks import hide_from_autograph, mark_constant
 from segops._frameworks.recorder import find_recorder
 from segops._tracing import trees
+from segops._tracing.choice import Choice
 from segops._tracing.scope import active
 from segops._tracing.trace import Trace
 
@@ -120,17 +121,16 @@ class Jitted(Generic[P, R]):
         self, arguments: Sequence[Any], keywords: Mapping[str, Any]
     ) -> tuple[Trace, Any] | None:
         """Under Dynamo, reading what the trace has assumed is what makes guards of it."""
-        framework = import_torch_framework()
         if not can_record(arguments[self._is_method :], keywords):
             return None
         request, objects, leaves = take_apart(arguments, keywords, self._is_method)
         guarded = self, *[each for each in objects if not isinstance(each, BuiltinFunctionType)]
         ids = tuple([id(each) for each in guarded])
-        trace = framework.call_constant(_try_find, self, request, ids, *objects)
-        if trace is None:
-            return None
-        results = framework.record_trace(trace, leaves, (self._held, self._function, *objects))
-        return None if results is None else (trace, results)
+        roots = self._held, self._function, *objects
+        recorded: tuple[Trace, Any] | None = import_dynamo().record(
+            _try_find, (self, request, ids, *objects), leaves, roots
+        )
+        return recorded
 
     @functools.cached_property
     def _picklable(self) -> Callable[..., Any]:
@@ -191,13 +191,7 @@ def _try_find(
     function: Jitted[..., Any], request: Sequence[Any], _: object, *objects: object
 ) -> object:
     """The objects' ids are passed so that Dynamo guards on them."""
-
-    def find() -> Trace:
-        choice = function._find(request, *objects).choice
-        return framework.add_guards(choice.trace, choice.reads, choice.hold)
-
-    framework = import_torch_framework()
-    return framework.catch(find)
+    return import_dynamo().find_guarded_trace(lambda: function._find(request, *objects).choice)
 
 
 def _run(choice: Choice, operands: list[Any], torch: ModuleType | None) -> Sequence[Any]:
@@ -220,8 +214,9 @@ def jit(function: Callable[P, R]) -> Jitted[P, R]:
     """Traces a function of arrays and numbers, and compiles it as one, with its steps fused.
 
     It may use the segops functions, operators, indexing, and the common functions and methods of
-    NumPy and PyTorch. Anything else raises a TypeError that names it, and the line. On PyTorch's
-    tensors the result has gradients. `.mlir(*arguments)` gives the MLIR of a call.
+    NumPy and PyTorch. Anything else raises a TypeError that names it, and the line. It follows its
+    arrays' own library, with gradients, and sees changes to what it reads from outside.
+    `.mlir(*arguments)` gives the MLIR of a call.
 
     Args:
         function: Any callable. In a class, it is a method if its first parameter is `self`.

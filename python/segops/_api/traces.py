@@ -1,6 +1,5 @@
 """The traces of one function, and which of them serves a call."""
 
-import weakref
 from collections.abc import Hashable, Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple
@@ -11,11 +10,10 @@ from segops._core.specializer import Specializer, logger
 from segops._core.types import Tensor
 from segops._frameworks.spellings.tracer import get_tracer_class
 from segops._tracing import trees
-from segops._tracing.assumptions import write_check
-from segops._tracing.following import Findings, Recording
-from segops._tracing.outside import Path
-from segops._tracing.scope import Scope, active, all_hold
-from segops._tracing.trace import Description, Trace, add_argument, finish, have_shapes
+from segops._tracing.choice import Choice
+from segops._tracing.following import Recording
+from segops._tracing.scope import Scope, active
+from segops._tracing.trace import Description, add_argument, finish
 
 # How many values of one size get a trace of their own, and how many traces of one kind are kept.
 _PATIENCE, _MOST_TRACES = 4, 64
@@ -23,38 +21,6 @@ _PATIENCE, _MOST_TRACES = 4, 64
 _MOST_OUTDATED = 3
 # How many calls are remembered by their exact sizes.
 _MOST_RECENT = 256
-
-
-class Choice:
-    """A trace, and what it takes to use it again."""
-
-    def __init__(self, trace: Trace, findings: Findings, namespace: object) -> None:
-        self.trace = trace._replace(followed=findings.followed)
-        self.program = trace.plan.get_in_place_program()
-        self.reads, self.is_reusable = findings.reads, findings.is_reusable
-        self.check = write_check(findings.reads, [path for path, _, _ in findings.followed])
-        self._namespace = namespace
-        for name, array in findings.held.items():
-            self.hold(array, name)
-
-    def hold(self, array: Tensor, name: str = "") -> Path:
-        """Keeps `array` in the first root, for as long as this object lives."""
-        name = name or f"copy{id(array)}"
-        setattr(self._namespace, name, array)
-        weakref.finalize(self, vars(self._namespace).pop, name, None)
-        return (0,), name
-
-    def serves(self, request: Request, arrays: Sequence[Tensor]) -> bool:
-        trace = self.trace
-        elements = [get_framework(each).get_type(each) for each in arrays]
-        if elements != [each[1] for each in trace.followed] or not have_shapes(arrays, trace):
-            return False
-        extents = [*request.extents, *(each.shape for each in arrays)]
-        try:
-            return all_hold(trace.guards, extents) and all_hold(trace.limits, extents)
-        except (TypeError, ZeroDivisionError):
-            # A size that was known then depends on data now.
-            return False
 
 
 class Found(NamedTuple):
@@ -110,7 +76,7 @@ class Traces:
         current, outdated = list[Choice](), list[Choice]()
         for choice in tuple(known):
             arrays = choice.check(roots)
-            if arrays is not None and choice.serves(request, arrays):
+            if arrays is not None and choice.serves(request.extents, arrays):
                 return Found(choice, arrays)
             (outdated if arrays is None else current).append(choice)
 

@@ -87,11 +87,10 @@ class Recording:
                 yield path, Read(test, value)
             elif id(value) in self._remembered:
                 yield path, self._remembered[id(value)]
+            elif id(value) in self.traced:
+                yield path, Read(test, None)
             else:
-                yield (
-                    path,
-                    Read(test, None) if id(value) in self.traced else assumptions.remember(value),
-                )
+                yield path, assumptions.remember(value)
 
     def finish(self) -> Findings:
         """Call it once no framework watches."""

@@ -11,12 +11,13 @@ import functools
 import itertools
 import random
 import sys
-from collections import deque
+from collections import ChainMap, UserDict, UserList, deque
 from collections.abc import Iterator, Mapping, Sequence
 from types import (
     CodeType,
     FunctionType,
     GetSetDescriptorType,
+    MappingProxyType,
     MemberDescriptorType,
     MethodType,
     ModuleType,
@@ -32,13 +33,15 @@ from segops._tracing.trees import Structure
 Path = tuple[Any, ...]
 # Whatever a path leads to.
 Reached = Any
+Test = Literal["same", "equal", "type", "length", "keys", "lacks", "alias", "array"]
 
 _MOST_OBJECTS = 20_000
 # A longer container of plain values is compared as a whole.
 _MOST_ITEMS = 16
 
 _PLAIN = int, float, complex, str, bytes, range, np.generic
-_CONTAINERS = dict, list, tuple, set, frozenset, deque
+_MAPPINGS = dict, ChainMap, MappingProxyType, UserDict
+_CONTAINERS = *_MAPPINGS, list, tuple, set, frozenset, deque, UserList
 _GENERATORS = random.Random, np.random.Generator, np.random.RandomState
 # Code that calls one of these may read any attribute.
 _READS_ALL = {"getattr", "vars", "attrgetter", "asdict", "astuple", "__dict__"}
@@ -66,7 +69,7 @@ class Read(NamedTuple):
     array:  it is an array, which was `value`
     """
 
-    test: Literal["same", "equal", "type", "length", "keys", "lacks", "alias", "array"]
+    test: Test
     value: Reached
 
 
@@ -110,6 +113,12 @@ def _get_origin(value: object) -> Literal["python", "framework", "user"]:
     if package in sys.stdlib_module_names or package in ("numpy", "segops"):
         return "python"
     return "framework" if package in HOMES else "user"
+
+
+def _is_user_s(function: FunctionType) -> bool:
+    """A wrapper may claim the module of the function that it wraps."""
+    home = sys.modules.get(function.__globals__.get("__name__", ""))
+    return "user" in (_get_origin(function), _get_origin(home or function))
 
 
 def _get_wrapped(value: object) -> str | None:
@@ -170,7 +179,7 @@ class Outside:
         modules = [random, np.random] if "random" in self._names else []
         return list(map(_get_state, [*self.generators, *modules]))
 
-    def _note(self, path: Path, test: Any, value: Reached) -> None:  # noqa: ANN401
+    def _note(self, path: Path, test: Test, value: Reached) -> None:
         self.reads.append((path, Read(test, value)))
 
     def _visit(self, value: Reached, path: Path) -> Iterator[Path]:
@@ -186,7 +195,7 @@ class Outside:
                 self._note(path, "array", value)
             elif isinstance(value, _CONTAINERS):
                 yield from self._visit_container(value, path)
-            elif isinstance(value, FunctionType) and _get_origin(value) == "user":
+            elif isinstance(value, FunctionType) and _is_user_s(value):
                 yield from self._visit_function(value)
             elif isinstance(value, type | ModuleType):
                 yield from self._visit_namespace(value, path)
@@ -194,12 +203,16 @@ class Outside:
                 yield from self._visit_object(value, path)
 
     def _visit_container(self, value: Reached, path: Path) -> Iterator[Path]:
-        is_dict = isinstance(value, dict)
+        is_dict = isinstance(value, _MAPPINGS)
         is_plain = all(isinstance(each, _PLAIN) for each in (value.values() if is_dict else value))
-        if isinstance(value, set | frozenset) or (is_plain and len(value) > _MOST_ITEMS):
+        is_long = isinstance(value, dict | list | tuple) and len(value) > _MOST_ITEMS
+        if isinstance(value, set | frozenset) or (is_plain and is_long):
             self._note(path, "equal", value if isinstance(value, tuple) else value.copy())
             return
-        self._note(path, *(("keys", [*value]) if is_dict and value else ("length", len(value))))
+        if is_dict and value:
+            self._note(path, "keys", [*value])
+        else:
+            self._note(path, "length", len(value))
         yield from (((key,),) for key in (value if is_dict else range(len(value))))
         if _get_origin(type(value)) == "user":
             yield from self._list_attributes(value)
@@ -285,7 +298,9 @@ class Outside:
             if "__wrapped__" in (own or ()):
                 yield ("__wrapped__",)
             if "__func__" in (own or ()):
-                yield from [("__func__",), ("__self__",)]
+                yield ("__func__",)
+            if not isinstance(getattr(value, "__self__", None), ModuleType | None):
+                yield ("__self__",)
         else:
             self._note(path, "type", type(value))
             if self._reads_all and own is not None:

@@ -1,6 +1,6 @@
 """Statistics of floats by an index, whose arguments are as those of `scatter`.
 
-`eps` is not needed: a sum of exponentials is at least 1, once its largest is shifted to 0.
+`eps` is added to a sum of exponentials whose largest is shifted to 0, and which is so at least 1.
 """
 
 import math
@@ -11,6 +11,9 @@ from torch import Tensor
 
 import segops
 from segops.torch_scatter._groups import Groups, group_into
+
+# Up to the default, `eps` changes no more than the last bits.
+_NEGLIGIBLE = 1e-12
 
 
 def _group(src: Tensor, index: Tensor, dim: int, out: Tensor | None, count: int | None) -> Groups:
@@ -33,7 +36,8 @@ def scatter_log_softmax(
     groups = _group(src, index, dim, None, dim_size)
     # Beside a large maximum, the logarithm of the sum would be rounded away.
     shifted = src - groups.spread(groups.reduce(segops.unsorted_segment_max, src.detach()))
-    return shifted - groups.spread(groups.reduce(segops.unsorted_segment_logsumexp, shifted))
+    totals = groups.reduce(segops.unsorted_segment_logsumexp, shifted)
+    return shifted - groups.spread(totals if eps <= _NEGLIGIBLE else (totals.exp() + eps).log())
 
 
 def scatter_logsumexp(
@@ -44,14 +48,20 @@ def scatter_logsumexp(
     dim_size: int | None = None,
     eps: float = 1e-12,
 ) -> Tensor:
-    """The logarithm of the sum of each segment's exponentials, and of `out`'s; or 0 for no sum."""
+    """The logarithm of the sum of each segment's exponentials, and of `out`'s. NaN is skipped.
+
+    What is not finite gives way to `out`; or else to 0 for no sum, and to the largest number.
+    """
     groups = _group(src, index, dim, out, dim_size)
+    src = src.masked_fill(src.isnan(), -math.inf)
     totals = groups.reduce(partial(segops.unsorted_segment_logsumexp, fill_value=-math.inf), src)
-    is_empty = totals == -math.inf
-    totals = totals.masked_fill(is_empty, 0)
+    if eps > _NEGLIGIBLE:
+        peaks = groups.reduce(partial(segops.unsorted_segment_max, fill_value=-math.inf), src)
+        totals = torch.logaddexp(totals, peaks + math.log(eps))
+    finite = totals.nan_to_num(neginf=0)
     if out is None:
-        return totals
-    return out.copy_(torch.where(is_empty, out, torch.logaddexp(totals, out.clone())))
+        return finite
+    return out.copy_(torch.where(totals.isfinite(), torch.logaddexp(finite, out.clone()), out))
 
 
 def scatter_std(

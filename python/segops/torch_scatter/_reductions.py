@@ -24,7 +24,9 @@ def add(groups: Groups, src: Tensor, out: Tensor | None) -> Tensor:
 def multiply(groups: Groups, src: Tensor, out: Tensor | None) -> Tensor:
     """It starts from `out`, since the items alone may overflow where that product does not."""
     if out is None:
-        return groups.reduce(segops.unsorted_segment_prod, src)
+        products = groups.reduce(segops.unsorted_segment_prod, src)
+        # To torch_scatter, a `src` with no elements gives zeros.
+        return products if src.numel() else products * 0
     items = torch.cat([out, src], groups.dim)
     return out.copy_(groups.prepend_segments().reduce(segops.unsorted_segment_prod, items))
 

@@ -23,7 +23,7 @@ from segops._frameworks.spellings.torch_indexing import INDEXING
 from segops._frameworks.spellings.torch_pointwise import POINTWISE, clamp
 from segops._tracing import indexing, pointwise, reductions, shapes
 from segops._tracing.pointwise import apply_ufunc
-from segops._tracing.scope import refuse
+from segops._tracing.scope import get_scope, refuse
 from segops._tracing.symbols import (
     Integers,
     Symbol,
@@ -32,7 +32,6 @@ from segops._tracing.symbols import (
     get_value,
     lift,
     to_sizes,
-    to_type,
 )
 
 
@@ -85,7 +84,13 @@ def _concatenate(arrays: Sequence[Traced], axis: Integers = 0) -> Traced:
 
 
 def _einsum(equation: str, *operands: Traced) -> Traced:
-    return reductions.einsum(equation, *as_tuple(operands))
+    """The sum of one operand's integers is int64, as that of `sum` is."""
+    first, *others = as_tuple(operands)
+    if not others and len(equation.partition("->")[2].strip()) < get_value(first).rank:
+        first = pointwise.cast(
+            first, get_scope().framework.get_total_type(get_value(first).element)
+        )
+    return reductions.einsum(equation, first, *others)
 
 
 def _total(reduce: Callable[..., Any]) -> Callable[..., Any]:
@@ -207,8 +212,8 @@ def _t(x: Traced) -> Traced:
 
 
 def _mean(x: Traced, axis: Integers, *, keepdims: bool, dtype: DType) -> Traced:
-    if dtype is not None and to_type(dtype) not in FLOATS:
-        raise TypeError(f"a mean cannot be of {dtype}")
+    if (element := choose_type(dtype, x)) not in FLOATS:
+        raise TypeError(f"a mean cannot be of {element.name}; cast to floats")
     return reductions.mean(x, axis, keepdims=keepdims, dtype=dtype)
 
 

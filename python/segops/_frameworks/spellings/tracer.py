@@ -161,6 +161,8 @@ class TorchTracer(Tracer):
             return pointwise.apply_operator("divide", other, self)
         return TORCH["reciprocal"](self) * other
 
+    __rdiv__ = __rtruediv__
+
 
 class _ImmutableTracer(Tracer):
     is_mutable = False

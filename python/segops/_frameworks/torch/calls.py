@@ -9,11 +9,14 @@ import torch
 
 from segops._core.arrays import Parameter
 from segops._core.plan import Plan
+from segops._core.program import make_parameters
 from segops._core.sizes import evaluate
 from segops._core.types import Tensor, Type
 from segops._frameworks.torch import eager, gradients, internals, operands, ops
 from segops._frameworks.torch.arrays import ELEMENTS
 from segops._ops.record import OpDef, Options, Variant
+from segops._tracing.scope import all_hold
+from segops._tracing.trace import Trace
 
 _INDEX = int(Type.index)
 # A list that gets this far is empty.
@@ -42,14 +45,14 @@ def compare(tensor: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
     return ((tensor == other) | ((tensor != tensor) & (other != other))).all()
 
 
-def get_extents(given: Sequence[Any]) -> list[Any]:
+def _get_extents(given: Sequence[Any]) -> list[Any]:
     return [each.shape if isinstance(each, torch.Tensor) else each for each in given]
 
 
 def _run_purely(plan: Plan, given: Sequence[Any], is_plain: bool) -> Sequence[Any]:
     if is_plain:
         return gradients.run(plan.get_pure_program(), given)
-    extents = get_extents(given)
+    extents = _get_extents(given)
     sizes = [evaluate(size, extents, operands.SYMBOLIC) for size in plan.sizes]
     return ops.call(plan.source, plan.results, given, sizes)
 
@@ -85,6 +88,15 @@ def run_plan(plan: Plan, given: Sequence[Any], parameters: Sequence[Parameter]) 
     if plan.updated:
         return _run_with_updates(plan, given, parameters, is_plain)
     return _run_purely(plan, given, is_plain)
+
+
+def run_trace(trace: Trace, given: Sequence[Any]) -> Sequence[Any]:
+    """Evaluating the trace's guards on symbolic sizes is what makes them PyTorch's guards."""
+    parameters = make_parameters(trace.plan.is_number, trace.plan.updated)
+    given = operands.convert(given, parameters)
+    if not all_hold(trace.guards, _get_extents(given), operands.SYMBOLIC):
+        raise RuntimeError("the sizes of a jitted function's arguments changed while it was traced")
+    return run_plan(trace.plan, given, parameters)
 
 
 def _is_numeric(value: Tensor) -> bool:

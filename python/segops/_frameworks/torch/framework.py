@@ -1,6 +1,6 @@
 """PyTorch as a framework. `torch.compile` traces the way of a recorded call through this."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
 import torch
@@ -8,17 +8,15 @@ import torch
 from segops._core.arrays import Operand, Parameter
 from segops._core.framework import COMMON_ARRAYS, Allocator, Following
 from segops._core.plan import Plan
-from segops._core.program import Program, make_parameters
+from segops._core.program import Program
 from segops._core.types import Shape, Tensor
 from segops._frameworks.marks import mark_constant
 from segops._frameworks.recorder import Recorder, Types, plan_op
-from segops._frameworks.torch import arrays, calls, eager, gradients, guarding, internals, operands
+from segops._frameworks.torch import arrays, calls, eager, gradients, internals, operands
 from segops._frameworks.torch.following import Follower
 from segops._frameworks.torch.promotion import TorchPromotion
 from segops._ops.record import OpDef, Options
-from segops._tracing.outside import Path, Read, fetch
-from segops._tracing.scope import all_hold
-from segops._tracing.trace import Trace, have_shapes
+from segops._tracing.trace import Trace
 
 
 @mark_constant
@@ -33,7 +31,6 @@ class Torch(TorchPromotion, Recorder):
     has_dynamic_sizes = True
 
     can_record = staticmethod(calls.can_record)
-    catch = staticmethod(calls.catch)
     try_apply = staticmethod(calls.try_apply)
 
     def get_stream(self, array: Tensor) -> int:
@@ -107,52 +104,18 @@ class Torch(TorchPromotion, Recorder):
     def apply_program(
         self, trace: Trace, program: Program, given: Sequence[Tensor]
     ) -> Sequence[Tensor]:
-        """`apply_trace`, with a fast path. `program` updates in place what the function does."""
+        """For a jitted function, with a fast path. `program` is that which updates in place."""
         exported = eager.export(given)
         if exported and not program.updated:
             return gradients.run(program, given, exported=exported)
         if eager.is_plain(given) and not eager.find_needing_gradients(given):
             return program.run(given)
-        return self.apply_trace(trace, given)
+        return calls.run_trace(trace, given)
 
     def add_mode_to_key(self, key: list[object]) -> bool:
         """A quick `get_mode`. It returns False under autocast, which depends on the device."""
         key.append(torch.get_default_dtype())
         return not internals.is_any_autocast_enabled()
-
-    def get_example(self, number: int | torch.SymInt) -> int | None:
-        return internals.find_example(operands.to_number(number, "an integer argument"))
-
-    def to_tensor(self, value: Tensor, name: str) -> torch.Tensor:
-        return operands.to_tensor(value, Parameter(name), (), None)
-
-    def call_constant(self, function: Callable[..., object], *arguments: object) -> Trace | None:
-        """For a function that finds a trace while Dynamo runs. None if it has raised an error."""
-        trace: Trace = internals.call_constant(function, *arguments)
-        return None if calls.is_error(trace) else trace
-
-    def add_guards(
-        self, trace: Trace, reads: Sequence[tuple[Path, Read]], hold: Callable[[Tensor], Path]
-    ) -> Trace:
-        with internals.suspend_recording():
-            return trace._replace(guarded=tuple(guarding.list_guarded(reads, hold)))
-
-    def record_trace(
-        self, trace: Trace, leaves: Sequence[Tensor], roots: Sequence[object]
-    ) -> Sequence[Tensor] | None:
-        """Under Dynamo. None if the compiled code has changed what the trace has read."""
-        if not guarding.hold_guards(trace.guarded, roots):
-            return None
-        outside = [fetch(roots, each[0]) for each in trace.followed]
-        return self.apply_trace(trace, [*leaves, *outside]) if have_shapes(outside, trace) else None
-
-    def apply_trace(self, trace: Trace, given: Sequence[Tensor]) -> Sequence[Tensor]:
-        """Evaluating the trace's guards on symbolic sizes is what makes them PyTorch's guards."""
-        parameters = make_parameters(trace.plan.is_number, trace.plan.updated)
-        given = self.convert(given, parameters)
-        if not all_hold(trace.guards, calls.get_extents(given), operands.SYMBOLIC):
-            raise RuntimeError("the sizes of a jitted function's arguments changed in its trace")
-        return self.apply_plan(trace.plan, given)
 
     def can_follow(self, value: object) -> bool:
         return isinstance(value, torch.Tensor)

@@ -1,6 +1,7 @@
-"""What a trace has read from outside, as guards of `torch.compile`, which traces this.
+"""A jitted function's call under `torch.compile`, which traces this.
 
-Dynamo guards on whatever the code that it traces reads, so this reads each of those values again.
+Dynamo guards on whatever the code that it traces reads. So this reads again each value that the
+function's trace has read from outside.
 """
 
 import weakref
@@ -10,20 +11,30 @@ from typing import Any
 import numpy as np
 import torch
 
+from segops._core.arrays import Parameter
 from segops._core.types import Tensor, find_type
-from segops._frameworks.torch import calls, internals
+from segops._frameworks.torch import calls, internals, operands
+from segops._tracing.choice import Choice
 from segops._tracing.outside import Path, Reached, Read, describe, fetch
-from segops._tracing.trace import Guarded
+from segops._tracing.trace import Guarded, Trace, have_shapes
 from segops._tracing.trees import Structure
 
 _LITERALS = type(None), bool, int, float, complex, str, bytes
+
+
+def get_example(number: int | torch.SymInt) -> int | None:
+    return internals.find_example(operands.to_number(number, "an integer argument"))
+
+
+def to_tensor(value: Tensor, name: str) -> torch.Tensor:
+    return operands.to_tensor(value, Parameter(name), (), None)
 
 
 def _list_items(container: Reached) -> tuple[Any, ...]:
     return tuple(container.items() if isinstance(container, dict) else container)
 
 
-def list_guarded(
+def _list_guarded(
     reads: Sequence[tuple[Path, Read]], hold: Callable[[Tensor], Path]
 ) -> Iterator[Guarded]:
     """In plain values. `hold` keeps an array, and gives a path to it."""
@@ -57,7 +68,7 @@ def list_guarded(
             yield path[:-1] if path[-1] == "__code__" else path, "kind", None
 
 
-def hold_guards(guarded: Sequence[Guarded], roots: Sequence[Reached]) -> bool:
+def _hold_guards(guarded: Sequence[Guarded], roots: Sequence[Reached]) -> bool:
     """False if the compiled code itself has changed something, which the trace could not see."""
     for path, test, value in guarded:
         found = fetch(roots, path)
@@ -81,3 +92,32 @@ def hold_guards(guarded: Sequence[Guarded], roots: Sequence[Reached]) -> bool:
         ):
             return False
     return True
+
+
+def find_guarded_trace(find: Callable[[], Choice]) -> object:
+    """For a constant function. An error becomes its message."""
+
+    def add_guards() -> Trace:
+        choice = find()
+        with internals.suspend_recording():
+            return choice.trace._replace(guarded=tuple(_list_guarded(choice.reads, choice.hold)))
+
+    return calls.catch(add_guards)
+
+
+def record(
+    find: Callable[..., object],
+    arguments: Sequence[object],
+    leaves: Sequence[Tensor],
+    roots: Sequence[object],
+) -> tuple[Trace, Sequence[Tensor]] | None:
+    """The trace that the constant function `find` gives, and its results, if it can be used."""
+    trace: Trace = internals.call_constant(find, *arguments)
+    if calls.is_error(trace) or not _hold_guards(trace.guarded, roots):
+        return None
+    outside = [fetch(roots, each[0]) for each in trace.followed]
+    return (
+        (trace, calls.run_trace(trace, [*leaves, *outside]))
+        if have_shapes(outside, trace)
+        else None
+    )
