@@ -63,14 +63,15 @@ Value ItemReader::emitRowSum(Index number, ValueRange scalars,
   Value term = getYielded(structured.getValue()).front();
   Combiner add = {Combiner::Add, term.getType()};
   auto addUp = [&](Index begin, Index end) {
-    return e.fold(0, end - begin, hint, add.emitExactIdentity(e),
-                  [&](Index j, ValueRange sum) {
-                    SmallVector<Index> indices(head);
-                    indices.push_back(begin + j);
-                    Column column(emitLinearIndex(e, indices, row), indices);
-                    Value x = emitValues(column, scalars, term).front();
-                    return Values{add.emitCombine(e, sum.front(), x)};
-                  })
+    return e
+        .fold(0, end - begin, hint, add.emitExactIdentity(e),
+              [&](Index j, ValueRange sum) {
+                SmallVector<Index> indices(head);
+                indices.push_back(begin + j);
+                Column column(emitLinearIndex(e, indices, row), indices);
+                Value x = emitValues(column, scalars, term).front();
+                return Values{add.emitCombine(e, sum.front(), x)};
+              })
         .front();
   };
   Index column = emitLinearIndex(e, head, ArrayRef(row).drop_back());

@@ -17,7 +17,7 @@ from segops._tracing.symbols import Symbol, Traced
 _TRACED_PROPERTIES = ("T", "mT", "shape", "data", "grad")
 
 # What PyTorch says, in one release or another, when it takes a traced first size for a whole shape.
-_SHAPE_IN_PARTS = r"(?s)\w+\(\) (takes 1 positional argument but|.* got \(Tracer, .*ints size)"
+_SHAPE_IN_PARTS = r"(?s)\w+\(\) (takes 1 positional argument but|.* got \(\w*Tracer, .*ints size)"
 
 _RANDOM = re.compile(r"rand.*|(bernoulli|exponential|multinomial|normal|poisson|uniform)_?")
 
