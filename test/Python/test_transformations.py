@@ -115,7 +115,11 @@ TORCH = {
 }
 
 
-@pytest.mark.parametrize(("name", "steps"), list_cases(TORCH), ids=str)
+# A backward function that starts with the ids, and one that needs the table's old values.
+DELICATE = [("gather", ("grad", "meta")), ("scatter_min", ("vmap", "grad"))]
+
+
+@pytest.mark.parametrize(("name", "steps"), sorted({*list_cases(TORCH), *DELICATE}), ids=str)
 def test_pytorch(name, steps):
     refusal = "forward" in steps and "has a tangent, but segops computes only backward"
     compare(name, torch, torch.tensor(draw_argument()), [TORCH[each] for each in steps], refusal)

@@ -63,7 +63,9 @@ def _run_with_updates(
     refs = [given[at] for at in plan.updated]
     is_differentiated = len(eager.find_needing_gradients(given)) > 0
     is_transformed = internals.is_transformed() or internals.may_have_tangents()
-    if len(plan.results) == len(refs) and not (is_differentiated or is_transformed):
+    # Under `torch.func`, a tensor does not show that an outer transform wants its gradient.
+    may_be_differentiated = is_differentiated or is_transformed
+    if len(plan.results) == len(refs) and not may_be_differentiated:
         ops.update(plan.in_place_source, plan.updated, given)
         return [refs[plan.new_values.index(number)] for number in range(len(refs))]
     for at in plan.updated:
@@ -72,9 +74,8 @@ def _run_with_updates(
                 f"{names[at].name} needs a gradient, so only a clone of it can be updated"
             )
     # The backward function may need the old values.
-    given = [
-        x.clone() if is_differentiated and at in plan.updated else x for at, x in enumerate(given)
-    ]
+    copied = plan.updated if may_be_differentiated else ()
+    given = [x.clone() if at in copied else x for at, x in enumerate(given)]
     results = _run_purely(plan, given, is_plain)
     finished = list(results)
     for ref, number in zip(refs, plan.new_values, strict=True):

@@ -54,8 +54,9 @@ def update(source: str, positions: Sequence[int], operands: Sequence[Any]) -> No
 
 
 def get_first_tensor(arguments: Sequence[torch.Tensor | None]) -> torch.Tensor:
-    """A call runs on its device."""
-    return next(each for each in arguments if each is not None)
+    """A call runs on its device. Meta tensors come first, since their ids may be real."""
+    tensors = [each for each in arguments if each is not None]
+    return next((each for each in tensors if each.is_meta), tensors[0])
 
 
 def _merge(arguments: Sequence[Any], numbers: Sequence[Any]) -> list[Any]:
