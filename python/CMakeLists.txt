@@ -50,7 +50,20 @@ if(SEGOPS_BUILD_DIR)
 endif()
 
 export(TARGETS SegopsC NAMESPACE Segops FILE SegopsC.cmake)
-set(targets SegopsC)
+
+# The op for TensorFlow, which needs neither Python nor TensorFlow to build.
+add_library(SegopsTensorFlow MODULE
+  tensorflow/API.cpp
+  tensorflow/Ops.cpp
+  tensorflow/Tensors.cpp
+  tensorflow/Threads.cpp)
+target_link_libraries(SegopsTensorFlow PRIVATE SegopsC ${CMAKE_DL_LIBS})
+target_link_options(SegopsTensorFlow PRIVATE -static-libstdc++
+  LINKER:--exclude-libs,ALL,-z,defs)
+set_target_properties(SegopsTensorFlow PROPERTIES OUTPUT_NAME segops_tensorflow
+  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
+set(targets SegopsC SegopsTensorFlow)
 foreach(tool Compile Opt Run)
   string(TOLOWER segops-${tool} name)
   add_segops_tool(${name}-wheel segops${tool}Main SegopsC)

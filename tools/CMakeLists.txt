@@ -29,7 +29,9 @@ target_include_directories(SegopsC INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 segops_make_self_contained(SegopsC)
 set(exports segopsCompile segopsGetVersion segopsReleaseMemory segopsRunLocked
-  segopsDifferentiate segopsCompileMain segopsOptMain segopsRunMain)
+  segopsBindVariables segopsDifferentiate
+  segopsChooseThreads segopsFindCacheDirectory segopsGetChosenThreads
+  segopsCompileMain segopsOptMain segopsRunMain)
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: ${exports}; local: *; };")
 list(TRANSFORM exports PREPEND LINKER:-u,)
 # It is never unloaded, since its threads and its results may outlive a dlclose.

@@ -15,7 +15,7 @@ TOPICS = 4
 
 @segops.jit
 def pool(table: Array, words: Array, weights: Array, documents: Array) -> Array:
-    """One kernel forward, and one backward. Neither stores a row for each word."""
+    """One op, which reads the table where it lies. Its gradient has only the words' rows."""
     rows = segops.gather(table, words) * weights[..., None]
     return segops.unsorted_segment_sum(rows, documents, words.shape[0])
 
@@ -36,7 +36,7 @@ def make_model(pool: Pool, vocabulary: int, width: int, length: int) -> keras.Mo
     scores = keras.layers.Dense(TOPICS)(Bags(pool, vocabulary, width)(words, weights))
     model = keras.Model([words, weights], scores)
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-    # XLA cannot compile a call back into Python.
+    # XLA cannot compile segops' op.
     model.compile(keras.optimizers.Adam(0.01), loss, metrics=["accuracy"], jit_compile=False)
     return model
 

@@ -5,8 +5,9 @@ add_segops_library(SegopsCompiler
   DebugInfo.cpp
   Descriptor.cpp
   ForkGuard.cpp
-  Gradients.cpp
   Jit.cpp
   Object.cpp
+  Rewrites.cpp
+  Settings.cpp
   Source.cpp
   LINK SegopsEmulator SegopsPipelines SegopsRuntime)

@@ -27,6 +27,7 @@ add_segops_library(SegopsTransforms
   EntryPoints/DefineEntryPoints.cpp
   EntryPoints/FlattenModules.cpp
   EntryPoints/Ties.cpp
+  EntryPoints/Variables.cpp
   Fusion/CloseBody.cpp
   Fusion/Consumers.cpp
   Fusion/Domain.cpp

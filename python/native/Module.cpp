@@ -2,19 +2,23 @@
 
 #include "Native.h"
 
-#include "Compiler/Gradients.h"
+#include "Compiler/Rewrites.h"
+#include "Compiler/Settings.h"
 
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 using namespace segops::python;
 
 static nb::dict compile(const nb::bytes &source, const std::string &name,
                         int32_t target, int32_t device, bool deterministic,
-                        const nb::bytes &cache, bool hasSource,
-                        const nb::list &libraries, const nb::set &flags) {
+                        bool hasSource, const nb::list &libraries,
+                        const nb::set &flags) {
   std::vector<const char *> paths;
   for (nb::handle library : libraries)
     paths.push_back(nb::cast<nb::bytes>(library).c_str());
+  // Another thread may change the environment once the GIL is released.
+  std::string cache = segopsFindCacheDirectory();
   SegopsCompileOptions options = {.structSize = sizeof options,
                                   .target = target,
                                   .device = device,
@@ -47,14 +51,15 @@ static nb::dict compile(const nb::bytes &source, const std::string &name,
   return functions;
 }
 
-static std::string differentiate(const std::string &source,
-                                 const std::string &options) {
+/// Calls one of the functions of Compiler/Rewrites.h.
+template <typename Rewrite, typename... Inputs>
+static std::string rewrite(Rewrite function, Inputs... inputs) {
   std::string json;
   SegopsError *error = nullptr;
   {
     WithoutGIL release;
-    error = segopsDifferentiate(
-        source.c_str(), options.c_str(),
+    error = function(
+        inputs...,
         [](void *receiver, const char *text) {
           *static_cast<std::string *>(receiver) = text;
         },
@@ -83,7 +88,13 @@ NB_MODULE(_native, module) {
   watchForExit();
   module.attr("version") = segopsGetVersion();
   module.def("compile", compile);
-  module.def("differentiate", differentiate);
+  module.def("differentiate", [](const char *source, const char *options) {
+    return rewrite(segopsDifferentiate, source, options);
+  });
+  module.def("bind_variables", [](const char *source,
+                                  const std::vector<int32_t> &stored) {
+    return rewrite(segopsBindVariables, source, stored.data(), stored.size());
+  });
   module.def("release_memory", [] {
     WithoutGIL release;
     segopsReleaseMemory();

@@ -3,6 +3,7 @@
 #include "Native.h"
 
 #include "Compiler/Locking.h"
+#include "Compiler/Settings.h"
 
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
@@ -15,8 +16,6 @@ using namespace segops::python;
 
 /// The most that the runtime takes.
 static constexpr uint32_t kMostThreads = 1024;
-
-static std::atomic<int64_t> numThreads = 0;
 
 /// As in torch/csrc/stable/c/shim.h. They return 0 if they succeed, and are set
 /// once, before any call on tensors.
@@ -53,9 +52,9 @@ static void runInTorch(void *, int64_t count, void (*task)(void *, int64_t),
 
 void segops::python::chooseThreads(SegopsEnvironment &environment,
                                    bool prefersTorch) {
-  environment.numThreads = numThreads;
+  environment.numThreads = segopsGetChosenThreads();
   uint32_t count = 0;
-  if (prefersTorch && numThreads == 0 && torchGetNumThreads &&
+  if (prefersTorch && environment.numThreads == 0 && torchGetNumThreads &&
       torchGetNumThreads(&count) == 0) {
     environment.numThreads = std::min(count, kMostThreads);
     environment.parallelFor = runInTorch;
@@ -94,7 +93,7 @@ runLocked(const std::vector<std::pair<uintptr_t, int64_t>> &given,
 
 void segops::python::bindThreads(nb::module_ &module) {
   module.def("run_locked", runLocked);
-  module.def("set_num_threads", [](int64_t count) { numThreads = count; });
+  module.def("set_num_threads", segopsChooseThreads);
   module.def("set_torch_threads", [](uintptr_t run, uintptr_t count) {
     torchParallelFor = std::bit_cast<decltype(torchParallelFor)>(run);
     torchGetNumThreads = std::bit_cast<decltype(torchGetNumThreads)>(count);

@@ -33,6 +33,8 @@ from segops._frameworks.tensorflow.importing import from_tensorflow
 
 if "torch" in sys.modules:
     from segops import torch as torch
+if "tensorflow" in sys.modules:
+    from segops import tensorflow as tensorflow
 
 __version__: str = _native.version
 

@@ -76,7 +76,10 @@ class Column:
         """Bytes, and offsets of 32 or 64 bits. One chunk with offsets is not copied."""
 
 def differentiate(source: str, options: str) -> str:
-    """See lib/Compiler/Gradients.h."""
+    """See lib/Compiler/Rewrites.h."""
+
+def bind_variables(source: str, stored: Sequence[int]) -> str:
+    """Likewise."""
 
 def compile(
     source: bytes,
@@ -84,7 +87,6 @@ def compile(
     target: int,
     device: int,
     deterministic: bool,
-    cache: bytes,
     has_source: bool,
     libraries: list[bytes],
     flags: set[str],

@@ -1,5 +1,6 @@
-"""Calls in TensorFlow's graphs, under its tapes, and on its variables."""
+"""Calls in TensorFlow's graphs and under its tapes."""
 
+import inspect
 import re
 import runpy
 
@@ -8,6 +9,7 @@ import pytest
 import tensorflow as tf
 
 import segops
+from segops._core.types import Type
 
 # Eagerly, and in a graph.
 MODES = [lambda function: function, lambda function: tf.function(function, autograph=False)]
@@ -63,38 +65,105 @@ def test_sparse_ops_in_a_dataset():
     assert np.array(found).tolist() == [[0, 1, 0], [0, 0, 2]]
 
 
-@pytest.mark.versions
 @pytest.mark.parametrize("mode", MODES)
-def test_only_the_named_rows_of_a_variable_are_touched(mode, monkeypatch):
-    table = tf.Variable(np.full((1000, 2), 5, "f4"), trainable=False)
-    for whole in "numpy", "value", "read_value", "assign":
-        monkeypatch.setattr(type(table), whole, None)
-
-    def update(ids):
-        assert segops.scatter_min(table, ids, [[1, 9], [2, 3], [4, 4]]) is table
-        return segops.gather(table, [[7, 8], [999, 7]])
-
-    found = mode(update)(tf.constant([7, 7, 999]))
-    assert found.numpy().tolist() == [[[1, 3], [5, 5]], [[4, 4], [1, 3]]]
-    with pytest.raises((ValueError, tf.errors.InvalidArgumentError), match="index 1000 is not in"):
-        mode(update)(tf.constant([8, 8, 1000]))
-    assert table.sparse_read(8).numpy().tolist() == [5, 5]
+@pytest.mark.parametrize("dtype", sorted(set(Type) - {Type.index}))
+def test_every_type_goes_in_and_out(mode, dtype):
+    rows = np.array([["", "a"], ["a string that does not fit in its element", "\0"]], object)
+    if dtype is not Type.string:
+        rows = np.array([[0, 1], [1, 0]]).astype(dtype.dtype)
+    gather = mode(segops.gather)
+    for ids in [[1, 1, 0]], [], 1:
+        found = gather(tf.constant(rows), tf.constant(ids, tf.int32))
+        assert found.dtype == tf.constant(rows).dtype
+        np.testing.assert_array_equal(found.numpy(), tf.gather(rows, tf.constant(ids, tf.int32)))
 
 
-def test_numpy_updates_take_the_type_of_a_variable():
-    counts, weights = tf.Variable([1, 2]), tf.Variable([1.0, 2.0])
-    assert segops.scatter_add(counts, [1], np.array([5], np.int64)).numpy().tolist() == [1, 7]
-    assert segops.scatter_add(weights, [0], np.float64(0.5)).numpy().tolist() == [1.5, 2]
-    for misfit in np.array([0.5]), np.array([2**40]):
-        with pytest.raises((TypeError, ValueError), match="updates"):
-            segops.scatter_add(counts, [1], misfit)
+@pytest.mark.versions
+def test_a_graph_holds_the_op_and_no_python():
+    def program(words, ids):
+        return segops.unsorted_segment_join(words, ids, 2, tf.constant(", "), name="text")
+
+    given = tf.constant(["a", "b", "c"]), tf.constant([1, 0, 1])
+    concrete = tf.function(program).get_concrete_function(*given)
+    others = {"Placeholder", "Const", "Identity"}
+    ops = [x for x in concrete.graph.get_operations() if x.type not in others]
+    assert [(x.name, x.type) for x in ops] == [("text/SegopsCall", "SegopsCall")]
+    for found in concrete(*given), program(*given):
+        assert found.numpy().tolist() == [b"b", b"a, c"]
+    with pytest.raises(TypeError, match="separator must be"):
+        tf.function(segops.unsorted_segment_join)(*given, 2, tf.constant(", "))
 
 
-def test_one_bfloat16_as_updates():
-    ref = tf.Variable(tf.cast([2, 2], tf.bfloat16))
-    segops.scatter_min(ref, [0], np.array([3], tf.bfloat16.as_numpy_dtype))
-    segops.scatter_min(ref, [1], tf.constant(1, tf.bfloat16))
-    assert segops.scatter_max(ref.numpy(), [1], tf.constant(1.5, tf.bfloat16)).tolist() == [2, 1.5]
+def test_every_function_takes_a_name():
+    functions = [x for x in segops.__all__ if re.match("unsorted|scatter|sparse|gather", x)]
+    assert all("name" in inspect.signature(getattr(segops, x)).parameters for x in functions)
+    assert segops.unsorted_segment_sum([1, 2], [0, 0], 1, "total").tolist() == [3]
+    with pytest.raises(TypeError, match="name must be a str, but is int"):
+        segops.unsorted_segment_sum([[1, 2]], [0, 0], 1, 1)
+
+
+@pytest.mark.parametrize("sizes", [2, None])
+def test_a_dimension_to_split_that_is_a_tensor(sizes):
+    def split(dim, shape):
+        return [
+            segops.sparse_split(each, [[0, 3], [1, 0]], [7, 8], shape, tf.constant(2))[1]
+            for each in (dim, tf.constant(-1))
+        ]
+
+    specs = [tf.TensorSpec([], tf.int32), tf.TensorSpec([sizes], tf.int64)]
+    traced = tf.function(split, input_signature=specs)
+    assert np.array(traced(-2, [2, 4])).tolist() == [[[7], [8]], [[8], [7]]]
+    with pytest.raises(tf.errors.InvalidArgumentError, match="split_dim counts back"):
+        traced(-3, [2, 4])
+
+
+def test_errors_of_eager_calls_are_pythons():
+    ones, ids = tf.ones([2, 2]), tf.constant([0, 5])
+    with pytest.raises(ValueError, match=r"^[^{]*segment id 5 is not below[^[]*$"):
+        segops.unsorted_segment_sum(ones, ids, 2)
+    with pytest.raises(segops.OutOfMemoryError):
+        segops.unsorted_segment_sum(ones, ids, 2**50)
+    with pytest.raises(TypeError, match="num_segments must be an integer"):
+        tf.function(segops.unsorted_segment_sum)(ones, ids, tf.constant(6.0))
+    with pytest.raises(TypeError, match="immutable"):
+        segops.scatter_min(ones, ids, ones)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_subnormal_numbers_are_kept(mode):
+    tiny = tf.constant(np.array([1, 2], "i4").view("f4"))
+    total = mode(segops.unsorted_segment_sum)(tiny, tf.constant([0, 0]), 1)
+    assert total.numpy().view("i4").tolist() == [3]
+
+
+@pytest.mark.versions
+@pytest.mark.parametrize(
+    ("setting", "call", "workers"),
+    [
+        ("tf.config.threading.set_intra_op_parallelism_threads(3)", "run(ids)", 2),
+        ("os.environ['TF_NUM_INTRAOP_THREADS'] = '3'", "tf.function(run)(ids)", 2),
+        ("segops.set_num_threads(4)", "run(ids)", 3),
+        ("segops.set_num_threads(4)", "list(tf.data.Dataset.from_tensors(ids).map(run, 2))", 0),
+    ],
+    ids=["setting", "environment", "own", "dataset"],
+)
+def test_threads_keep_to_tensorflows_limits(python, setting, call, workers):
+    """Workers start when a large input first needs them."""
+    code = f"""
+        import os
+        import tensorflow as tf
+        import segops
+        {setting}
+        def count_threads():
+            return len(os.listdir("/proc/self/task"))
+        def run(ids):
+            return segops.unsorted_segment_sum(tf.ones([tf.size(ids), 16]), ids, 1000)
+        ids = tf.range(10)
+        {call}
+        before, ids = count_threads(), tf.range(10**6) % 1000
+        {call}
+        print(count_threads() - before)"""
+    assert int(python(code)) == workers
 
 
 @pytest.mark.versions

@@ -7,6 +7,8 @@ every pair on every function; otherwise each pair gets one.
 import itertools
 import os
 import re
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -24,33 +26,36 @@ def define(name, xp):
     ids = xp.asarray(IDS)
     rows = [[at for at, each in enumerate(IDS) if each == n] for n in range(COUNT)]
     plain = {
-        "sum": lambda x: x.sum(0),
-        "mean": lambda x: x.mean(0),
-        "sqrt_n": lambda x: x.sum(0) / len(x) ** 0.5,
-        "prod": lambda x: x.prod(0),
+        "sum": lambda x: xp.sum(x, 0),
+        "mean": lambda x: xp.mean(x, 0),
+        "sqrt_n": lambda x: xp.sum(x, 0) / x.shape[0] ** 0.5,
+        "prod": lambda x: xp.prod(x, 0),
         "min": lambda x: xp.amin(x, 0),
         "max": lambda x: xp.amax(x, 0),
-        "var": lambda x: ((x - x.mean(0)) ** 2).mean(0),
-        "logsumexp": lambda x: xp.log(xp.exp(x).sum(0)),
+        "var": lambda x: xp.mean((x - xp.mean(x, 0)) ** 2, 0),
+        "logsumexp": lambda x: xp.log(xp.sum(xp.exp(x), 0)),
         "scatter_update": lambda x: x[-1],
     }
 
     def reduce(kind, x):
         return xp.stack([plain[kind](xp.stack([x[at] for at in each])) for each in rows])
 
+    def spread(x):
+        return xp.stack([x[each] for each in IDS])
+
     if name == "softmax":
         return (
             lambda x: segops.unsorted_segment_softmax(x, ids, COUNT),
-            lambda x: xp.exp(x - reduce("logsumexp", x)[ids]),
+            lambda x: xp.exp(x - spread(reduce("logsumexp", x))),
         )
     if name in KINDS:
         function = getattr(segops, f"unsorted_segment_{name}")
-        return lambda x: function(x, ids, COUNT)[ids] * x, lambda x: reduce(name, x)[ids] * x
+        return lambda x: spread(function(x, ids, COUNT)) * x, lambda x: spread(reduce(name, x)) * x
     if name == "gather":
-        return lambda x: segops.gather(x, ids) * x, lambda x: x[ids] * x
+        return lambda x: segops.gather(x, ids) * x, lambda x: spread(x) * x
     if name == "jit":
         fused = segops.jit(lambda x, ids: segops.unsorted_segment_sum(x[ids] * x / 9, ids, 6))
-        return lambda x: fused(x, ids)[ids], lambda x: reduce("sum", x[ids] * x / 9)[ids]
+        return lambda x: spread(fused(x, ids)), lambda x: spread(reduce("sum", spread(x) * x / 9))
     combine = {
         "scatter_add": lambda old, x: old + reduce("sum", x),
         "scatter_min": lambda old, x: xp.minimum(old, reduce("min", x)),
@@ -58,8 +63,8 @@ def define(name, xp):
         "scatter_update": lambda old, x: reduce(name, x),
     }[name]
     return (
-        lambda x: getattr(segops, name)(x[:COUNT] * 1.1, ids, x * x)[ids],
-        lambda x: combine(x[:COUNT] * 1.1, x * x)[ids],
+        lambda x: spread(getattr(segops, name)(x[:COUNT] * 1.1, ids, x * x)),
+        lambda x: spread(combine(x[:COUNT] * 1.1, x * x)),
     )
 
 
@@ -84,7 +89,7 @@ def compare(name, xp, x, transformations, refusal):
             raise
         return
     assert found.dtype == expected.dtype
-    np.testing.assert_allclose(found.tolist(), expected.tolist(), rtol=2e-3, atol=1e-4)
+    np.testing.assert_allclose(found, expected, rtol=2e-3, atol=1e-4)
 
 
 def draw_argument():
@@ -178,3 +183,48 @@ def test_jax(python, root, first):
                 print(case, repr(error)[:500])
         print("done")"""
     assert python(code, JAX_NUM_CPU_DEVICES=4) == "done\n"
+
+
+def list_tensorflows_transformations(tf):
+    def differentiate(function, x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            total = tf.reduce_sum(tf.sin(function(x)))
+        return tape.gradient(total, x)
+
+    def push_forward(function, x):
+        with tf.autodiff.ForwardAccumulator(x, tf.cos(x)) as forward:
+            found = function(x)
+        return forward.jvp(found)
+
+    def scan(function, x):
+        return tf.scan(lambda total, scale: total + function(x * scale), tf.ones(2), x)[-1]
+
+    steps = {
+        "function": lambda f, x: tf.function(lambda x: f(x), autograph=False)(x),
+        "grad": differentiate,
+        "forward": push_forward,
+        "vmap": lambda f, x: tf.reduce_mean(tf.vectorized_map(f, tf.stack([x, x * 0.9])), 0),
+        "scan": lambda f, x: tf.function(lambda x: scan(f, x), autograph=False)(x),
+    }
+    return {name: partial(partial, step) for name, step in steps.items()}
+
+
+@pytest.mark.parametrize(
+    ("name", "steps"), list_cases(["function", "grad", "forward", "vmap", "scan"]), ids=str
+)
+def test_tensorflow(name, steps):
+    import tensorflow as tf
+
+    known = list_tensorflows_transformations(tf)
+    xp = SimpleNamespace(
+        **{name: getattr(tf, f"reduce_{name}") for name in ("sum", "mean", "prod")},
+        **{name: getattr(tf.math, name) for name in ("exp", "log", "minimum", "maximum")},
+        amin=tf.reduce_min,
+        amax=tf.reduce_max,
+        asarray=tf.constant,
+        stack=tf.stack,
+    )
+    # TensorFlow's own segment ops fail in the same way.
+    refusal = steps == ("vmap", "forward") and "'variant'> is not compatible"
+    compare(name, xp, tf.constant(draw_argument()), [known[each] for each in steps], refusal)

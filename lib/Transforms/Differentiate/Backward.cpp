@@ -5,6 +5,8 @@
 #include "Builder/Tensors.h"
 #include "Builder/Types.h"
 #include "Dialect/Internal/Internal.h"
+#include "Transforms/EntryPoints/Ties.h"
+#include "Transforms/EntryPoints/Variables.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -55,6 +57,19 @@ static bool isWorthSaving(Value value) {
          ShapedType::getNumElements(row) <= kWidestSavedSoftmax;
 }
 
+/// Whether `value` is a variable or rows of one, which cannot be read again.
+static bool isFleeting(Value value) {
+  auto gather = value.getDefiningOp<GatherOp>();
+  return isVariable(gather ? gather.getParams() : value);
+}
+
+/// Whether the result `value` is the new value of a variable, and so lies in
+/// it.
+static bool updatesVariable(func::FuncOp func, Value value) {
+  std::optional<Tie> tie = findTie(func, value);
+  return tie && isVariable(func.getArgument(tie->argument));
+}
+
 Backward::Backward(func::FuncOp forward, func::FuncOp backward,
                    ArrayRef<unsigned> arguments, bool saves)
     : e(backward.front().getTerminator()), forward(forward), backward(backward),
@@ -64,9 +79,13 @@ Backward::Backward(func::FuncOp forward, func::FuncOp backward,
   for (Operation &op : forward.front())
     propagateActivity(&op, active);
 
-  primals.map(forward.getArguments(), backward.getArguments());
+  for (auto [argument, own] :
+       llvm::zip(forward.getArguments(), backward.getArguments()))
+    if (!isVariable(argument))
+      primals.map(argument, own);
   for (OpOperand &result : forward.front().getTerminator()->getOpOperands())
-    if (isCostly(result.get()))
+    if (isFleeting(result.get()) ||
+        (isCostly(result.get()) && !updatesVariable(forward, result.get())))
       primals.map(result.get(),
                   backward.getArgument(forward.getNumArguments() +
                                        result.getOperandNumber()));
@@ -110,7 +129,10 @@ Index Backward::getSize(Value tensor, int64_t dim) {
   Size size = findSize(tensor, dim);
   if (std::optional<int64_t> number = getConstantIntValue(size.source))
     return e.index(*number);
-  Value source = getPrimal(cast<Value>(size.source));
+  auto source = cast<Value>(size.source);
+  auto argument = dyn_cast<BlockArgument>(source);
+  source = argument ? backward.getArgument(argument.getArgNumber())
+                    : getPrimal(source);
   return source.getType().isIndex() ? e.index(source) : e.dim(source, size.dim);
 }
 
@@ -120,8 +142,21 @@ SmallVector<Index> Backward::getSizes(Value tensor) {
 }
 
 /// Makes `value` a result of the forward function and an argument of the
-/// backward one. A caller must be able to tell its sizes beforehand.
+/// backward one.
+Value Backward::save(Value value, DictionaryAttr attributes) {
+  unsigned number = forward.getNumResults();
+  forward.front().getTerminator()->insertOperands(number, value);
+  (void)forward.insertResult(number, value.getType(), attributes);
+  number += forward.getNumArguments();
+  (void)backward.insertArgument(number, value.getType(), /*argAttrs=*/{},
+                                value.getLoc());
+  return backward.getArgument(number);
+}
+
+/// A caller must be able to tell the sizes of what is saved by choice.
 Value Backward::trySave(Value value) {
+  if (isFleeting(value))
+    return save(value, /*attributes=*/{});
   if (!saves || !isWorthSaving(value))
     return nullptr;
   SmallVector<int64_t> sources;
@@ -135,22 +170,15 @@ Value Backward::trySave(Value value) {
       return nullptr;
     sources.append({source.getArgNumber(), size.dim});
   }
-  unsigned number = forward.getNumResults();
-  forward.front().getTerminator()->insertOperands(number, value);
   NamedAttribute sizes(kSizesAttrName, e.getDenseI64ArrayAttr(sources));
-  (void)forward.insertResult(number, value.getType(),
-                             e.getDictionaryAttr(sizes));
-  number += forward.getNumArguments();
-  (void)backward.insertArgument(number, value.getType(), /*argAttrs=*/{},
-                                value.getLoc());
-  return backward.getArgument(number);
+  return save(value, e.getDictionaryAttr(sizes));
 }
 
 Value Backward::getPrimal(Value value) {
   if (Value known = primals.lookupOrNull(value))
     return known;
   Operation *op = value.getDefiningOp();
-  if (auto read = dyn_cast<tensor::DimOp>(op);
+  if (auto read = dyn_cast_if_present<tensor::DimOp>(op);
       read && read.getConstantIndex() && read.getSource().getType().hasRank()) {
     primals.map(value,
                 getSize(read.getSource(), *read.getConstantIndex()).value);

@@ -25,7 +25,8 @@ void propagateActivity(Operation *op, DenseSet<Value> &active);
 class Backward {
 public:
   /// `backward` starts with the arguments and the results of `forward`. If
-  /// `saves`, both may get more of those results.
+  /// `saves`, both may get more of those results. What is needed of a variable
+  /// they get in any case.
   Backward(func::FuncOp forward, func::FuncOp backward,
            ArrayRef<unsigned> arguments, bool saves);
 
@@ -46,6 +47,13 @@ public:
   /// Adds what `emit` gives to the gradient of `tensor`, if that is active.
   void addGradient(Value tensor, function_ref<Value()> emit);
 
+  /// A table's gradient has only the rows that were read, each as often as it
+  /// was: a vector of their numbers, and a tensor with a row for each.
+  struct Rows {
+    Values numbers, gradients;
+  };
+  DenseMap<Value, Rows> rowGradients;
+
   Emitter e;
 
 private:
@@ -55,6 +63,7 @@ private:
     int64_t dim = 0;
   };
   Size findSize(Value tensor, int64_t dim);
+  Value save(Value value, DictionaryAttr attributes);
   Value trySave(Value value);
 
   func::FuncOp forward, backward;

@@ -5,6 +5,7 @@
 #include "Builder/Tensors.h"
 #include "Interface.h"
 #include "Transforms/EntryPoints/Ties.h"
+#include "Transforms/EntryPoints/Variables.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -124,6 +125,26 @@ static void eraseUnused(func::FuncOp func, bool keepsChecks) {
       op->erase();
 }
 
+/// The results of the backward function for `argument`.
+static Values emitGradient(Backward &b, Value argument) {
+  Emitter &e = b.e;
+  Type element = getElementTypeOrSelf(argument);
+  if (!isTable(argument))
+    return {emitCast(
+        e, emitWithElements(e, b.getGradientOrZeros(argument), element),
+        getTensorType(argument).getShape())};
+  auto join = [&](ValueRange parts, Type type, SmallVector<Index> sizes) {
+    sizes[0] = e.index(0);
+    if (parts.empty())
+      return emitEmpty(e, type, sizes);
+    return parts.size() == 1 ? parts[0]
+                             : Value(tensor::ConcatOp::create(e, 0, parts));
+  };
+  Backward::Rows rows = b.rowGradients.lookup(argument);
+  return {join(rows.numbers, e.getI64Type(), {e.index(0)}),
+          join(rows.gradients, element, b.getSizes(argument))};
+}
+
 /// Fills `backward`, which so far has no arguments.
 static LogicalResult emitBackward(func::FuncOp forward, func::FuncOp backward,
                                   ArrayRef<unsigned> arguments,
@@ -151,13 +172,9 @@ static LogicalResult emitBackward(func::FuncOp forward, func::FuncOp backward,
       return failure();
 
   b.e.setLoc(forward.getLoc());
-  for (unsigned number : arguments) {
-    Value argument = forward.getArgument(number);
-    Value gradient = emitWithElements(b.e, b.getGradientOrZeros(argument),
-                                      getElementTypeOrSelf(argument));
+  for (unsigned number : arguments)
     exit.getOperandsMutable().append(
-        emitCast(b.e, gradient, getTensorType(argument).getShape()));
-  }
+        emitGradient(b, forward.getArgument(number)));
   backward.setType(builder.getFunctionType(backward.getArgumentTypes(),
                                            exit.getOperandTypes()));
   eraseUnused(forward, /*keepsChecks=*/true);
@@ -221,6 +238,9 @@ struct DifferentiatePass final
         b, func.getLoc(), function + "_backward", b.getFunctionType({}, {}));
     backward.setVisibility(func.getVisibility());
     backward->setDiscardableAttrs(forward->getDiscardableAttrDictionary());
+    // It never reads a variable, though.
+    forward->setAttr(kUpdatesAttrName,
+                     b.getDenseI64ArrayAttr(getUpdatedVariables(func)));
     return success(
         succeeded(emitBackward(forward, backward, *inputs, *outputs, save)) &&
         succeeded(claimName(forward, symbols)) &&

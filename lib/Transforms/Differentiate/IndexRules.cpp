@@ -5,6 +5,7 @@
 #include "Builder/Tensors.h"
 #include "Dialect/Internal/Internal.h"
 #include "Transforms/Decompose/Indices.h"
+#include "Transforms/EntryPoints/Variables.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -18,23 +19,41 @@ static Index toIndex(Scalar x, Type element) {
   return element.isUnsignedInteger() ? x.e->unsignedIndex(x) : x.asIndex();
 }
 
-/// The rows that a gather or a scatter names, after its `mode`.
-static SegmentIds getRows(Backward &b, IndexedOpInterface op) {
+/// The rows that a gather or a scatter names after its `mode`, as `i64`.
+static Value emitRowNumbers(Backward &b, IndexedOpInterface op, Index numRows) {
   Emitter &e = b.e;
-  Index numRows = b.getSize(op.getTable(), 0);
   Value indices = b.getPrimal(op.getIndices());
-  IndexMode mode = op.getMode();
-  if (mode == IndexMode::Error)
-    return {e, indices, numRows};
   Indices reader(e, indices);
-  Value rows = emitMap(e, emitSignless(e, indices), [&](Scalars x) {
-    return e.integer(e.getI64Type(),
-                     reader.getRow(reader.convert(x[0]), numRows, mode));
+  return emitMap(e, emitSignless(e, indices), [&](Scalars x) {
+    return e.integer(e.getI64Type(), reader.getRow(reader.convert(x[0]),
+                                                   numRows, op.getMode()));
   });
-  return {e, rows, numRows};
+}
+
+static SegmentIds getRows(Backward &b, IndexedOpInterface op) {
+  Index numRows = b.getSize(op.getTable(), 0);
+  return {b.e,
+          op.getMode() == IndexMode::Error ? b.getPrimal(op.getIndices())
+                                           : emitRowNumbers(b, op, numRows),
+          numRows};
+}
+
+static void addRowGradients(Backward &b, GatherOp op) {
+  Emitter &e = b.e;
+  Value table = op.getParams();
+  SmallVector<Index> sizes = b.getSizes(table);
+  Value gradient =
+      emitWithElements(e, b.getGradient(op), getElementTypeOrSelf(table));
+  Value matrix = emitToMatrix(e, gradient, getRank(op.getIndices()));
+  Backward::Rows &rows = b.rowGradients[table];
+  rows.numbers.push_back(emitFlatten(e, emitRowNumbers(b, op, sizes[0])));
+  rows.gradients.push_back(
+      emitFromMatrix(e, matrix, ArrayRef(sizes).drop_front()));
 }
 
 void segops::differentiate(Backward &b, GatherOp op) {
+  if (isTable(op.getParams()) && b.isActive(op.getParams()))
+    return addRowGradients(b, op);
   b.addGradient(op.getParams(), [&] {
     return getRows(b, op).reduce(ReductionKind::Sum, b.getGradient(op));
   });

@@ -6,6 +6,7 @@ A framework's module is imported when it is first needed. `torch.compile` traces
 import functools
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -39,8 +40,12 @@ def import_dynamo() -> ModuleType:
 get_torch_framework = functools.cache(import_torch_framework)
 
 
-def apply(op: OpDef, options: Options, *operands: Tensor) -> Sequence[Tensor]:
+def apply(
+    op: OpDef, options: Options, *operands: Tensor, name: str | None = None
+) -> Sequence[Tensor]:
     """The op's results."""
+    if name is not None and not isinstance(name, str):
+        raise TypeError(f"name must be a str, but is {type(name).__name__}")
     torch = sys.modules.get("torch")
     if torch is not None and torch.compiler.is_dynamo_compiling():
         if import_torch_framework().can_record(operands):
@@ -65,7 +70,11 @@ def apply(op: OpDef, options: Options, *operands: Tensor) -> Sequence[Tensor]:
         from segops._frameworks import dask as chunked
 
         return chunked.apply(op, options, operands)
-    loaded = list(map(load, operands))
-    if recorder := find_recorder(loaded):
+    first, updates = operands[0], op.parameters[0].updated
+    first = get_framework(first).load_to_update(first) if updates else load(first)
+    loaded = [first, *map(load, operands[1:])]
+    recorder = find_recorder(loaded, updates)
+    if recorder is None:
+        return op.get_variant(options).run(loaded)
+    with nullcontext() if name is None else recorder.name_ops(name):
         return list(recorder.apply(op, options, loaded))
-    return op.get_variant(options).run(loaded)

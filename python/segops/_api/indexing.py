@@ -7,33 +7,45 @@ from segops._ops import indexing
 from segops._ops.record import OpDef
 
 
-def gather(params: ArrayT | Literal, indices: ArrayLike, *, axis: int = 0) -> ArrayT:
+def gather(
+    params: ArrayT | Literal, indices: ArrayLike, *, axis: int = 0, name: str | None = None
+) -> ArrayT:
     """The rows `params[indices]`.
 
     Args:
         params: Numbers or strings.
         indices: Integers in any shape. A negative one is an error, like one that is too large.
         axis: The dimension of `params` that they index, and whose place they take in the result.
+        name: What TensorFlow calls the op in a graph.
 
     >>> segops.gather([[1, 2], [3, 4]], [1, 1, 0], axis=1)
     array([[2, 2, 1],
            [4, 4, 3]])
     """
     options = () if type(axis) is int and axis == 0 else (("axis", to_index(axis, "axis")),)
-    rows: ArrayT = apply(indexing.GATHER, options, params, indices)[0]
+    rows: ArrayT = apply(indexing.GATHER, options, params, indices, name=name)[0]
     return rows
 
 
 def _scatter(
-    op: OpDef, ref: ArrayT, indices: ArrayLike, updates: ArrayLike, use_locking: bool
+    op: OpDef,
+    ref: ArrayT,
+    indices: ArrayLike,
+    updates: ArrayLike,
+    use_locking: bool,
+    name: str | None,
 ) -> ArrayT:
     options = (("use_locking", True),) if use_locking else ()
-    updated: ArrayT = apply(op, options, ref, indices, updates)[0]
+    updated: ArrayT = apply(op, options, ref, indices, updates, name=name)[0]
     return updated
 
 
 def scatter_min(
-    ref: ArrayT, indices: ArrayLike, updates: ArrayLike, use_locking: bool = False
+    ref: ArrayT,
+    indices: ArrayLike,
+    updates: ArrayLike,
+    use_locking: bool = False,
+    name: str | None = None,
 ) -> ArrayT:
     """Lowers the rows `ref[indices]` to `updates` where those are less. A NaN update is skipped.
 
@@ -42,15 +54,20 @@ def scatter_min(
         indices: Its rows, in any shape. They may repeat, but not be negative.
         updates: In the shape of `ref[indices]`, or one number.
         use_locking: Whether calls that update one array take turns.
+        name: What TensorFlow calls the op in a graph.
 
     >>> segops.scatter_min(np.array([5, 5, 5]), [1, 1], [7, 1])
     array([5, 1, 5])
     """
-    return _scatter(indexing.SCATTER_MIN, ref, indices, updates, use_locking)
+    return _scatter(indexing.SCATTER_MIN, ref, indices, updates, use_locking, name)
 
 
 def scatter_max(
-    ref: ArrayT, indices: ArrayLike, updates: ArrayLike, use_locking: bool = False
+    ref: ArrayT,
+    indices: ArrayLike,
+    updates: ArrayLike,
+    use_locking: bool = False,
+    name: str | None = None,
 ) -> ArrayT:
     """Raises the rows `ref[indices]` to `updates` where those are more. A NaN update is skipped.
 
@@ -59,15 +76,20 @@ def scatter_max(
         indices: Its rows, in any shape. They may repeat, but not be negative.
         updates: In the shape of `ref[indices]`, or one number.
         use_locking: Whether calls that update one array take turns.
+        name: What TensorFlow calls the op in a graph.
 
     >>> segops.scatter_max(np.array([5, 5, 5]), [1, 1], [7, 1])
     array([5, 7, 5])
     """
-    return _scatter(indexing.SCATTER_MAX, ref, indices, updates, use_locking)
+    return _scatter(indexing.SCATTER_MAX, ref, indices, updates, use_locking, name)
 
 
 def scatter_add(
-    ref: ArrayT, indices: ArrayLike, updates: ArrayLike, use_locking: bool = False
+    ref: ArrayT,
+    indices: ArrayLike,
+    updates: ArrayLike,
+    use_locking: bool = False,
+    name: str | None = None,
 ) -> ArrayT:
     """Adds every update to its row of `ref`.
 
@@ -76,15 +98,20 @@ def scatter_add(
         indices: Its rows, in any shape. They may repeat, but not be negative.
         updates: In the shape of `ref[indices]`, or one number.
         use_locking: Whether calls that update one array take turns.
+        name: What TensorFlow calls the op in a graph.
 
     >>> segops.scatter_add(np.array([5, 5, 5]), [1, 1], [7, 1])
     array([ 5, 13,  5])
     """
-    return _scatter(indexing.SCATTER_ADD, ref, indices, updates, use_locking)
+    return _scatter(indexing.SCATTER_ADD, ref, indices, updates, use_locking, name)
 
 
 def scatter_update(
-    ref: ArrayT, indices: ArrayLike, updates: ArrayLike, use_locking: bool = False
+    ref: ArrayT,
+    indices: ArrayLike,
+    updates: ArrayLike,
+    use_locking: bool = False,
+    name: str | None = None,
 ) -> ArrayT:
     """Overwrites the rows `ref[indices]` with `updates`. Of repeated indices, the last wins.
 
@@ -93,8 +120,9 @@ def scatter_update(
         indices: Its rows, in any shape. They may repeat, but not be negative.
         updates: In the shape of `ref[indices]`, or one number.
         use_locking: Whether calls that update one array take turns.
+        name: What TensorFlow calls the op in a graph.
 
     >>> segops.scatter_update(np.array([5, 5, 5]), [1, 1], [7, 1])
     array([5, 1, 5])
     """
-    return _scatter(indexing.SCATTER_UPDATE, ref, indices, updates, use_locking)
+    return _scatter(indexing.SCATTER_UPDATE, ref, indices, updates, use_locking, name)

@@ -204,7 +204,7 @@ def _run(choice: Choice, operands: list[Any], torch: ModuleType | None) -> Seque
         if torch is not None and isinstance(each, torch.Tensor):
             return list(get_torch_framework().apply_program(choice.trace, program, operands))
         is_plain = False
-    if not is_plain and (recorder := find_recorder(operands)):
+    if not is_plain and (recorder := find_recorder(operands, bool(program.updated))):
         return list(recorder.apply_plan(choice.trace.plan, operands))
     natives = [np.array(each) if type(each) is float else each for each in operands]
     return (is_plain and program.compiled.try_call(ON_HOST, *natives)) or program.run(operands)

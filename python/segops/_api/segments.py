@@ -7,6 +7,7 @@ from segops._api.annotations import ArrayLike, ArrayT, Literal
 from segops._api.dispatch import apply
 from segops._api.grouping import Segments
 from segops._core.call import to_index
+from segops._core.framework import get_framework
 from segops._core.types import Option, Tensor
 from segops._ops import segments
 from segops._ops.record import Options
@@ -20,7 +21,8 @@ _ARGUMENTS = """Args:
         data: The rows. From `axis` on, its shape starts with that of the ids.
         segment_ids: The segment of each row, or a `Segments`. A negative id drops its row.
         num_segments: How many segments there are, unless a `Segments` says so.
-        axis: Where the ids' dimensions start in `data`, and the segments' place in the result."""
+        axis: Where the ids' dimensions start in `data`, and the segments' place in the result.
+        name: What TensorFlow calls the op in a graph."""
 _FILL_VALUE = """
         fill_value: What a segment with no rows holds instead."""
 
@@ -48,6 +50,7 @@ def _reduce(
     data: Tensor,
     ids: Tensor,
     count: Tensor,
+    name: str | None,
     axis: Option,
     fill_value: Option = None,
     options: Options = (),
@@ -58,11 +61,11 @@ def _reduce(
         # As text, NaN equals itself and 0.0 differs from -0.0.
         options += (("fill_value", repr(_to_number(fill_value, "fill_value"))),)
     if not isinstance(ids, Segments):
-        return apply(op.by_ids, options, data, ids, count)[0]
+        return apply(op.by_ids, options, data, ids, count, name=name)[0]
     if count is not None:
         raise TypeError("num_segments must be left out, since the Segments has it")
     form = op.by_order if len(ids._arrays) > 1 else op.by_offsets
-    return apply(form, options, data, *ids._arrays)[0]
+    return apply(form, options, data, *ids._arrays, name=name)[0]
 
 
 @_with_arguments
@@ -70,6 +73,7 @@ def unsorted_segment_sqrt_n(
     data: ArrayT | Literal,
     segment_ids: Ids,
     num_segments: Count = None,
+    name: str | None = None,
     *,
     axis: int = 0,
     fill_value: complex | None = None,
@@ -83,7 +87,9 @@ def unsorted_segment_sqrt_n(
     >>> segops.unsorted_segment_sqrt_n([1, 2, 3, 4, 9], [0, 0, 0, 0, 2], 3)
     array([5., 0., 9.])
     """
-    result: ArrayT = _reduce(segments.SQRT_N, data, segment_ids, num_segments, axis, fill_value)
+    result: ArrayT = _reduce(
+        segments.SQRT_N, data, segment_ids, num_segments, name, axis, fill_value
+    )
     return result
 
 
@@ -92,6 +98,7 @@ def unsorted_segment_sum(
     data: ArrayT | Literal,
     segment_ids: Ids,
     num_segments: Count = None,
+    name: str | None = None,
     *,
     axis: int = 0,
     fill_value: complex | None = None,
@@ -103,7 +110,7 @@ def unsorted_segment_sum(
     >>> segops.unsorted_segment_sum([1.0, 3.0, 8.0], [0, 0, 2], 3)
     array([4., 0., 8.])
     """
-    result: ArrayT = _reduce(segments.SUM, data, segment_ids, num_segments, axis, fill_value)
+    result: ArrayT = _reduce(segments.SUM, data, segment_ids, num_segments, name, axis, fill_value)
     return result
 
 
@@ -112,6 +119,7 @@ def unsorted_segment_mean(
     data: ArrayT | Literal,
     segment_ids: Ids,
     num_segments: Count = None,
+    name: str | None = None,
     *,
     axis: int = 0,
     fill_value: complex | None = None,
@@ -125,7 +133,7 @@ def unsorted_segment_mean(
     >>> segops.unsorted_segment_mean([1.0, 3.0, 8.0], [0, 0, 2], 3)
     array([2., 0., 8.])
     """
-    result: ArrayT = _reduce(segments.MEAN, data, segment_ids, num_segments, axis, fill_value)
+    result: ArrayT = _reduce(segments.MEAN, data, segment_ids, num_segments, name, axis, fill_value)
     return result
 
 
@@ -134,6 +142,7 @@ def unsorted_segment_prod(
     data: ArrayT | Literal,
     segment_ids: Ids,
     num_segments: Count = None,
+    name: str | None = None,
     *,
     axis: int = 0,
     fill_value: complex | None = None,
@@ -145,7 +154,7 @@ def unsorted_segment_prod(
     >>> segops.unsorted_segment_prod([1.0, 3.0, 8.0], [0, 0, 2], 3)
     array([3., 1., 8.])
     """
-    result: ArrayT = _reduce(segments.PROD, data, segment_ids, num_segments, axis, fill_value)
+    result: ArrayT = _reduce(segments.PROD, data, segment_ids, num_segments, name, axis, fill_value)
     return result
 
 
@@ -154,6 +163,7 @@ def unsorted_segment_min(
     data: ArrayT | Literal,
     segment_ids: Ids,
     num_segments: Count = None,
+    name: str | None = None,
     *,
     axis: int = 0,
     fill_value: complex | None = None,
@@ -165,7 +175,7 @@ def unsorted_segment_min(
     >>> segops.unsorted_segment_min([1.0, 3.0, 8.0], [0, 0, 2], 3, fill_value=0)
     array([1., 0., 8.])
     """
-    result: ArrayT = _reduce(segments.MIN, data, segment_ids, num_segments, axis, fill_value)
+    result: ArrayT = _reduce(segments.MIN, data, segment_ids, num_segments, name, axis, fill_value)
     return result
 
 
@@ -174,6 +184,7 @@ def unsorted_segment_max(
     data: ArrayT | Literal,
     segment_ids: Ids,
     num_segments: Count = None,
+    name: str | None = None,
     *,
     axis: int = 0,
     fill_value: complex | None = None,
@@ -185,7 +196,7 @@ def unsorted_segment_max(
     >>> segops.unsorted_segment_max([[1, 3, 8]], [0, 0, 2], 3, axis=1, fill_value=0)
     array([[3, 0, 8]])
     """
-    result: ArrayT = _reduce(segments.MAX, data, segment_ids, num_segments, axis, fill_value)
+    result: ArrayT = _reduce(segments.MAX, data, segment_ids, num_segments, name, axis, fill_value)
     return result
 
 
@@ -194,6 +205,7 @@ def unsorted_segment_argmin(
     data: ArrayT | Literal,
     segment_ids: Ids,
     num_segments: Count = None,
+    name: str | None = None,
     *,
     axis: int = 0,
     fill_value: complex | None = None,
@@ -207,7 +219,9 @@ def unsorted_segment_argmin(
     >>> segops.unsorted_segment_argmin([1.0, 3.0, 8.0], [0, 0, 2], 3)
     array([ 0, -1,  2])
     """
-    result: ArrayT = _reduce(segments.ARGMIN, data, segment_ids, num_segments, axis, fill_value)
+    result: ArrayT = _reduce(
+        segments.ARGMIN, data, segment_ids, num_segments, name, axis, fill_value
+    )
     return result
 
 
@@ -216,6 +230,7 @@ def unsorted_segment_argmax(
     data: ArrayT | Literal,
     segment_ids: Ids,
     num_segments: Count = None,
+    name: str | None = None,
     *,
     axis: int = 0,
     fill_value: complex | None = None,
@@ -229,7 +244,9 @@ def unsorted_segment_argmax(
     >>> segops.unsorted_segment_argmax([1.0, 3.0, 8.0], [0, 0, 2], 3)
     array([ 1, -1,  2])
     """
-    result: ArrayT = _reduce(segments.ARGMAX, data, segment_ids, num_segments, axis, fill_value)
+    result: ArrayT = _reduce(
+        segments.ARGMAX, data, segment_ids, num_segments, name, axis, fill_value
+    )
     return result
 
 
@@ -239,6 +256,7 @@ def unsorted_segment_var(
     segment_ids: Ids,
     num_segments: Count = None,
     correction: float = 0,
+    name: str | None = None,
     *,
     axis: int = 0,
     fill_value: complex | None = None,
@@ -258,7 +276,7 @@ def unsorted_segment_var(
         raise TypeError("correction must be a real number")
     options = (("correction", float(number)),) if number else ()
     result: ArrayT = _reduce(
-        segments.VAR, data, segment_ids, num_segments, axis, fill_value, options
+        segments.VAR, data, segment_ids, num_segments, name, axis, fill_value, options
     )
     return result
 
@@ -268,6 +286,7 @@ def unsorted_segment_logsumexp(
     data: ArrayT | Literal,
     segment_ids: Ids,
     num_segments: Count = None,
+    name: str | None = None,
     *,
     axis: int = 0,
     fill_value: complex | None = None,
@@ -279,7 +298,9 @@ def unsorted_segment_logsumexp(
     >>> segops.unsorted_segment_logsumexp([1000.0, -1000.0], [0, 0], 2)
     array([1000.,  -inf])
     """
-    result: ArrayT = _reduce(segments.LOGSUMEXP, data, segment_ids, num_segments, axis, fill_value)
+    result: ArrayT = _reduce(
+        segments.LOGSUMEXP, data, segment_ids, num_segments, name, axis, fill_value
+    )
     return result
 
 
@@ -288,6 +309,7 @@ def unsorted_segment_softmax(
     data: ArrayT | Literal,
     segment_ids: Ids,
     num_segments: Count = None,
+    name: str | None = None,
     *,
     axis: int = 0,
 ) -> ArrayT:
@@ -300,12 +322,16 @@ def unsorted_segment_softmax(
     >>> segops.unsorted_segment_softmax([5.0, 5.0, 7.0, 1.0], [0, 0, 1, -1], 2)
     array([0.5, 0.5, 1. , 0. ])
     """
-    result: ArrayT = _reduce(segments.SOFTMAX, data, segment_ids, num_segments, axis)
+    result: ArrayT = _reduce(segments.SOFTMAX, data, segment_ids, num_segments, name, axis)
     return result
 
 
 def unsorted_segment_join(
-    inputs: ArrayLike, segment_ids: Ids, num_segments: Count = None, separator: str | bytes = ""
+    inputs: ArrayLike,
+    segment_ids: Ids,
+    num_segments: Count = None,
+    separator: str | bytes | ArrayLike = "",
+    name: str | None = None,
 ) -> Tensor:
     """Joins the strings of each segment, in order. The result is of their kind.
 
@@ -313,12 +339,18 @@ def unsorted_segment_join(
         inputs: The strings. Their shape starts with that of the ids.
         segment_ids: The segment of each row, or a `Segments`. A negative id is an error.
         num_segments: How many segments there are, unless a `Segments` says so.
-        separator: What stands between neighbours. Each separator is compiled once.
+        separator: What stands between neighbours. Each separator is compiled once, so
+            one that is a tensor must be a constant.
+        name: What TensorFlow calls the op in a graph.
 
     >>> segops.unsorted_segment_join(["to", "or", "be"], [0, 2, 0], 3, separator=" ")
     ['to be', '', 'or']
     """
-    if not isinstance(separator, str | bytes):
-        raise TypeError(f"separator must be str or bytes, but is {type(separator).__name__}")
-    options = (("separator", separator.encode() if isinstance(separator, str) else separator),)
-    return _reduce(segments.JOIN, inputs, segment_ids, num_segments, 0, None, options)
+    text: object = separator
+    if not isinstance(text, str | bytes):
+        text = get_framework(text).find_constant(text)
+    if not isinstance(text, str | bytes):
+        kind = type(text).__name__
+        raise TypeError(f"separator must be str, bytes or a constant tensor, but is {kind}")
+    options = (("separator", text.encode() if isinstance(text, str) else text),)
+    return _reduce(segments.JOIN, inputs, segment_ids, num_segments, name, 0, None, options)

@@ -21,7 +21,10 @@ def to_index(value: object, name: str) -> int:
     try:
         number = operator.index(value)  # type: ignore[arg-type]
     except TypeError:
-        raise TypeError(f"{name} must be an integer, but is {value!r}") from None
+        known = get_framework(value).find_constant(value)
+        if known is value:
+            raise TypeError(f"{name} must be an integer, but is {value!r}") from None
+        return to_index(known, name)
     if not -(2**63) <= number < 2**63:
         raise ValueError(f"{name} is {number}, which does not fit in 64 bits")
     return number

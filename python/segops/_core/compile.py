@@ -4,7 +4,6 @@ import functools
 import os
 from collections.abc import Callable, Iterable, Iterator
 from operator import getitem
-from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from segops import _native
@@ -19,14 +18,6 @@ Report = Literal["timing", "ir", "assembly"]
 PathLike = str | bytes | os.PathLike[str]
 
 
-def _find_cache() -> bytes:
-    chosen = os.environ.get("SEGOPS_CACHE_DIR")
-    if chosen is None:
-        home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
-        chosen = str(home / "segops") if home.is_absolute() else ""
-    return os.fsencode(chosen)
-
-
 def compile_native(
     source: bytes,
     target: str,
@@ -36,16 +27,14 @@ def compile_native(
     libraries: Iterable[PathLike] = (),
     report: Iterable[Report] = (),
 ) -> dict[bytes, _native.Function]:
-    code, cache = TARGETS.index(target), _find_cache()
+    code = TARGETS.index(target)
     paths = [os.fsencode(library) for library in libraries]
     if any(b"\0" in path for path in paths):
         raise ValueError("the path of a shared library has a NUL in it")
     flags: set[str] = set(report)
     if os.environ.get("SEGOPS_DEBUG_INFO") == "1":
         flags.add("debug-info")
-    return _native.compile(
-        source, "<mlir>", code, device, deterministic, cache, has_source, paths, flags
-    )
+    return _native.compile(source, "<mlir>", code, device, deterministic, has_source, paths, flags)
 
 
 class _Recipe(NamedTuple):

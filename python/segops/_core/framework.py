@@ -62,6 +62,14 @@ class Framework(Promotion, Protocol):
         """An equal array that can be read again at no cost, perhaps of another library."""
         return value
 
+    def load_to_update(self, value: Tensor) -> Tensor:
+        """The same, for an array that is updated in place."""
+        return self.load(value)
+
+    def find_constant(self, value: object) -> object:
+        """For an option: the number or the bytes in a tensor, if it is known. Otherwise `value`."""
+        return value
+
     def get_stream(self, array: Tensor) -> int:
         """The stream that the caller works on, or 0 if the array is not on a GPU."""
         return 0

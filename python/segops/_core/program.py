@@ -84,6 +84,30 @@ class Backward(NamedTuple):
     inputs: list[tuple[int, int | None]]
 
 
+# A type and its sizes, each a number, an argument and its dimension, or None if it is not known.
+Described = tuple[int, list[int | list[int] | None]]
+
+
+class Derivative(NamedTuple):
+    """See lib/Compiler/Rewrites.h."""
+
+    forward: str
+    saved: list[Described]
+    backward: Backward
+    gradients: list[Described]
+
+
+def differentiate(
+    source: str, arguments: Sequence[int], results: Sequence[int], save: bool
+) -> Derivative:
+    numbers = (",".join(map(str, each)) for each in (arguments, results))
+    options = "arguments={} results={} save={}".format(*numbers, str(save).lower())
+    found = json.loads(_native.differentiate(source, options))
+    inputs = [(x, None) if isinstance(x, int) else (x[0], x[1]) for x in found["inputs"]]
+    backward = Backward(found["backward"], inputs)
+    return Derivative(found["forward"], found["saved"], backward, found["gradients"])
+
+
 def make_parameters(is_number: Sequence[bool], updated: Sequence[int]) -> list[Parameter]:
     """`torch.compile` traces this."""
     return [
@@ -126,33 +150,24 @@ class Program:
         """At once, and with no gradient."""
         return call(self.compiled, self.parameters, arguments, self.takes_turns)
 
-    def _differentiate(
-        self, arguments: Sequence[int], results: Sequence[int], save: bool
-    ) -> dict[str, Any]:
-        numbers = (",".join(map(str, each)) for each in (arguments, results))
-        options = "arguments={} results={} save={}".format(*numbers, str(save).lower())
-        found: dict[str, Any] = json.loads(_native.differentiate(self.source, options))
-        return found
-
     def get_forward(self, arguments: tuple[int, ...]) -> tuple["Program", list[Any]]:
         """This function, with more results that the gradients of `arguments` need.
 
         Also returns all the sizes of those: each a number, or an argument and its dimension.
         """
         if arguments not in self._forward:
-            found = self._differentiate(arguments, self.differentiable, save=True)
-            saved = tuple((element, len(sizes)) for element, sizes in found["saved"])
-            forward = get_program(found["forward"], self.is_number, self.results + saved)
-            sizes = [size for _, own in found["saved"] for size in own]
+            found = differentiate(self.source, arguments, self.differentiable, save=True)
+            saved = tuple((element, len(sizes)) for element, sizes in found.saved)
+            forward = get_program(found.forward, self.is_number, self.results + saved)
+            sizes = [size for _, own in found.saved for size in own]
             self._forward[arguments] = forward if saved else self, sizes
         return self._forward[arguments]
 
     def get_backward(self, arguments: tuple[int, ...], results: tuple[int, ...]) -> Backward:
         """The gradients of `arguments`, given those of `results`."""
         if (arguments, results) not in self._backward:
-            found = self._differentiate(arguments, results, save=False)
-            inputs = [(x, None) if isinstance(x, int) else (x[0], x[1]) for x in found["inputs"]]
-            self._backward[arguments, results] = Backward(found["backward"], inputs)
+            found = differentiate(self.source, arguments, results, save=False)
+            self._backward[arguments, results] = found.backward
         return self._backward[arguments, results]
 
 

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from typing import Any
 
@@ -32,19 +33,23 @@ class Recorder(Framework):
         """Whether a call with this argument must go through the framework."""
         return self.is_recorded(value)
 
+    def runs_faster(self, operands: Sequence[object]) -> bool:
+        """Whether a call that it need not see, and that updates nothing, should go through it."""
+        return False
+
     @abstractmethod
     def convert(self, given: Sequence[Tensor], parameters: Sequence[Parameter]) -> list[Tensor]:
         """As the framework's own arrays, and integers."""
 
     @abstractmethod
     def run(
-        self,
-        plan: Plan,
-        operands: Sequence[Tensor],
-        given: Sequence[Tensor],
-        parameters: Sequence[Parameter],
+        self, plan: Plan, operands: Sequence[Tensor], parameters: Sequence[Parameter]
     ) -> Sequence[Tensor]:
-        """With gradients. `operands` are what `convert` has made of `given`."""
+        """With gradients. `operands` are what `convert` has made."""
+
+    def name_ops(self, name: str) -> AbstractContextManager[object]:
+        """The context in which what it records gets that name."""
+        return nullcontext()
 
     def list_types(self, operands: Sequence[Tensor], parameters: Sequence[Parameter]) -> Types:
         pairs = zip(operands, parameters, strict=True)
@@ -58,7 +63,7 @@ class Recorder(Framework):
     def apply(self, op: OpDef, options: Options, given: Sequence[Tensor]) -> Sequence[Tensor]:
         operands = self.convert(given, op.parameters)
         plan = self.plan(op.name, options, self.list_types(operands, op.parameters))
-        return self.run(plan, operands, given, op.parameters)
+        return self.run(plan, operands, op.parameters)
 
     def plan(self, name: str, options: Options, types: Types) -> Plan:
         return plan_op(name, options, types)
@@ -66,15 +71,18 @@ class Recorder(Framework):
     def apply_plan(self, plan: Plan, given: Sequence[Tensor]) -> Sequence[Tensor]:
         """For a jitted function."""
         parameters = make_parameters(plan.is_number, plan.updated)
-        return self.run(plan, self.convert(given, parameters), given, parameters)
+        return self.run(plan, self.convert(given, parameters), parameters)
 
 
-def find_recorder(operands: Sequence[object]) -> Recorder | None:
+def find_recorder(operands: Sequence[object], updates: bool) -> Recorder | None:
+    last = None
     for each in operands:
         framework = get_framework(each)
-        if isinstance(framework, Recorder) and framework.must_see(each):
-            return framework
-    return None
+        if isinstance(framework, Recorder):
+            if framework.must_see(each):
+                return framework
+            last = framework
+    return last if last and not updates and last.runs_faster(operands) else None
 
 
 def prepare_backward(

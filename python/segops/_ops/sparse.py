@@ -62,9 +62,19 @@ WEIGHTED_BINCOUNT = OpDef(
 
 
 def _write_split(
-    builder: Builder, dim: Size, indices: Value, values: Value, shape: Value, num_split: int
+    builder: Builder,
+    dim: Size,
+    indices: Value,
+    values: Value,
+    shape: Value,
+    num_split: int,
+    wraps: bool = False,
 ) -> list[Value]:
+    """With `wraps`, a negative `dim` counts from the end."""
     rank = _get_rank(shape, "shape", indices)
+    if wraps:
+        dim = combine("wrap", dim, rank)
+        builder.require(0, "sle", dim, "split_dim counts back past the first dimension")
     types: list[tuple[Type, list[Size | None]]] = [
         (Type.int64, [None, rank]),
         (values.element, [None]),

@@ -103,11 +103,7 @@ class _Jax(Recorder, Immutable, DLPack):
         return [calls.convert(value, each._replace(updated=False), given) for value, each in pairs]
 
     def run(
-        self,
-        plan: Plan,
-        operands: Sequence[Tensor],
-        given: Sequence[Tensor],
-        parameters: Sequence[Parameter],
+        self, plan: Plan, operands: Sequence[Tensor], parameters: Sequence[Parameter]
     ) -> Sequence[Tensor]:
         return calls.run_plan(plan, operands)
 

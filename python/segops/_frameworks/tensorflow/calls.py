@@ -1,90 +1,45 @@
-"""Calls in TensorFlow's graphs, under its gradient tapes, and on some rows of its variables.
+"""Calls in TensorFlow's graphs, under its gradient tapes, and on its variables."""
 
-A graph calls back into Python, so it needs no native op, but cannot be served from a SavedModel.
-"""
-
+import json
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import lru_cache
 
 import numpy as np
 import tensorflow as tf
 
+from segops import _native
 from segops._core.arrays import Parameter
 from segops._core.call import is_literal, to_index, to_numpy
 from segops._core.plan import Plan
-from segops._core.program import Program
 from segops._core.sizes import OPERATORS, PlainSize, evaluate
-from segops._core.types import COMPLEX, FLOATS, NumPyArray, Shape, Tensor, Type, find_type
-from segops._frameworks.recorder import prepare_backward
+from segops._core.types import Shape, Tensor, find_type
+from segops._frameworks.tensorflow import op, variables
 from segops._ops.indexing import GATHER
-from segops._ops.record import OpDef, Options
+from segops._ops.record import OpDef
 
 
-def view_in_numpy(value: Tensor) -> NumPyArray:
-    """For what TensorFlow holds or passes. Its own conversion fails for a single bfloat16."""
-    if hasattr(value, "numpy") and value.shape.rank == 0:
-        value = value.numpy()
-    return np.asarray(value, object if type(value) is bytes else None)
-
-
-def _call_back(program: Program, operands: Sequence[Any], shapes: Sequence[Shape]) -> list[Tensor]:
-    def run(*arrays: Tensor) -> list[Any]:
-        return list(program.run([view_in_numpy(each) for each in arrays]))
-
-    types = [tf.as_dtype(Type(element).name) for element, _ in program.results]
-    if tf.executing_eagerly():
-        return list(map(tf.convert_to_tensor, run(*operands), types))
-    results = tf.numpy_function(run, operands, types, stateful=False, name="segops")
-    results = list(results) if isinstance(results, list | tuple) else [results]
-    for result, shape in zip(results, shapes, strict=True):
-        result.set_shape(shape)
-    return results
-
-
-def _run(program: Program, operands: Sequence[Any], shapes: Sequence[Shape]) -> list[Tensor]:
-    """With gradients, of any order."""
-    wanted = tuple(
-        at for at, x in enumerate(operands) if find_type(getattr(x, "dtype", 0)) in FLOATS + COMPLEX
-    )
-    if not wanted or not program.differentiable:
-        return _call_back(program, operands, shapes)
-
-    def get_size(tensor: Tensor, dim: int) -> Tensor:
-        return tf.shape(tensor, tf.int64)[dim]
-
-    def forward(*floats: Tensor) -> tuple[list[Tensor], Callable[..., list[Tensor]]]:
-        replaced = dict(zip(wanted, floats, strict=True))
-        values = [replaced.get(at, each) for at, each in enumerate(operands)]
-        results = _call_back(program, values, shapes)
-
-        def backward(*gradients: Tensor) -> list[Tensor]:
-            given = {at: tf.convert_to_tensor(gradients[at]) for at in program.differentiable}
-            function = prepare_backward(program, values + results, wanted, given, get_size)
-            return _run(*function, [tuple(each.shape) for each in floats])
-
-        return results, backward
-
-    return list(tf.custom_gradient(forward)(*(operands[at] for at in wanted)))
-
-
-def convert(value: Tensor, parameter: Parameter, others: Sequence[Any]) -> Tensor:
-    """A tensor; or an integer, if that is known."""
+def convert(value: Tensor, parameter: Parameter, others: Sequence[Tensor]) -> Tensor:
+    """A tensor or a variable; or an integer, if that is known."""
+    name = parameter.name
     if parameter.is_scalar:
-        known = tf.get_static_value(value) if tf.is_tensor(value) else value
-        return value if known is None and value is not None else to_index(known, parameter.name)
+        if not tf.is_tensor(value) or tf.get_static_value(value) is not None:
+            return to_index(value, name)
+        if not value.dtype.is_integer or value.shape.rank not in (0, None):
+            raise TypeError(f"{name} must be an integer, but is {value!r}")
+        return tf.cast(value, tf.int64)
     # TensorFlow's own ops convert NumPy's arrays to the type of `ref`.
     is_converted = parameter.like is not None and isinstance(value, np.ndarray | np.generic)
     if is_converted or is_literal(value):
         value = to_numpy(value, parameter._replace(updated=False), others)
-    tensor = tf.convert_to_tensor(value)
+    tensor = value if variables.is_variable(value) else tf.convert_to_tensor(value)
     if tensor.shape.rank is None:
-        raise TypeError(f"the rank of {parameter.name} must be known; see tf.ensure_shape")
+        raise TypeError(f"the rank of {name} must be known; see tf.ensure_shape")
     if find_type(tensor.dtype) is None:
-        raise TypeError(f"{parameter.name} holds {tensor.dtype.name}, which segops does not have")
+        raise TypeError(f"{name} holds {tensor.dtype.name}, which segops does not have")
     return tensor
 
 
-def _find_static_size(size: PlainSize, extents: Sequence[Any]) -> int | None:
+def _find_static_size(size: PlainSize, extents: Sequence[int | Shape | None]) -> int | None:
     try:
         found = evaluate(size, extents, OPERATORS)
     except TypeError:
@@ -92,36 +47,97 @@ def _find_static_size(size: PlainSize, extents: Sequence[Any]) -> int | None:
     return None if found is None or found < 0 else int(found)
 
 
-def run_plan(plan: Plan, operands: Sequence[Any], given: Sequence[Any]) -> list[Tensor]:
-    """A variable among `given` gets its new value. Any other `ref` stays as it is."""
+def _list_outputs(plan: Plan, operands: Sequence[Tensor]) -> list[op.Output]:
     extents = [
         (x if isinstance(x, int) else None) if is_number else tuple(x.shape)
         for x, is_number in zip(operands, plan.is_number, strict=True)
     ]
     sizes = (_find_static_size(size, extents) for size in plan.sizes)
-    shapes = [tuple(next(sizes) for _ in range(rank)) for _, rank in plan.results]
-    results = _run(plan.get_pure_program(), operands, shapes)
+    return [
+        op.Output(op.get_dtype(element), tuple(next(sizes) for _ in range(rank)))
+        for element, rank in plan.results
+    ]
+
+
+@lru_cache(1024)
+def _bind(source: str, stored: tuple[int | None, ...]) -> tuple[str, list[int]]:
+    """The function, and which of the variables it takes where they lie."""
+    found = json.loads(_native.bind_variables(source, [-1 if x is None else x for x in stored]))
+    return found["source"], found["variables"]
+
+
+def _to_tensor(operand: Tensor) -> tf.Tensor:
+    return tf.convert_to_tensor(operand, tf.int64 if isinstance(operand, int) else None)
+
+
+def _call_on_variables(
+    plan: Plan, operands: Sequence[Tensor], outputs: list[op.Output]
+) -> tuple[list[Tensor], list[int]]:
+    """The results, and the numbers of the variables that the op has used where they lie."""
+    copies = {
+        at: variables.list_copies(variables.get_stored(each), at in plan.updated)
+        for at, each in enumerate(operands)
+        if variables.is_variable(each)
+    }
+    stored = tuple(
+        find_type(copies[at][0].dtype) if copies.get(at) else None for at in range(len(operands))
+    )
+    source, bound = _bind(plan.in_place_source, stored)
+    in_place = [new for at, new in zip(plan.updated, plan.new_values, strict=True) if at in bound]
+    outputs = [op.BLANK if number in in_place else each for number, each in enumerate(outputs)]
+    inputs = [None if at in bound else _to_tensor(each) for at, each in enumerate(operands)]
+    held = [copies[at][0].dtype for at in bound]
+    counts = {len(copies[at]) for at in bound if at in plan.updated}
+    if len(counts) > 1:
+        raise TypeError("one call cannot update both a mirrored variable and a plain one")
+    for replica in range(max(counts, default=1)):
+        earlier = []
+        for at in bound:
+            is_updated = at in plan.updated
+            copy = copies[at][replica if is_updated else 0]
+            inputs[at], needed = variables.open_handle(copy, is_updated)
+            earlier += needed
+        with tf.control_dependencies(earlier):
+            results = op.call(source, inputs, outputs, held, plan.updated)
+    return results, bound
+
+
+def run_plan(plan: Plan, operands: Sequence[Tensor]) -> list[Tensor]:
+    """A variable gets its new value. Any other `ref` stays as it is."""
+    outputs = _list_outputs(plan, operands)
+    if not any(map(variables.is_variable, operands)):
+        return op.call(plan.source, list(map(_to_tensor, operands)), outputs)
+    if any(variables.is_aggregated(variables.get_stored(operands[at])) for at in plan.updated):
+        raise TypeError("a jitted function cannot update a variable that replicas aggregate")
+    results, bound = _call_on_variables(plan, operands, outputs)
     for at, number in zip(plan.updated, plan.new_values, strict=True):
-        if hasattr(given[at], "assign"):
-            given[at].assign(results[number])
-            results[number] = given[at]
+        if variables.is_variable(operands[at]):
+            if at not in bound:
+                operands[at].assign(results[number])
+            results[number] = variables.get_stored(operands[at])
     return results
 
 
-def apply_to_rows(
-    apply: Callable[..., Sequence[Tensor]], op: OpDef, options: Options, given: Sequence[Any]
+def apply_elsewhere(
+    apply: Callable[..., Sequence[Tensor]], definition: OpDef, given: Sequence[Tensor]
 ) -> list[Tensor]:
-    """A gather or a scatter, on a copy of only those rows of a variable that it names."""
-    variable, indices = given[0], convert(given[1], op.parameters[1], given)
-    # This checks the indices against the whole, by a gather of rows without elements.
-    shape = tf.raw_ops.VariableShape(input=variable.handle, out_type=tf.int64)
-    blank = tf.zeros([shape[0], 0], tf.int64)
-    checked = tf.reduce_sum(apply(GATHER, (), [blank, indices])[0], -1)
-    flat = tf.reshape(tf.cast(indices, tf.int64) + checked, [-1])
-    rows, places = tf.unique(flat, tf.int64)
-    places = tf.ensure_shape(tf.reshape(places, tf.shape(indices)), indices.shape)
-    (result,) = apply(op, options, [variable.sparse_read(rows), places, *given[2:]])
-    if op is GATHER:
-        return [result]
-    variable.scatter_update(tf.IndexedSlices(result, rows))
+    """A gather or a scatter on a variable that the op cannot reach, such as one on a GPU.
+
+    The variable's own methods move the rows, once segops has checked the indices.
+    """
+    variable, indices, *others = (
+        convert(x, each, given) for x, each in zip(given, definition.parameters, strict=True)
+    )
+    # The check is a gather of rows without elements.
+    blank = tf.zeros([tf.shape(variable, tf.int64)[0], 0], tf.int64)
+    indices = tf.cast(indices, tf.int64) + tf.reduce_sum(apply(GATHER, (), [blank, indices])[0], -1)
+    if definition is GATHER:
+        return [variable.sparse_read(indices)]
+    row = tf.shape(variable)[1:]
+    updates = others[0]
+    if not updates.shape.rank:
+        updates = tf.fill(tf.concat([tf.shape(indices), row], 0), updates)
+    flat = tf.reshape(indices, [-1])
+    rows = tf.reshape(updates, tf.concat([tf.shape(flat), row], 0))
+    getattr(variable, definition.name)(tf.IndexedSlices(rows, flat), use_locking=True)
     return [variable]

@@ -1,7 +1,7 @@
-"""TensorFlow as a framework. Its arrays cross through NumPy, and so on the CPU."""
+"""TensorFlow as a framework. Its calls run on the CPU, in an op; or else through NumPy."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 import numpy as np
 import tensorflow as tf
@@ -12,10 +12,10 @@ from segops._core.arrays import Operand, Parameter, export_array, have_same_bits
 from segops._core.framework import NUMPY, Following
 from segops._core.plan import Plan
 from segops._core.promotion import Signature, Typed
-from segops._core.types import INTEGERS, Tensor, Type
+from segops._core.types import INTEGERS, NumPyArray, Tensor, Type
 from segops._frameworks import sparse
 from segops._frameworks.recorder import Recorder
-from segops._frameworks.tensorflow import calls
+from segops._frameworks.tensorflow import calls, variables
 from segops._ops.indexing import GATHER
 from segops._ops.record import OpDef, Options
 
@@ -32,6 +32,15 @@ def _needs_gradient(value: Tensor) -> bool:
     return bool(record.should_record_backprop([value]))
 
 
+def _view_in_numpy(value: Tensor) -> NumPyArray:
+    if value.shape.rank and isinstance(value, tf.Variable):
+        # Any other read copies a variable whose rows have been read.
+        copies = variables.list_copies(value, is_updated=False)
+        value = copies[0].read_value_no_copy() if copies else value
+    # TensorFlow's own conversion fails for a single bfloat16.
+    return np.asarray(value if value.shape.rank else value.numpy())
+
+
 class _TensorFlow(Recorder):
     name = "tensorflow"
 
@@ -44,6 +53,8 @@ class _TensorFlow(Recorder):
         self.check(value, name)
         if parameter.updated and not hasattr(value, "assign"):
             raise TypeError(f"{name} is updated in place, but a TensorFlow tensor is immutable")
+        if isinstance(value, variables.AutoCast):
+            raise TypeError(f"{name} is cast automatically, which a compiled module cannot follow")
         if not hasattr(value, "numpy"):
             raise TypeError(f"{name} is symbolic, but a compiled module cannot be in a graph")
         if _needs_gradient(value):
@@ -51,7 +62,7 @@ class _TensorFlow(Recorder):
         if value.dtype.name == "string":
             raw, _ = strings.pack_array(np.array(value.numpy(), object))
             return Operand(raw, lambda result: tf.constant(strings.to_objects(result), tf.string))
-        array = np.array(value.numpy()) if parameter.updated else calls.view_in_numpy(value)
+        array = np.array(value.numpy()) if parameter.updated else _view_in_numpy(value)
         operand = export_array(array, parameter, spaced)
         if parameter.updated:
             operand.write_back, operand.is_copy = lambda: value.assign(array), True
@@ -61,41 +72,53 @@ class _TensorFlow(Recorder):
         return tf.convert_to_tensor(NUMPY.adopt(result, like))
 
     def can_follow(self, value: object) -> bool:
-        return isinstance(value, tf.Tensor | tf.Variable)
+        return isinstance(value, tf.Tensor) or variables.is_variable(value)
 
     def is_recorded(self, value: Tensor) -> bool:
+        if isinstance(value, variables.AutoCast):
+            return True
         return self.can_follow(value) and (tf.is_symbolic_tensor(value) or _needs_gradient(value))
 
     def must_see(self, value: Tensor) -> bool:
         return self.can_follow(value) and (
-            isinstance(value, tf.Variable)
+            variables.is_variable(value)
             or not tf.executing_eagerly()
             or record.could_possibly_record()
         )
+
+    def runs_faster(self, operands: Sequence[object]) -> bool:
+        return all(isinstance(each, tf.Tensor | int | float | np.integer) for each in operands)
+
+    def find_constant(self, value: object) -> object:
+        known = tf.get_static_value(value) if isinstance(value, tf.Tensor) else None
+        return value if known is None or np.ndim(known) else np.asarray(known, object).item()
+
+    def name_ops(self, name: str) -> AbstractContextManager[object]:
+        scope: AbstractContextManager[object] = tf.name_scope(name)
+        return scope
 
     def convert(self, given: Sequence[Tensor], parameters: Sequence[Parameter]) -> list[Tensor]:
         return [calls.convert(x, each, given) for x, each in zip(given, parameters, strict=True)]
 
     def run(
-        self,
-        plan: Plan,
-        operands: Sequence[Tensor],
-        given: Sequence[Tensor],
-        parameters: Sequence[Parameter],
+        self, plan: Plan, operands: Sequence[Tensor], parameters: Sequence[Parameter]
     ) -> Sequence[Tensor]:
-        return calls.run_plan(plan, operands, given)
+        return calls.run_plan(plan, operands)
 
     def apply(self, op: OpDef, options: Options, given: Sequence[Tensor]) -> Sequence[Tensor]:
-        if not isinstance(given[0], tf.Variable):
+        first, updates = given[0], op.parameters[0].updated
+        if not variables.is_variable(first) or not (updates or (op is GATHER and not options)):
             return super().apply(op, options, given)
-        if dict(options).get("use_locking", False):
-            if not tf.executing_eagerly():
-                raise TypeError("use_locking cannot hold a variable of a graph")
-            return op.get_variant(options).run(given)
-        names_rows = (op is GATHER and not options) or op.parameters[0].updated
-        if names_rows and given[0].shape.rank:
-            return calls.apply_to_rows(super().apply, op, options, given)
-        return super().apply(op, options, given)
+        stored = variables.get_stored(first)
+        if updates:
+            # Neither the variable nor updates that have its precision are rounded.
+            is_narrow = (
+                stored is not first and tf.is_tensor(given[2]) and given[2].dtype == first.dtype
+            )
+            given = [stored, given[1], tf.cast(given[2], stored.dtype) if is_narrow else given[2]]
+        if given[0] is not stored or variables.list_copies(stored, updates):
+            return super().apply(op, options, given)
+        return calls.apply_elsewhere(super().apply, op, given)
 
     @contextmanager
     def watch(self, following: Following) -> Iterator[None]:

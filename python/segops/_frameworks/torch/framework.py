@@ -84,11 +84,7 @@ class Torch(TorchPromotion, Recorder):
         return plan_op(name, options, types)
 
     def run(
-        self,
-        plan: Plan,
-        operands: Sequence[Tensor],
-        given: Sequence[Tensor],
-        parameters: Sequence[Parameter],
+        self, plan: Plan, operands: Sequence[Tensor], parameters: Sequence[Parameter]
     ) -> Sequence[Tensor]:
         return calls.run_plan(plan, operands, parameters)
 
