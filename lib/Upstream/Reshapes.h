@@ -11,8 +11,9 @@ namespace mlir::segops {
 /// ones, on which upstream's `--expand-strided-metadata` crashes.
 void avoidAmbiguousExpansion(tensor::ExpandShapeOp op);
 
-/// Bufferization mistypes a reshape that joins a static 0 with a dynamic size.
-/// There are no elements to keep, so these make the result anew.
+/// Bufferization mistypes a reshape that joins a static 0 with a dynamic size,
+/// and makes invalid views for slices and concatenations of empty tensors.
+/// There are no elements to keep, so these make such tensors anew.
 void populateEmptyReshapePatterns(RewritePatternSet &patterns);
 
 } // namespace mlir::segops
