@@ -13,12 +13,18 @@ add_segops_library(SegopsImport
   StableHLO/Stubs.cpp
   StableHLO/Windows.cpp
   Tensor/Import.cpp
+  TensorFlow/Counts.cpp
   TensorFlow/Elementwise.cpp
   TensorFlow/Functions.cpp
   TensorFlow/Import.cpp
+  TensorFlow/Indices.cpp
+  TensorFlow/Operands.cpp
   TensorFlow/Raise.cpp
   TensorFlow/Reductions.cpp
+  TensorFlow/Scalars.cpp
+  TensorFlow/Scatters.cpp
   TensorFlow/SegmentOps.cpp
+  TensorFlow/Sequences.cpp
   TensorFlow/ShapeOps.cpp
   TensorFlow/Slices.cpp
   TensorFlow/SparseOps.cpp

@@ -3,23 +3,28 @@
 import re
 import subprocess
 
-OPS = """Const Identity Shape Size Reshape Squeeze StridedSlice Fill ZerosLike OnesLike Pack
-ConcatV2 ExpandDims Cast Mul Neg Relu Sqrt Square GatherV2 Gather UnsortedSegmentSum
-UnsortedSegmentJoin SparseSegmentSum TensorScatterMin ResourceScatterMin SparseSplit
-SparseBincount ReadVariableOp Sum Mean Max All MatMul SegmentSum SegmentMean Unique Where
-SparseReshape SparseFillEmptyRows Tile BroadcastTo Slice Range Select SelectV2 Less BiasAdd
-Assert CheckNumerics Rank DivNoNan"""
 TYPES = """f32 ?xf32 i32 2xi32 ?x3xi64 0xi32 ?xi1 2xui8 ?x!tf_type.string 2xcomplex<f32>
-2x2xf32 1xi64 !tf_type.string"""
+2x2xf32 1xi64 !tf_type.string ?xi64 i64 i32 ?xi32 ?x1xi32"""
 PROPERTIES = ["num_split = 2", "axis = -3", "squeeze_dims = [0]", "squeeze_dims = [5]"]
 PROPERTIES += ["shrink_axis_mask = 1", "new_axis_mask = 1", "keep_dims = true"]
 # An op refuses the properties of another, so half of them get none.
 PROPERTIES += [""] * len(PROPERTIES)
 
 
-def make_function(rng):
-    types = [f"tensor<{each}>" for each in rng.choice(TYPES.split(), rng.integers(6))]
-    result = rng.choice([f"tensor<{rng.choice(TYPES.split())}>", *types])
+def find_rules(root):
+    """The name of each op that is imported, and its numbers of operands and of results."""
+    sources = "".join(each.read_text() for each in (root / "lib/Frontend/TensorFlow").glob("*.cpp"))
+    return re.findall(r'\{"([A-Z]\w+)",(?: \w+,)? (-?\d)(?:, (-?\d))?', sources)
+
+
+def make_function(rng, rules):
+    name, *counts = rules[rng.integers(len(rules))]
+    num_operands, num_results = (
+        rng.integers(6) if each == "-1" or rng.random() < 0.05 else int(each or 1)
+        for each in counts
+    )
+    types = [f"tensor<{each}>" for each in rng.choice(TYPES.split(), num_operands)]
+    results = rng.choice([f"tensor<{rng.choice(TYPES.split())}>", *types], num_results)
     arguments, body = [], ""
     for n, each in enumerate(types):
         if re.fullmatch(r"tensor<(\dx)?i(32|64)>", each) and rng.random() < 0.6:
@@ -28,9 +33,10 @@ def make_function(rng):
         else:
             arguments.append(f"%a{n}: {each}")
     operands = ", ".join(f"%a{n}" for n in range(len(types)))
-    body += f'%r = "tf.{rng.choice(OPS.split())}"({operands}) <{{{rng.choice(PROPERTIES)}}}>'
-    body += f" : ({', '.join(types)}) -> {result}"
-    return f"func.func @f({', '.join(arguments)}) -> {result} {{\n{body}\nreturn %r : {result} }}"
+    names, results = ", ".join(f"%r{n}" for n in range(num_results)), ", ".join(results)
+    body += f'{names and names + " = "}"tf.{name}"({operands}) <{{{rng.choice(PROPERTIES)}}}>'
+    body += f" : ({', '.join(types)}) -> ({results})\nreturn {names and names + ' : ' + results}"
+    return f"func.func @f({', '.join(arguments)}) -> ({results}) {{\n{body} }}"
 
 
 def import_each(runner, flag, programs):
@@ -42,8 +48,10 @@ def import_each(runner, flag, programs):
     return done
 
 
-def test_random_ops(runner, rng):
-    done = import_each(runner, "--segops-import-tf", (make_function(rng) for _ in range(4000)))
+def test_random_ops(root, runner, rng):
+    rules = find_rules(root)
+    programs = (make_function(rng, rules) for _ in range(4000))
+    done = import_each(runner, "--segops-import-tf", programs)
     assert done.stdout.count("func.func") > 10
     assert done.stderr.count("cannot be imported") > 100
 

@@ -9,6 +9,7 @@ RNG = np.random.default_rng(0)
 TABLE, ROWS = RNG.random((6, 4), "f4"), RNG.random((9, 4), "f4")
 IDS = RNG.integers(0, 6, 9, "i4")
 AT = np.stack([np.sort(IDS), np.arange(9)], axis=1).astype("i8")
+WORDS = np.array([b"a", b"bc", b"d"] * 3, object)
 SHAPE, N = np.array([6, 9]), np.int32(7)
 
 
@@ -110,6 +111,24 @@ def shrunk(tf, x):
     return tf.strided_slice(x, [2, 1], [3, 2], begin_mask=3, shrink_axis_mask=1)
 
 
+def equalities(tf, x, words):
+    return x == 0, x != 0, words == "a", words[:, None] != words, tf.ones([2]) == x[0]
+
+
+def empty_parts(tf, x):
+    return tf.concat([x[0], x[0, :0]], 0), tf.concat([x[:, :0], x, x[:, 4:]], 1)
+
+
+def counts(tf, ids, weights):
+    """The second has values that no dense result could hold."""
+    hashed = tf.sparse.bincount(tf.cast(ids, tf.int64) * 2**60, weights, axis=-1)
+    return tf.math.bincount(ids), hashed.indices, hashed.values, hashed.dense_shape
+
+
+def ragged_join(tf, words, rows):
+    return tf.strings.reduce_join(tf.RaggedTensor.from_value_rowids(words, rows), 1, separator="-")
+
+
 def branches(tf, x):
     return [tf.cond(x[0, 0] > limit, lambda: x[1:] * 2, lambda: x + 1) for limit in (-1.0, 2.0)]
 
@@ -130,12 +149,20 @@ CASES = {
     "coordinates": (coordinates, (AT[::-1], IDS, SHAPE)),
     "begin and shrink masks": (shrunk, (ROWS,)),
     "branches": (branches, (ROWS,)),
+    "equalities": (equalities, (ROWS.round(), WORDS)),
+    "empty parts": (empty_parts, (ROWS,)),
+    "open size": (lambda tf, x, n: tf.reshape(x, [2, n]), (ROWS, np.int32(-1))),
+    "counts": (counts, (IDS, ROWS[:, 0])),
+    "ragged join": (ragged_join, (WORDS, np.sort(IDS))),
+    "remainders": (lambda tf, x, n: (x % -0.3, (n - 3) % 4, (n - 3) // 2), (ROWS, IDS)),
+    "softmax": (lambda tf, x: (tf.nn.softmax(x * 200), tf.nn.log_softmax(x, 0)), (ROWS,)),
+    "clipped lookup": bags(max_norm=1.0),
     **{name: segment(name) for name in ["sum", "mean", "sqrt_n", "prod", "min", "max"]},
     **{f"sparse {name}": sparse_segment(name) for name in ["sum", "mean", "sqrt_n"]},
     "sparse, with a count": sparse_segment("mean", N),
     "join": (
         lambda tf, *all: tf.strings.unsorted_segment_join(*all, separator=", "),
-        (np.array([b"a", b"bc", b"d"] * 3, object), IDS, N),
+        (WORDS, IDS, N),
     ),
     "bincount": (
         lambda tf, *all: tf.raw_ops.SparseBincount(
@@ -200,6 +227,44 @@ def test_sqrt_n_is_raised_to_the_one_op(tf):
     arguments = np.full(4, 30_000, "f2"), np.zeros(4, "i4"), np.int32(1)
     pool = segops.from_tensorflow(trace(tf, tf.math.unsorted_segment_sqrt_n, arguments))
     assert pool(*arguments).tolist() == [60_000]
+
+
+def test_floats_are_cast_as_tensorflow_does(tf):
+    """One at a time, since its vector code saturates some of them instead."""
+    types = [tf.uint8, tf.int8, tf.uint16, tf.int32, tf.uint32, tf.int64, tf.uint64]
+    concrete = trace(tf, lambda x: [tf.cast(x, each) for each in types], (np.float32(0),))
+    compiled = segops.from_tensorflow(concrete)
+    assert compiled(-1.0)[0] == 255
+    for x in np.float32([-1, -129.5, 300, 3e9, -3e9, 1e19, np.inf, np.nan]):
+        assert compiled(x) == [each.numpy() for each in concrete(x)]
+
+
+def test_a_sigmoid_of_f16_does_not_overflow(tf):
+    x = np.float16([-12, -15, 12])
+    found = segops.from_tensorflow(trace(tf, tf.sigmoid, (x,)))(x)
+    assert found[0] > 0
+    np.testing.assert_array_equal(found, tf.sigmoid(x))
+
+
+@pytest.mark.parametrize(
+    "function, message",
+    [
+        (lambda tf, x: tf.squeeze(x, 0), "Squeeze: a size that it removes is not 1"),
+        (lambda tf, x: tf.reshape(x, [3]), "Reshape: it changes the number of elements"),
+        (lambda tf, x: tf.reshape(x, [-1, 4]), "Reshape: it changes the number of elements"),
+        (lambda tf, x: tf.nn.bias_add(x, x[0, :1]), "BiasAdd: its bias is not as long"),
+        (lambda tf, x: tf.compat.v1.where(x > 0, x, x[:1]), "Select: its operands' shapes differ"),
+        (lambda tf, x: 1 % x, "FloorMod: an integer is divided by 0"),
+    ],
+)
+def test_what_tensorflow_refuses_at_run_time_is_refused(tf, function, message):
+    x = np.int32([[0, 1, 2], [3, 4, 5]])
+    traced = tf.function(lambda x: function(tf, x), autograph=False)
+    concrete = traced.get_concrete_function(tf.TensorSpec([None, None], tf.int32))
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        concrete(x)
+    with pytest.raises(ValueError, match=message):
+        segops.from_tensorflow(concrete)(x)
 
 
 def test_sparse_segment_ids_must_be_sorted(tf):
@@ -271,7 +336,7 @@ def test_an_attribute_is_never_ignored(tf):
 
 def test_only_what_has_no_effect_is_dropped(tf):
     def unused(x):
-        tf.cumsum(x), tf.random.uniform([2]), tf.strings.unicode_script(tf.cast(x, tf.int32))
+        tf.math.cumprod(x), tf.random.uniform([2]), tf.strings.unicode_script(tf.cast(x, tf.int32))
         tf.debugging.check_numerics(x, "x")
         return x + 1
 
@@ -281,10 +346,10 @@ def test_only_what_has_no_effect_is_dropped(tf):
 def test_every_op_that_segops_lacks_is_named(tf):
     def lacking(x):
         tf.numpy_function(np.sum, [x], tf.float32)
-        return tf.math.erf(tf.cumsum(x))
+        return tf.math.erf(tf.math.cumprod(x))
 
     with pytest.raises(ValueError) as error:
         segops.from_tensorflow(trace(tf, lacking, (ROWS,)))
-    assert all(f"tf.{name}" in str(error.value) for name in ["PyFunc", "Cumsum", "Erf"])
+    assert all(f"tf.{name}" in str(error.value) for name in ["PyFunc", "Cumprod", "Erf"])
     with pytest.raises(TypeError, match="concrete function"):
         segops.from_tensorflow(tf.function(tf.cumsum))

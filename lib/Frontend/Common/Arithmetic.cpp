@@ -3,6 +3,7 @@
 #include "Arithmetic.h"
 
 #include "Builder/Numbers.h"
+#include "Builder/Scalar.h"
 #include "Builder/Types.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -153,10 +154,11 @@ static Value emitOwnRule(Emitter &e, StringRef name, Type element,
     return emitCompare(e, CmpFPredicate::OLT, apply("abs", x),
                        emitFloat(e, element, INFINITY));
   if (name == "logistic") {
-    Value one = number(1);
-    return apply(
-        "divide",
-        {one, apply("add", {one, apply("exponential", apply("negate", x))})});
+    // The power overflows an `f16` long before the result underflows.
+    Scalar wide = Scalar{&e, x}.as(getArithmeticType(element));
+    Scalar power = {
+        &e, emitArithmetic(e, "exponential", wide.getType(), (-wide).value)};
+    return (wide.constant(1) / (power + 1)).as(element);
   }
   if (name == "negate")
     return apply("subtract", {number(0), x});
@@ -236,6 +238,10 @@ Value segops::emitConversion(Emitter &e, Value scalar, Type from, Type to) {
 
 Value segops::emitComparison(Emitter &e, StringRef direction, Type element,
                              ValueRange scalars) {
+  if (isa<ComplexType>(element) && direction == "EQ")
+    return complex::EqualOp::create(e, scalars[0], scalars[1]);
+  if (isa<ComplexType>(element) && direction == "NE")
+    return complex::NotEqualOp::create(e, scalars[0], scalars[1]);
   const Direction *found =
       llvm::find_if(kDirections, [&](const Direction &each) {
         return each.name == direction;

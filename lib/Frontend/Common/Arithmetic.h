@@ -22,7 +22,7 @@ Value emitArithmetic(Emitter &e, StringRef name, Type element,
                      ValueRange scalars);
 
 /// `direction` is "EQ", "NE", "LT", "LE", "GT" or "GE". Returns null for any
-/// other, and for complex numbers.
+/// other, and for an order of complex numbers.
 Value emitComparison(Emitter &e, StringRef direction, Type element,
                      ValueRange scalars);
 

@@ -72,8 +72,12 @@ LogicalResult segops::refuseMissingOps(ArrayRef<Operation *> ops) {
 LogicalResult Node::check(Bool condition, StringRef problem) const {
   if (condition.getConstant() == false)
     return refuse() << problem;
-  require(condition, op->getName().getStringRef() + ": " + problem);
+  require(condition, problem);
   return success();
+}
+
+void Node::require(Bool condition, StringRef problem) const {
+  segops::require(condition, op->getName().getStringRef() + ": " + problem);
 }
 
 LogicalResult Node::checkCounts(const Rule &rule) const {
@@ -88,11 +92,11 @@ LogicalResult Node::checkCounts(const Rule &rule) const {
   return success();
 }
 
-Results Node::apply(const Rule &rule) {
+Results Node::apply(Results (*import)(Node &), size_t numResults) {
   Block *block = e.getInsertionBlock();
   Block::iterator end = e.getInsertionPoint();
   Operation *before = end == block->begin() ? nullptr : &*std::prev(end);
-  Results results = rule.import(*this);
+  Results results = import(*this);
   if (failed(results))
     return failure();
   std::string problem;
@@ -106,7 +110,7 @@ Results Node::apply(const Rule &rule) {
   }
   if (!problem.empty())
     return refuse() << "its operands do not fit it: " << problem;
-  if (results->size() != op->getNumResults())
+  if (results->size() != numResults)
     return refuse() << "it has the wrong number of results";
   if (failed(checkAllAttributesAreRead()))
     return failure();
@@ -157,21 +161,69 @@ std::optional<SmallVector<int64_t>> Node::getConstants(unsigned operand) const {
              : std::nullopt;
 }
 
+/// The earliest value that `size` is known to repeat. That is a size itself,
+/// with no dimension, or else a tensor.
+static std::pair<Value, std::optional<int64_t>> findOrigin(Value size) {
+  auto read = size.getDefiningOp<tensor::DimOp>();
+  std::optional<int64_t> dim = read ? read.getConstantIndex() : std::nullopt;
+  if (!dim)
+    return {size, std::nullopt};
+  Value tensor = read.getSource();
+  while (Operation *op = tensor.getDefiningOp()) {
+    if (auto empty = dyn_cast<tensor::EmptyOp>(op);
+        empty && empty.getType().isDynamicDim(*dim))
+      return findOrigin(empty.getDynamicSize(*dim));
+    if (auto writer = dyn_cast<DestinationStyleOpInterface>(op))
+      tensor = writer.getTiedOpOperand(cast<OpResult>(tensor))->get();
+    else if (isa<tensor::BitcastOp>(op))
+      tensor = op->getOperand(0);
+    else
+      break;
+  }
+  return {tensor, dim};
+}
+
+bool segops::isSameSize(Index lhs, Index rhs) {
+  return isEqualConstantIntOrValue(lhs.value, rhs.value) ||
+         findOrigin(lhs) == findOrigin(rhs);
+}
+
+bool segops::isSizeOfTensor(Index size) {
+  return size.value.getDefiningOp<tensor::DimOp>();
+}
+
+/// Whether each dimension of `tensor` is sure to have as many elements as its
+/// group of `sizes`, given that the whole has.
+static bool keepsGroups(Emitter &e, Value tensor, ArrayRef<Index> sizes,
+                        ArrayRef<ReassociationIndices> groups) {
+  RankedTensorType type = getTensorType(tensor);
+  if (type.getNumDynamicDims() <= 1 && !llvm::is_contained(type.getShape(), 0))
+    return true;
+  return llvm::all_of_zip(
+      e.dims(tensor), groups, [&](Index size, ArrayRef<int64_t> group) {
+        auto factors = llvm::filter_to_vector(
+            sizes.slice(group.front(), group.size()),
+            [](Index factor) { return factor.getConstant() != 1; });
+        return size.getConstant() ||
+               (factors.size() == 1 && isSameSize(factors[0], size));
+      });
+}
+
 Value segops::emitReshape(Emitter &e, Value tensor, ArrayRef<Index> sizes) {
   RankedTensorType from = getTensorType(tensor);
   auto [shape, dynamicSizes] = splitSizes(sizes);
   RankedTensorType to = from.clone(shape);
-  if (from == to && from.hasStaticShape())
+  if (from == to && llvm::all_of_zip(e.dims(tensor), sizes, isSameSize))
     return tensor;
   bool isExpansion = from.getRank() < to.getRank();
   auto [coarse, fine] = isExpansion ? std::pair(from, to) : std::pair(to, from);
   auto groups = getReassociationIndicesForReshape(from, to);
   if (groups && coarse.getRank() > 0 &&
       tensor::CollapseShapeOp::inferCollapsedType(fine, *groups) == coarse) {
-    if (isExpansion)
+    if (isExpansion && keepsGroups(e, tensor, sizes, *groups))
       return tensor::ExpandShapeOp::create(
           e, to, tensor, *groups, getMixedValues(shape, dynamicSizes, e));
-    if (from.hasStaticShape())
+    if (!isExpansion && from.hasStaticShape())
       return tensor::CollapseShapeOp::create(e, tensor, *groups);
   }
   return emitUnflatten(e, emitFlatten(e, tensor), sizes);

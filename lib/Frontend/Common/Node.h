@@ -47,10 +47,15 @@ struct Node {
   /// Refuses the op, now if it can and else at run time, unless `condition`
   /// holds.
   LogicalResult check(Bool condition, StringRef problem) const;
+  /// Likewise, but always at run time: a loop's body may never run.
+  void require(Bool condition, StringRef problem) const;
   LogicalResult checkCounts(const Rule &rule) const;
   /// Applies `rule` where the emitter is. Upstream's verifiers then find the
   /// static sizes that do not fit.
-  Results apply(const Rule &rule);
+  Results apply(const Rule &rule) {
+    return apply(rule.import, op->getNumResults());
+  }
+  Results apply(Results (*import)(Node &), size_t numResults);
 
   bool is(StringRef wanted, size_t numOperands) const {
     return name == wanted && operands.size() == numOperands;
@@ -83,7 +88,14 @@ bool isSupported(Type type);
 /// A check at run time, unless `condition` is known to hold.
 void require(Bool condition, const Twine &message);
 
-/// `tensor` in the shape `sizes`, in a form that fusion sees through if it can.
+/// Whether two sizes are known to be equal.
+bool isSameSize(Index lhs, Index rhs);
+
+/// Whether it was read from a tensor, and so is not negative.
+bool isSizeOfTensor(Index size);
+
+/// `tensor` in the shape `sizes`, which must have as many elements, in a form
+/// that fusion sees through if it can.
 Value emitReshape(Emitter &e, Value tensor, ArrayRef<Index> sizes);
 
 } // namespace mlir::segops

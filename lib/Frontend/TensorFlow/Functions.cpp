@@ -34,15 +34,12 @@ static Results importAssert(Node &node) {
 
 static Results importNothing(Node &node) { return node.operands; }
 
-/// `BodyImporter` itself takes those that have no function here.
+/// `BodyImporter` itself takes the ops whose rule has no function.
 static constexpr Rule kRules[] = {{"Assert", importAssert, 1, 0},
                                   {"If", nullptr, -1, -1},
                                   {"NoOp", importNothing, 0, 0},
                                   {"PartitionedCall", nullptr, -1, -1},
                                   {"ReadVariableOp", importNothing, 1},
-                                  {"ResourceScatterAdd", nullptr, 3, 0},
-                                  {"ResourceScatterMax", nullptr, 3, 0},
-                                  {"ResourceScatterMin", nullptr, 3, 0},
                                   {"StatefulPartitionedCall", nullptr, -1, -1},
                                   {"StatelessIf", nullptr, -1, -1}};
 
@@ -52,7 +49,8 @@ static std::optional<Rule> findRule(Operation &op) {
     return std::nullopt;
   if (std::optional<Rule> rule = findElementwiseRule(name))
     return rule;
-  return lookUpRule({kRules, getReductionRules(), getSegmentRules(),
+  return lookUpRule({kRules, getCountRules(), getReductionRules(),
+                     getScatterRules(), getSegmentRules(), getSequenceRules(),
                      getShapeRules(), getSliceRules(), getSparseRules()},
                     name);
 }
@@ -217,10 +215,8 @@ Results BodyImporter::importOp(Operation &op, const IRMapping &values) {
 
   if (!isResource(op.getOperand(0)) || numBranches > 0)
     return node.refuse() << "it must update a variable, outside any branch";
-  Results updated =
-      emitScatter(node, node.operands[0], node.operands[1], node.operands[2]);
-  if (failed(updated) || failed(verify(updated->front().getDefiningOp())) ||
-      failed(node.checkAllAttributesAreRead()))
+  Results updated = node.apply(emitUpdate, /*numResults=*/1);
+  if (failed(updated))
     return failure();
   updates.map(given[0], updated->front());
   return Values();
@@ -238,6 +234,12 @@ Results BodyImporter::importBody(func::FuncOp func, ValueRange arguments) {
           convertElementType(getElementTypeOrSelf(old)))
         return op.emitOpError("cannot be imported: its operands give it a ")
                << found.getType() << ", not a " << old.getType();
+    // TensorFlow's gradient of this op is a function in Python, so ours must be
+    // an error.
+    if (findAttribute(&op, "_gradient_op_type"))
+      for (Value &result : *results)
+        if (isa<FloatType, ComplexType>(getElementTypeOrSelf(result)))
+          result = emitCopy(e, result);
     values.map(op.getResults(), *results);
   }
   return llvm::map_to_vector(func.front().back().getOperands(), [&](Value old) {

@@ -34,17 +34,6 @@ Type tensorflow::getResultElement(const Node &node) {
              : nullptr;
 }
 
-LogicalResult tensorflow::checkNumbers(const Node &node) {
-  if (isa<StringType>(getResultElement(node)) ||
-      !llvm::all_of(ValueRange(node.operands).getTypes(), isSupported))
-    return node.refuse() << "segops has it only for numbers and booleans";
-  return success();
-}
-
-bool tensorflow::getFlag(Node &node, StringRef key) {
-  return node.getAttribute(key) == node.e.getBoolAttr(true);
-}
-
 /// The type of the variable behind an argument. TensorFlow leaves that out,
 /// unless a caller adds it as `segops.type`, so it may have to follow from a
 /// use.
@@ -78,6 +67,30 @@ static Type findVariableType(func::FuncOp func, BlockArgument resource) {
   return nullptr;
 }
 
+/// Returning an updated variable is what has it updated in place. The first
+/// result that comes from its scatters decides, so any other that may be, or
+/// fold to, an earlier value of it is copied.
+static void addUpdates(Emitter &e, const BodyImporter &importer,
+                       ValueRange arguments, Values &results) {
+  Values updated;
+  for (Value argument : arguments)
+    if (Value latest = importer.getLatest(argument); latest != argument)
+      updated.push_back(latest);
+  for (Value &result : results) {
+    auto isAlike = [&](Value latest) {
+      return getElementTypeOrSelf(result) == getElementTypeOrSelf(latest) &&
+             succeeded(
+                 verifyCompatibleShape(result.getType(), latest.getType()));
+    };
+    if (!isa<BlockArgument>(result) && !llvm::is_contained(updated, result) &&
+        llvm::any_of(updated, isAlike))
+      result = emitCopy(e, result);
+  }
+  for (Value latest : updated)
+    if (!llvm::is_contained(results, latest))
+      results.push_back(latest);
+}
+
 static FailureOr<func::FuncOp> importFunction(func::FuncOp old,
                                               SymbolTable &symbols) {
   Emitter e(old);
@@ -101,12 +114,8 @@ static FailureOr<func::FuncOp> importFunction(func::FuncOp old,
   if (failed(imported))
     return failure();
 
-  // Returning an updated variable is what has it updated in place.
   Values results = *imported;
-  for (Value argument : entry->getArguments())
-    if (Value latest = importer.getLatest(argument);
-        latest != argument && !llvm::is_contained(results, latest))
-      results.push_back(latest);
+  addUpdates(e, importer, entry->getArguments(), results);
   func::ReturnOp::create(e, results);
   func.setType(e.getFunctionType(entry->getArgumentTypes(),
                                  ValueRange(results).getTypes()));

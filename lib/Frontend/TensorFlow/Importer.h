@@ -8,10 +8,11 @@
 #ifndef SEGOPS_LIB_FRONTEND_TENSORFLOW_IMPORTER_H
 #define SEGOPS_LIB_FRONTEND_TENSORFLOW_IMPORTER_H
 
+#include "Operands.h"
+
 #include "Dialect/Internal/Internal.h"
 #include "Frontend/Common/Arithmetic.h"
 #include "Frontend/Common/Elementwise.h"
-#include "Frontend/Common/Node.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -24,21 +25,23 @@ Type getResultElement(const Node &node);
 // has. An operand that is a variable is its latest value.
 
 std::optional<Rule> findElementwiseRule(StringRef name);
+ArrayRef<Rule> getCountRules();
 ArrayRef<Rule> getReductionRules();
+ArrayRef<Rule> getScatterRules();
 ArrayRef<Rule> getSegmentRules();
+ArrayRef<Rule> getSequenceRules();
 ArrayRef<Rule> getShapeRules();
 ArrayRef<Rule> getSliceRules();
 ArrayRef<Rule> getSparseRules();
 
-/// The scatter whose name ends `node`'s, as in "ResourceScatterMin".
-Results emitScatter(Node &node, Value ref, Value indices, Value updates);
+/// The next value of the variable that a "ResourceScatter" op updates.
+Results emitUpdate(Node &node);
 
-/// Refuses the op unless its operands and its first result hold numbers or
-/// booleans.
-LogicalResult checkNumbers(const Node &node);
+/// `tensor` in a buffer of its own. It has no gradient.
+Value emitCopy(Emitter &e, Value tensor);
 
-/// False if it is missing.
-bool getFlag(Node &node, StringRef key);
+/// A tensor of `sizes` in which each element is that of `scalar`, of rank 0.
+Value emitSplat(Emitter &e, Value scalar, ArrayRef<Index> sizes);
 
 /// A vector of integers whose elements stay known, so that they never go
 /// through memory.

@@ -7,6 +7,7 @@
 #include "Builder/Tensors.h"
 #include "Builder/Types.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringSwitch.h"
 
@@ -31,6 +32,21 @@ static Combiner getCombiner(StringRef name, Type element) {
           getSignless(element)};
 }
 
+/// The reduction `name` of `input` over all dimensions but `kept`.
+static Value emitTotals(Emitter &e, StringRef name, Value input,
+                        ArrayRef<int64_t> kept) {
+  Type element = getElementTypeOrSelf(input);
+  Combiner combiner = getCombiner(name, element);
+  auto sizes =
+      llvm::map_to_vector(kept, [&](int64_t dim) { return e.dim(input, dim); });
+  Value identities = emitFilled(e, combiner.emitIdentity(e), element, sizes);
+  return emitReduction(e, withOwnLoops(input), identities, kept,
+                       [&](ValueRange x) {
+                         return Values{combiner.emitCombine(e, x[1], x[0])};
+                       })
+      ->front();
+}
+
 static Results importReduction(Node &node) {
   Emitter &e = node.e;
   Value input = node.operands[0];
@@ -40,34 +56,29 @@ static Results importReduction(Node &node) {
     return node.refuse() << "it is not supported for " << declared;
   int64_t rank = getRank(input);
   std::optional<SmallVector<int64_t>> axes = node.getConstants(1);
-  if (!axes ||
-      llvm::any_of(*axes, [&](int64_t n) { return n < -rank || n >= rank; }))
-    return node.refuse() << "its axes must be constants within the rank";
-  SmallVector<int64_t> kept;
-  SmallVector<Index> sizes, reduced, withOnes = e.dims(input);
-  for (int64_t dim : llvm::seq(rank)) {
-    if (llvm::is_contained(*axes, dim) ||
-        llvm::is_contained(*axes, dim - rank)) {
-      reduced.push_back(std::exchange(withOnes[dim], e.index(1)));
-    } else {
-      kept.push_back(dim);
-      sizes.push_back(withOnes[dim]);
-    }
+  if (!axes)
+    return node.refuse() << "its axes must be constants";
+  llvm::SmallBitVector isReduced(rank);
+  for (int64_t given : *axes) {
+    std::optional<int64_t> axis = findAxis(given, rank);
+    if (!axis || isReduced[*axis])
+      return node.refuse() << "its axes must be distinct, and within the rank";
+    isReduced.set(*axis);
   }
-  Combiner combiner = getCombiner(node.name, element);
-  Results totals =
-      emitReduction(e, withOwnLoops(emitConvertedTensor(e, input, element)),
-                    emitFilled(e, combiner.emitIdentity(e), element, sizes),
-                    kept, [&](ValueRange x) {
-                      return Values{combiner.emitCombine(e, x[1], x[0])};
-                    });
-  if (failed(totals))
-    return failure();
-  Value result = totals->front();
+  SmallVector<int64_t> kept;
+  SmallVector<Index> reduced, withOnes = e.dims(input);
+  for (int64_t dim : llvm::seq(rank)) {
+    if (isReduced[dim])
+      reduced.push_back(std::exchange(withOnes[dim], e.index(1)));
+    else
+      kept.push_back(dim);
+  }
+  Value result =
+      emitTotals(e, node.name, emitConvertedTensor(e, input, element), kept);
   if (node.name == "Mean") {
     Value count = emitConverted(
         e, e.integer(e.getI64Type(), e.product(reduced)), element);
-    result = emitElementwise(e, withOwnLoops(result), element, sizes,
+    result = emitElementwise(e, withOwnLoops(result), element, e.dims(result),
                              [&](ValueRange x, ArrayRef<Index>) {
                                return emitArithmetic(e, "divide", element,
                                                      {x[0], count});
@@ -76,6 +87,33 @@ static Results importReduction(Node &node) {
   result = emitConvertedTensor(e, result, declared);
   return Values{getFlag(node, "keep_dims") ? emitReshape(e, result, withOnes)
                                            : result};
+}
+
+/// "Softmax" and "LogSoftmax", along the last dimension.
+static Results importSoftmax(Node &node) {
+  Emitter &e = node.e;
+  Value logits = node.operands[0];
+  Type element = getElementTypeOrSelf(logits);
+  if (!isa<FloatType>(element) || getRank(logits) == 0)
+    return node.refuse() << "it needs floats, of rank 1 or more";
+  auto rows = llvm::to_vector(llvm::seq(getRank(logits) - 1));
+  Value shifted = emitMap(e, {logits, emitTotals(e, "Max", logits, rows)},
+                          [](ArrayRef<Scalar> x) { return x[0] - x[1]; });
+  Value powers = emitMap(e, shifted, [&](ArrayRef<Scalar> x) {
+    return emitArithmetic(e, "exponential", x[0].getType(), x[0].value);
+  });
+  Value sums = emitTotals(e, "Sum", powers, rows);
+  Value result;
+  if (node.name == "Softmax") {
+    result = emitMap(e, {powers, sums},
+                     [](ArrayRef<Scalar> x) { return x[0] / x[1]; });
+  } else {
+    Value logarithms = emitMap(
+        e, sums, [](ArrayRef<Scalar> x) { return x[0].apply<math::LogOp>(); });
+    result = emitMap(e, {shifted, logarithms},
+                     [](ArrayRef<Scalar> x) { return x[0] - x[1]; });
+  }
+  return Values{emitConvertedTensor(e, result, element)};
 }
 
 static Results importMatMul(Node &node) {
@@ -129,11 +167,13 @@ ArrayRef<Rule> tensorflow::getReductionRules() {
   static constexpr Rule kRules[] = {{"All", importReduction, 2},
                                     {"Any", importReduction, 2},
                                     {"CheckNumerics", importCheckNumerics, 1},
+                                    {"LogSoftmax", importSoftmax, 1},
                                     {"MatMul", importMatMul, 2},
                                     {"Max", importReduction, 2},
                                     {"Mean", importReduction, 2},
                                     {"Min", importReduction, 2},
                                     {"Prod", importReduction, 2},
+                                    {"Softmax", importSoftmax, 1},
                                     {"Sum", importReduction, 2}};
   return kRules;
 }

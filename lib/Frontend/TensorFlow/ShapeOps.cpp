@@ -5,7 +5,10 @@
 #include "Builder/Generics.h"
 #include "Builder/Types.h"
 
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -17,6 +20,17 @@ Value tensorflow::emitVector(Emitter &e, Type element, ArrayRef<Index> elements,
       elements, [&](Index each) { return e.integer(element, each); });
   return tensor::FromElementsOp::create(
       e, RankedTensorType::get(shape, element), integers);
+}
+
+Value tensorflow::emitCopy(Emitter &e, Value tensor) {
+  return bufferization::AllocTensorOp::create(e, getTensorType(tensor),
+                                              ValueRange(), tensor);
+}
+
+Value tensorflow::emitSplat(Emitter &e, Value scalar, ArrayRef<Index> sizes) {
+  Indexed read = {scalar, AffineMap::get(sizes.size(), 0, e.getContext())};
+  return emitPointwise(e, read, getElementTypeOrSelf(scalar), sizes,
+                       [](ValueRange x, ArrayRef<Index>) { return x[0]; });
 }
 
 static Results importConst(Node &node) {
@@ -33,34 +47,11 @@ static Results importConst(Node &node) {
 }
 
 static Results importReshape(Node &node) {
-  Emitter &e = node.e;
-  std::optional<SmallVector<Index>> sizes = node.getIndices(1);
-  if (!sizes)
-    return node.refuse() << "the rank of its result is not known";
-  auto *unknown = llvm::find_if(
-      *sizes, [](Index size) { return size.getConstant() == -1; });
-  if (unknown != sizes->end()) {
-    *unknown = e.index(1);
-    *unknown = e.product(e.dims(node.operands[0])) / e.product(*sizes).max(1);
-  }
-  int64_t count = 1;
-  for (Index size : *sizes)
-    count = size.getConstant() && count >= 0 ? count * *size.getConstant() : -1;
-  RankedTensorType type = getTensorType(node.operands[0]);
-  if (count >= 0 && type.hasStaticShape() && type.getNumElements() != count)
-    return node.refuse() << "it changes the number of elements";
-  return Values{emitReshape(e, node.operands[0], *sizes)};
-}
-
-/// The one element of a constant operand, counted from the end of `rank` if
-/// negative.
-static std::optional<int64_t> getAxis(Node &node, unsigned operand,
-                                      int64_t rank) {
-  std::optional<SmallVector<int64_t>> axis = node.getConstants(operand);
-  if (!axis || axis->size() != 1 || axis->front() < -rank ||
-      axis->front() >= rank)
-    return std::nullopt;
-  return (axis->front() + rank) % rank;
+  FailureOr<SmallVector<Index>> sizes =
+      getNewShape(node, 1, node.e.dims(node.operands[0]));
+  if (failed(sizes))
+    return failure();
+  return Values{emitReshape(node.e, node.operands[0], *sizes)};
 }
 
 static Value emitNewAxis(Emitter &e, Value tensor, int64_t axis) {
@@ -70,20 +61,40 @@ static Value emitNewAxis(Emitter &e, Value tensor, int64_t axis) {
 }
 
 static Results importSqueeze(Node &node) {
-  auto axes = dyn_cast_if_present<ArrayAttr>(node.getAttribute("squeeze_dims"));
-  SmallVector<Index> all = node.e.dims(node.operands[0]), kept;
-  for (auto [dim, size] : llvm::enumerate(all)) {
-    auto names = [&](Attribute axis) {
-      auto number = dyn_cast<IntegerAttr>(axis);
-      return number && (number.getInt() + all.size()) % all.size() == dim;
-    };
-    bool isAny = !axes || axes.empty();
-    if (isAny && !size.getConstant())
+  SmallVector<Index> sizes = node.e.dims(node.operands[0]), kept;
+  SmallVector<int64_t> axes;
+  if (auto given =
+          dyn_cast_if_present<ArrayAttr>(node.getAttribute("squeeze_dims"))) {
+    for (Attribute each : given) {
+      std::optional<int64_t> axis = getConstantIntValue(each);
+      axis = axis ? findAxis(*axis, std::ssize(sizes)) : axis;
+      if (!axis)
+        return node.refuse() << "its axes must be within the rank";
+      axes.push_back(*axis);
+    }
+  }
+  for (auto [dim, size] : llvm::enumerate(sizes)) {
+    if (axes.empty() && !size.getConstant())
       return node.refuse() << "the rank of its result is not known";
-    if (isAny ? size.getConstant() != 1 : llvm::none_of(axes, names))
+    if (axes.empty() ? size.getConstant() != 1
+                     : !llvm::is_contained(axes, static_cast<int64_t>(dim)))
       kept.push_back(size);
+    else if (failed(node.check(size == 1, "a size that it removes is not 1")))
+      return failure();
   }
   return Values{emitReshape(node.e, node.operands[0], kept)};
+}
+
+static Results importTranspose(Node &node) {
+  int64_t rank = getRank(node.operands[0]);
+  std::optional<SmallVector<int64_t>> order = node.getConstants(1);
+  if (order)
+    for (int64_t &axis : *order)
+      axis = findAxis(axis, rank).value_or(rank);
+  if (!order || getRank(node.operands[1]) != 1 || std::ssize(*order) != rank ||
+      llvm::is_contained(*order, rank) || !isPermutationVector(*order))
+    return node.refuse() << "its perm must be a constant order of all axes";
+  return Values{emitTranspose(node.e, node.operands[0], *order)};
 }
 
 /// `parts` end to end along `axis`.
@@ -102,82 +113,75 @@ static Value emitConcat(Node &node, ArrayRef<Value> parts, int64_t axis) {
 
 static Results importIdentity(Node &node) { return node.operands; }
 
+/// No gradient passes through integers. Unlike two bitcasts of tensors, these
+/// loops do not cancel if the program is canonicalised first. They do fuse.
+static Results importStopGradient(Node &node) {
+  Emitter &e = node.e;
+  Value input = node.operands[0];
+  Type element = getElementTypeOrSelf(input);
+  auto pair = dyn_cast<ComplexType>(element);
+  Type real = pair ? pair.getElementType() : element;
+  if (!isa<FloatType>(real))
+    return node.operands;
+  Type bits = e.getIntegerType(real.getIntOrFloatBitWidth());
+  SmallVector<Index> sizes = e.dims(input);
+  SmallVector<Indexed> parts;
+  for (int part : llvm::seq(pair ? 2 : 1))
+    parts.push_back(withOwnLoops(emitPointwise(
+        e, withOwnLoops(input), bits, sizes,
+        [&](ValueRange x, ArrayRef<Index>) {
+          Value number = !pair       ? x[0]
+                         : part == 0 ? Value(complex::ReOp::create(e, x[0]))
+                                     : Value(complex::ImOp::create(e, x[0]));
+          return arith::BitcastOp::create(e, bits, number);
+        })));
+  return Values{emitPointwise(
+      e, parts, element, sizes, [&](ValueRange x, ArrayRef<Index>) -> Value {
+        Values numbers = llvm::map_to_vector(x, [&](Value each) -> Value {
+          return arith::BitcastOp::create(e, real, each);
+        });
+        return pair ? complex::CreateOp::create(e, pair, numbers[0], numbers[1])
+                    : numbers[0];
+      })};
+}
+
 static Results importSizes(Node &node) {
   Emitter &e = node.e;
   Type element = getResultElement(node);
   if (!element.isSignlessInteger())
     return node.refuse() << "its result must hold integers";
   SmallVector<Index> sizes = e.dims(node.operands[0]);
-  if (node.name == "Shape")
+  if (node.name.ends_with("Shape"))
     return Values{emitVector(e, element, sizes, std::ssize(sizes))};
   return Values{emitVector(
       e, element,
       node.name == "Size" ? e.product(sizes) : e.index(std::ssize(sizes)), {})};
 }
 
-/// An operand that gives the sizes of the result.
-static FailureOr<SmallVector<Index>> getShape(Node &node, unsigned operand) {
-  std::optional<SmallVector<Index>> sizes = node.getIndices(operand);
-  if (!sizes)
-    return node.refuse() << "the rank of its result is not known";
-  for (Index size : *sizes)
-    if (failed(node.check(size >= 0, "a size is negative")))
-      return failure();
-  return *sizes;
-}
-
 static Results importFill(Node &node) {
-  Emitter &e = node.e;
   FailureOr<SmallVector<Index>> sizes = getShape(node, 0);
   if (failed(sizes))
     return failure();
   if (getRank(node.operands[1]) != 0)
     return node.refuse() << "its value must be a scalar";
-  Value element = e.load(node.operands[1], {});
-  return Values{emitGenerate(e, emitEmpty(e, element.getType(), *sizes),
-                             [&](ArrayRef<Index>) { return element; })};
+  return Values{emitSplat(node.e, node.operands[1], *sizes)};
 }
 
 static Results importLike(Node &node) {
   Emitter &e = node.e;
   Type element = getResultElement(node);
-  if (!element.isIntOrFloat())
-    return node.refuse() << "it is not supported for " << element;
+  if (failed(checkNumbers(node)))
+    return failure();
   return Values{
       emitFilled(e, e.constant(getSignless(element), node.name == "OnesLike"),
                  element, e.dims(node.operands[0]))};
-}
-
-static Results importRange(Node &node) {
-  Emitter &e = node.e;
-  Type element = getResultElement(node);
-  SmallVector<Index> bounds;
-  for (unsigned operand : llvm::seq(3U))
-    if (auto scalar = node.getIndices(operand); scalar && scalar->size() == 1)
-      bounds.push_back(scalar->front());
-  if (bounds.size() != 3 || !element.isSignlessInteger())
-    return node.refuse() << "its operands must be single integers";
-  Index start = bounds[0], step = bounds[2];
-  auto forwards = [&](Index x) {
-    return e.select(step < 0, e.index(0) - x, x);
-  };
-  Index span = forwards(bounds[1] - start);
-  if (failed(node.check((step != 0) & (span >= 0),
-                        "its delta must lead from its start to its limit")))
-    return failure();
-  Index length =
-      step.getConstant() == 1 ? span : span.ceilDiv(forwards(step).max(1));
-  return Values{emitElementwise(
-      e, {}, element, length, [&](ValueRange, ArrayRef<Index> at) {
-        return e.integer(element, start + at[0] * step);
-      })};
 }
 
 /// "Tile" and "BroadcastTo", each of which repeats its operand.
 static Results importRepetition(Node &node) {
   Emitter &e = node.e;
   FailureOr<SmallVector<Index>> sizes = getShape(node, 1);
-  if (failed(sizes) || failed(checkNumbers(node)))
+  if (failed(sizes))
     return failure();
   SmallVector<Index> own = e.dims(node.operands[0]);
   bool isTile = node.name == "Tile";
@@ -213,9 +217,9 @@ static Results importAlongAxis(Node &node) {
   if (operands.size() < 1U + isConcat)
     return node.refuse() << "it has nothing to join";
   int64_t rank = getRank(operands[0]) + !isConcat;
-  std::optional<int64_t> axis =
-      isPack ? (node.getInteger("axis") % rank + rank) % rank
-             : getAxis(node, operands.size() - 1, rank);
+  std::optional<int64_t> axis = isPack
+                                    ? findAxis(node.getInteger("axis"), rank)
+                                    : getAxis(node, operands.size() - 1, rank);
   if (!axis)
     return node.refuse() << "its axis must be a constant within the rank";
   auto isAlike = [&](Value part) {
@@ -245,14 +249,15 @@ ArrayRef<Rule> tensorflow::getShapeRules() {
                                     {"IdentityN", importIdentity, -1, -1},
                                     {"OnesLike", importLike, 1},
                                     {"Pack", importAlongAxis, -1},
-                                    {"Range", importRange, 3},
                                     {"Rank", importSizes, 1},
                                     {"Reshape", importReshape, 2},
                                     {"Shape", importSizes, 1},
                                     {"Size", importSizes, 1},
                                     {"Squeeze", importSqueeze, 1},
-                                    {"StopGradient", importIdentity, 1},
+                                    {"StopGradient", importStopGradient, 1},
                                     {"Tile", importRepetition, 2},
+                                    {"Transpose", importTranspose, 2},
+                                    {"VariableShape", importSizes, 1},
                                     {"ZerosLike", importLike, 1}};
   return kRules;
 }

@@ -14,6 +14,9 @@ static Value emitSlice(Node &node, ArrayRef<Index> offsets,
                        ArrayRef<Index> shape) {
   Emitter &e = node.e;
   Value slice = node.operands[0];
+  // Upstream refuses a constant offset at the end, even for an empty slice.
+  if (llvm::any_of(getValues(sizes), isZeroInteger))
+    return emitEmpty(e, getTensorType(slice).getElementType(), shape);
   if (auto elements = node.getIndices(0); elements && !sizes.empty() &&
                                           isOneInteger(steps[0]) &&
                                           shape.size() <= 1) {
@@ -64,6 +67,8 @@ static Results importStridedSlice(Node &node) {
   auto has = [&](StringRef mask, size_t i) {
     return (node.getInteger((mask + "_mask").str()) >> i & 1) != 0;
   };
+  if (llvm::popcount<uint64_t>(node.getInteger("ellipsis_mask")) > 1)
+    return node.refuse() << "it has more than one ellipsis";
   int64_t numNamed = llvm::count_if(llvm::seq(strides->size()), [&](size_t i) {
     return !has("new_axis", i) && !has("ellipsis", i);
   });

@@ -77,3 +77,43 @@ func.func @lookup(%table: tensor<?x4xf32>, %ids: tensor<?xi64>) -> tensor<*xf32>
   %1 = "tf.Gather"(%0, %at) : (tensor<*xf32>, tensor<?xi32>) -> tensor<*xf32>
   return %1 : tensor<*xf32>
 }
+
+// -----
+
+func.func @pack_axis(%x: tensor<?xf32>) -> tensor<*xf32> {
+  // expected-error @+1 {{its axis must be a constant within the rank}}
+  %0 = "tf.Pack"(%x, %x) <{axis = 2}> : (tensor<?xf32>, tensor<?xf32>) -> tensor<*xf32>
+  return %0 : tensor<*xf32>
+}
+
+// -----
+
+func.func @squeeze_axis(%x: tensor<1x?xf32>) -> tensor<*xf32> {
+  // expected-error @+1 {{its axes must be within the rank}}
+  %0 = "tf.Squeeze"(%x) <{squeeze_dims = [2]}> : (tensor<1x?xf32>) -> tensor<*xf32>
+  return %0 : tensor<*xf32>
+}
+
+// -----
+
+func.func @repeated_axis(%x: tensor<?xf32>) -> tensor<*xf32> {
+  %axes = "tf.Const"() <{value = dense<[0, -1]> : tensor<2xi32>}> : () -> tensor<2xi32>
+  // expected-error @+1 {{its axes must be distinct, and within the rank}}
+  %0 = "tf.Sum"(%x, %axes) : (tensor<?xf32>, tensor<2xi32>) -> tensor<*xf32>
+  return %0 : tensor<*xf32>
+}
+
+// -----
+
+// The earlier value is a copy, so the last is what updates the variable.
+// CHECK-LABEL: func @main
+// CHECK: %[[FIRST:.*]] = segops.scatter_add %arg2[%arg0], %arg1
+// CHECK: %[[LAST:.*]] = segops.scatter_add %[[FIRST]][%arg0], %arg1
+// CHECK: %[[COPY:.*]] = bufferization.alloc_tensor() copy(%[[FIRST]])
+// CHECK: return %[[COPY]], %[[LAST]]
+func.func @read_between(%ids: tensor<?xi32>, %x: tensor<?xf32>, %v: tensor<*x!tf_type.resource>) -> tensor<*xf32> {
+  "tf.ResourceScatterAdd"(%v, %ids, %x) : (tensor<*x!tf_type.resource>, tensor<?xi32>, tensor<?xf32>) -> ()
+  %0 = "tf.ReadVariableOp"(%v) : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
+  "tf.ResourceScatterAdd"(%v, %ids, %x) : (tensor<*x!tf_type.resource>, tensor<?xi32>, tensor<?xf32>) -> ()
+  return %0 : tensor<*xf32>
+}
