@@ -1,24 +1,92 @@
 """Compiling a function of TensorFlow's."""
 
+from __future__ import annotations
+
 import re
-import sys
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from segops._core.compile import compile
-from segops._core.types import Tensor, find_type, format_type
+from segops._core.types import find_type, format_type
 
-# TensorFlow is not imported here, so its classes cannot be named.
-ConcreteFunction = Any
-Spec = Any
+if TYPE_CHECKING:
+    import tensorflow as tf
+    from tensorflow.python.ops.resource_variable_ops import VariableSpec
+    from tensorflow.types.experimental import ConcreteFunction
 
 
-def _add_variable_types(text: str, first: int, captures: list[Any]) -> str:
-    """The export leaves out what a variable holds."""
-    for number, capture in enumerate(captures, first):
-        element = find_type(capture.dtype)
-        if hasattr(capture, "assign") and element is not None:
-            held = format_type(element, tuple(capture.shape)).replace("!segops", "!tf_type")
+def _is_variable_spec(spec: object) -> TypeGuard[VariableSpec]:
+    """TensorFlow does not export the class."""
+    return type(spec).__name__ == "VariableSpec"
+
+
+def _bind(
+    function: ConcreteFunction, arguments: Sequence[object], keywords: Mapping[str, object]
+) -> Iterator[tuple[object, object]]:
+    """Each leaf of the arguments, after what it was traced as, in the order of the graph."""
+    import tensorflow as tf
+
+    specs, keyword_specs = function.structured_input_signature
+    signature = function.function_type
+    given = signature.bind_partial(*arguments, **keywords).arguments
+    # The graph takes the arguments that have only a keyword in the order of their names.
+    traced = signature.bind_partial(*specs).arguments | dict(sorted(keyword_specs.items()))
+    for name, spec in traced.items():
+        leaves = tf.nest.flatten(spec)
+        if name not in given and any(isinstance(leaf, tf.TypeSpec) for leaf in leaves):
+            raise TypeError(f"the argument {name} is missing")
+        values = tf.__internal__.nest.flatten_up_to(spec, given.get(name, spec), check_types=False)
+        yield from zip(leaves, values, strict=True)
+
+
+def _flatten(leaves: Iterator[tuple[object, object]]) -> list[object]:
+    """The inputs of the graph. A variable that was traced in several places is one of them."""
+    import tensorflow as tf
+
+    inputs: list[object] = []
+    variables: dict[int, object] = {}
+    for spec, value in leaves:
+        if _is_variable_spec(spec):
+            if not isinstance(value, tf.Variable):
+                raise TypeError(f"expected a variable, but found a {type(value).__name__}")
+            if spec.alias_id not in variables:
+                inputs.append(value)
+            if variables.setdefault(spec.alias_id, value) is not value:
+                raise TypeError("the function was traced for one variable, but is given two")
+        elif isinstance(spec, tf.TensorSpec):
+            inputs.append(value)
+        elif isinstance(spec, tf.TypeSpec):
+            inputs += tf.nest.flatten(value, expand_composites=True)
+        elif value != spec:
+            raise TypeError(f"the function was traced for {spec!r}, but is given {value!r}")
+    return inputs
+
+
+def _get_captures(function: ConcreteFunction) -> list[tf.Tensor | tf.Variable]:
+    variables = {id(each.handle): each for each in function.variables}
+    return [variables.get(id(each), each) for each in function.captured_inputs]
+
+
+def _find_handles(function: ConcreteFunction) -> list[int]:
+    """Which inputs of the graph are variables."""
+    return [n for n, each in enumerate(function.inputs) if each.dtype.name == "resource"]
+
+
+def _export(function: ConcreteFunction) -> str:
+    """As MLIR, with the types of the variables, which TensorFlow leaves out."""
+    import tensorflow as tf
+
+    specs = tf.nest.flatten(function.structured_input_signature)
+    given = {each.alias_id: each for each in specs if _is_variable_spec(each)}
+    captures = _get_captures(function)
+    count = len(function.inputs) - len(captures)
+    variables = dict(zip(_find_handles(function), given.values(), strict=False))
+    variables |= {n: x for n, x in enumerate(captures, count) if isinstance(x, tf.Variable)}
+    text: str = tf.mlir.experimental.convert_function(function)
+    for number, variable in variables.items():
+        element = find_type(variable.dtype)
+        if element is not None and variable.shape.rank is not None:
+            held = format_type(element, tuple(variable.shape)).replace("!segops", "!tf_type")
             text = re.sub(
                 rf"(%arg{number}: tensor<[^ ]*resource[^{{]*\{{)",
                 rf"\1segops.type = {held}, ",
@@ -45,39 +113,19 @@ def from_tensorflow(concrete_function: ConcreteFunction) -> Callable[..., Any]:
     """
     if not hasattr(concrete_function, "structured_input_signature"):
         raise TypeError("expected a concrete function; call get_concrete_function on a tf.function")
-    tf: Any = sys.modules["tensorflow"]
-    variables = {id(each.handle): each for each in concrete_function.variables}
-    captures = [variables.get(id(each), each) for each in concrete_function.captured_inputs]
-    count = len(concrete_function.inputs) - len(captures)
-    text = tf.mlir.experimental.convert_function(concrete_function)
-    main = compile(_add_variable_types(text, count, captures)).main
+    import tensorflow as tf
+
+    main = compile(_export(concrete_function)).main
     outputs = concrete_function.structured_outputs
     leaves = tf.nest.flatten(outputs, expand_composites=True)
-    parameters = concrete_function.function_type
-    specs, keyword_specs = concrete_function.structured_input_signature
+    captures, handles = _get_captures(concrete_function), _find_handles(concrete_function)
 
-    def flatten(spec: Spec, value: Tensor) -> list[Any]:
-        if isinstance(spec, tf.TensorSpec):
-            return [value]
-        if isinstance(spec, tf.TypeSpec):
-            return list(tf.nest.flatten(value, expand_composites=True))
-        if isinstance(spec, dict):
-            return [leaf for key in sorted(spec) for leaf in flatten(spec[key], value[key])]
-        if isinstance(spec, tuple | list):
-            return [leaf for pair in zip(spec, value, strict=True) for leaf in flatten(*pair)]
-        if value != spec:
-            raise TypeError(f"the function was traced for {spec!r}, but is given {value!r}")
-        return []
-
-    def call(*arguments: Tensor, **keywords: Tensor) -> Tensor:
-        given = parameters.bind_partial(*arguments, **keywords).arguments
-        traced = parameters.bind(*specs, **keyword_specs).arguments
-        flat = []
-        for name, spec in traced.items():
-            if name not in given and any(isinstance(x, tf.TypeSpec) for x in tf.nest.flatten(spec)):
-                raise TypeError(f"the argument {name} is missing")
-            flat += flatten(spec, given.get(name, spec))
-        results = main(*flat, *captures)
+    def call(*arguments: object, **keywords: object) -> object:
+        inputs = _flatten(_bind(concrete_function, arguments, keywords)) + captures
+        variables = [id(each) for n, each in enumerate(inputs) if n in handles]
+        if len(set(variables)) < len(variables):
+            raise TypeError("the function was traced for two variables, but is given one twice")
+        results = main(*inputs)
         found = iter(results if isinstance(results, tuple) else (results,))
         values = [None if leaf is None else next(found) for leaf in leaves]
         values = [each.read_value() if isinstance(each, tf.Variable) else each for each in values]
