@@ -6,7 +6,8 @@ import python_reference
 
 
 @pytest.mark.parametrize(
-    "page", ["dask", "jax", "jit", "python", "pytorch", "stablehlo", "tensorflow"]
+    "page",
+    ["dask", "jax", "jit", "python", "pytorch", "stablehlo", "tensorflow", "tensorflow-import"],
 )
 def test_the_example_prints_what_it_says(root, capsys, page):
     (code,) = re.findall(r"```python\n(.*?)```", (root / f"docs/{page}.md").read_text(), re.DOTALL)
