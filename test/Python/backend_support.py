@@ -16,14 +16,14 @@ def compile_rest(*arguments, **options):
     return compile_fx(*arguments, **{"inner_compile": run} | options)
 
 
-def compile_without_inductor(function, **options):
+def take_regions(module, inputs):
     """All of the back end, but the graphs that it leaves run op by op: C++ takes seconds each."""
+    with mock.patch("torch._inductor.compile_fx.compile_fx", compile_rest):
+        return entry.compile_graph(module, inputs, options={"explain": True})
 
-    def backend(module, inputs):
-        with mock.patch("torch._inductor.compile_fx.compile_fx", compile_rest):
-            return entry.compile_graph(module, inputs, options={"explain": True})
 
-    return torch.compile(function, backend=backend, fullgraph=True, **options)
+def compile_without_inductor(function, **options):
+    return torch.compile(function, backend=take_regions, fullgraph=True, **options)
 
 
 def run_step(function, *arguments):

@@ -1,6 +1,5 @@
 """PyTorch's own samples of its ops, and a comparison of one with what segops makes of it."""
 
-import itertools
 import re
 
 import torch
@@ -32,8 +31,11 @@ def is_taken(tensor):
     return not tensor.is_complex() and tensor.layout == torch.strided and tensor.numel() < 10_000
 
 
+_functions = {}
+
+
 def split_sample(op, sample):
-    """A function of the sample's tensors, and those."""
+    """A function of the sample's tensors, and those. Samples that differ only in those share it."""
     given = sample.input, sample.args, sample.kwargs
     tensors = [each for each in tree_leaves(given) if isinstance(each, torch.Tensor)]
     # The function must not lead to the tensors, which would then be outside it too.
@@ -52,17 +54,14 @@ def split_sample(op, sample):
             return result
         return call(first, *others, **options)
 
-    return function, [each.detach() for each in tensors]
+    shared = _functions.setdefault((call, name, repr(form)), function)
+    return shared, [each.detach() for each in tensors]
 
 
 def list_samples(op, dtypes):
     """The plain samples, those at the edges, and those that PyTorch refuses."""
     torch.manual_seed(0)
-    samples = [
-        sample
-        for dtype in dtypes
-        for sample in itertools.islice(op.reference_inputs("cpu", dtype), 120)
-    ]
+    samples = [sample for dtype in dtypes for sample in op.reference_inputs("cpu", dtype)]
     if op.error_inputs_func:
         samples += [
             each.sample_input

@@ -4,6 +4,7 @@ SEGOPS_OP_SAMPLES says how many are drawn for each op; 0 takes them all.
 """
 
 import contextlib
+import functools
 import itertools
 import os
 import re
@@ -14,7 +15,7 @@ from torch._subclasses import FakeTensorMode
 from torch.utils._pytree import tree_leaves
 
 import segops
-from backend_support import compile_rest, compile_without_inductor
+from backend_support import compile_rest, take_regions
 from op_samples import DTYPES, compare, find_ops, list_samples, split_sample
 from segops._frameworks.spellings.torch import TORCH
 from segops._frameworks.torch.backend import arithmetic
@@ -25,6 +26,7 @@ TRACED = find_ops(lambda name: name in TORCH or name.startswith("__"))
 FUSED = {op.overloadpacket.__name__ for op in arithmetic.READERS} | {"where"}
 TAKEN = {"gather", "index_add", "index_put", "index_reduce", "index_select", "scatter_add"}
 TAKEN |= {"scatter_reduce", "embedding", "embedding_bag", "__getitem__"}
+POINTWISE, WITH_IDS = find_ops(FUSED.__contains__), find_ops(TAKEN.__contains__)
 
 
 @pytest.fixture(scope="module")
@@ -35,17 +37,17 @@ def refusals(root):
     return [words for row in rows for words in re.findall("`(.*?)`", row)]
 
 
-def draw(rng, op, dtypes, count=COUNT):
+def draw(rng, op, count=COUNT):
     """Unless it takes all, it draws from the samples of the op's widest type and of one more."""
-    first, *others = [each for each in dtypes if each in op.supported_dtypes("cpu")]
+    first, *others = [each for each in DTYPES if each in op.supported_dtypes("cpu")]
     samples = list_samples(op, [first, *(rng.permutation(others)[:1] if count else others)])
     assert samples
     return [(at, *samples[at]) for at in sorted(rng.permutation(len(samples))[: count or None])]
 
 
-def find_failure(function, tensors, transform):
+def find_failure(function, tensors, transformed):
     try:
-        compare(function, tensors, transform(function))
+        compare(function, tensors, transformed)
     except Exception as error:
         return error
 
@@ -53,7 +55,7 @@ def find_failure(function, tensors, transform):
 def check_all(samples, transform, is_excused):
     failures = []
     for number, function, tensors in samples:
-        error = find_failure(function, tensors, transform)
+        error = find_failure(function, tensors, transform(function))
         if error and not is_excused(error, function, tensors):
             kinds = [f"{x.dtype}{list(x.shape)}" for x in tensors]
             failures.append(f"#{number} {kinds}: {error!r:.400}")
@@ -68,7 +70,7 @@ def test_a_traced_op(rng, refusals, name):
         # PyTorch would wrap such a number around.
         return re.search("Python integer .*out of bounds", str(error))
 
-    check_all(draw(rng, TRACED[name], DTYPES), segops.jit, is_refused)
+    check_all(draw(rng, TRACED[name]), segops.jit, is_refused)
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
@@ -97,29 +99,47 @@ def autocast(device):
         torch.set_autocast_enabled(device, False)
 
 
-def compile_anew(function):
+def compile_anew(backend, function):
     torch.compiler.reset()
-    return compile_without_inductor(function)
+    return torch.compile(function, backend=backend, fullgraph=True)
 
 
-def fails_without_segops(_, function, tensors):
-    """Inductor's own decompositions differ from eager mode in places."""
-    torch.compiler.reset()
-    return find_failure(
-        function, tensors, lambda f: torch.compile(f, backend=compile_rest, fullgraph=True)
-    )
+def compile_without_dynamo(backend, function):
+    """Dynamo would take half of the time. The back end traces into the graph's only node."""
+    compiled = {}
+
+    def call(*tensors):
+        key = tuple((x.dtype, x.shape, x.stride(), x.requires_grad) for x in tensors)
+        if key not in compiled:
+            graph = torch.fx.Graph()
+            inputs = tuple(graph.placeholder(f"x{at}") for at in range(len(tensors)))
+            graph.output((graph.call_function(function, inputs),))
+            compiled[key] = backend(torch.fx.GraphModule({}, graph), list(tensors))
+        return compiled[key](*tensors)
+
+    return call
 
 
-@pytest.mark.parametrize("name", find_ops(TAKEN.__contains__))
+def check_back_end(samples, compile_with):
+    """Inductor's own decompositions differ from eager mode in places. There, either is right."""
+
+    def agrees_with_inductor(_, function, tensors):
+        theirs = compile_with(compile_rest, function)
+        return not find_failure(theirs, tensors, compile_with(take_regions, function))
+
+    check_all(samples, functools.partial(compile_with, take_regions), agrees_with_inductor)
+
+
+@pytest.mark.parametrize("name", WITH_IDS)
 def test_an_op_with_ids_under_the_back_end(rng, name):
-    op = find_ops(TAKEN.__contains__)[name]
-    check_all(draw(rng, op, DTYPES), compile_anew, fails_without_segops)
+    check_back_end(draw(rng, WITH_IDS[name]), compile_anew)
 
 
-@pytest.mark.parametrize("name", find_ops(FUSED.__contains__))
+@pytest.mark.parametrize("name", POINTWISE)
 def test_a_pointwise_op_in_a_region(rng, name):
     """Its operands are gathered, and its result is scattered, each element to a row of its own."""
 
+    @functools.cache
     def surround(function):
         def program(*tensors):
             ids = torch.arange(max(x.numel() for x in tensors))
@@ -129,9 +149,8 @@ def test_a_pointwise_op_in_a_region(rng, name):
 
         return program
 
-    samples = draw(rng, find_ops(FUSED.__contains__)[name], DTYPES, (COUNT + 1) // 2)
-    check_all(
+    samples = draw(rng, POINTWISE[name], (COUNT + 1) // 2)
+    check_back_end(
         [(at, surround(function), xs) for at, function, xs in samples],
-        compile_anew,
-        fails_without_segops,
+        functools.cache(compile_without_dynamo),
     )
