@@ -1,7 +1,7 @@
 """The types in the public functions' signatures."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from segops._core.types import NumPyArray
 
@@ -43,5 +43,5 @@ else:
     ArrayT = TypeVar("ArrayT", bound=Array | Column | ChunkedColumn)
 
 SparseT = TypeVar("SparseT", bound=SparseTensor)
-Literal = Sequence[Any] | complex
+Literal = Sequence[object] | complex
 ArrayLike = Array | Column | ChunkedColumn | Literal

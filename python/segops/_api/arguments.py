@@ -19,6 +19,7 @@ from segops._core.framework import (
     get_package,
     load,
 )
+from segops._core.sizes import Extent
 from segops._core.types import INTEGERS, Raw, Shape, Tensor, Type
 from segops._tracing import trees
 
@@ -35,7 +36,7 @@ class Request(NamedTuple):
     # The fields of a `Description`, with every size that is not symbolic.
     descriptions: tuple[tuple[int, Shape, str], ...]
     # As `Scope` has them.
-    extents: tuple[Any, ...]
+    extents: tuple[Extent, ...]
     # The name of the framework whose rules the function follows, and where its first array is.
     framework: str
     device: str
@@ -61,7 +62,7 @@ def _is_compiling() -> bool:
     return torch is not None and bool(torch.compiler.is_dynamo_compiling())
 
 
-def _describe(value: Tensor, name: str) -> tuple[tuple[int, Shape, str], Any]:
+def _describe(value: Tensor, name: str) -> tuple[tuple[int, Shape, str], Extent]:
     """The fields of a leaf's `Description`, and its extent."""
     if type(value) is float or type(value).__name__ == "SymFloat":
         return (_FLOAT, (), "float"), ()
@@ -83,7 +84,7 @@ def _describe(value: Tensor, name: str) -> tuple[tuple[int, Shape, str], Any]:
     return (int(element), shape, "weak" if getattr(value, "weak_type", False) else "array"), extents
 
 
-def _find_framework(leaves: Sequence[Tensor]) -> tuple[str, str]:
+def _find_framework(leaves: Sequence[object]) -> tuple[str, str]:
     """That of the first array which has rules of its own, and the kind of its device."""
     for each in leaves:
         framework: Framework = import_torch_framework() if _is_compiling() else get_framework(each)
@@ -93,10 +94,10 @@ def _find_framework(leaves: Sequence[Tensor]) -> tuple[str, str]:
 
 
 def take_apart(
-    arguments: Sequence[Any], keywords: Mapping[str, Any], is_method: bool
-) -> tuple[tuple[Any, ...], tuple[Any, ...], list[Any]]:
+    arguments: Sequence[object], keywords: Mapping[str, object], is_method: bool
+) -> tuple[tuple[Any, ...], tuple[object, ...], list[object]]:
     """The fields of a `Request`, the objects, and the leaves that the compiled function gets."""
-    leaves: list[Any] = []
+    leaves: list[object] = []
     forms = tuple([trees.flatten(each, leaves, _is_constant, _holds_tensors) for each in arguments])
     named = trees.flatten(keywords, leaves, _is_constant, _holds_tensors)
     form = "tuple", None, (("tuple", None, forms), named)
@@ -110,9 +111,9 @@ def take_apart(
     return (form, is_object, descriptions, extents, *_find_framework(others)), objects, others
 
 
-def can_record(arguments: Sequence[Any], keywords: Mapping[str, Any]) -> bool:
+def can_record(arguments: Sequence[object], keywords: Mapping[str, object]) -> bool:
     """Whether Dynamo can put the call in its graph."""
-    leaves: list[Any] = []
+    leaves: list[object] = []
     for each in (*arguments, keywords):
         trees.flatten(each, leaves, _is_constant, _holds_tensors)
     return bool(
@@ -120,7 +121,7 @@ def can_record(arguments: Sequence[Any], keywords: Mapping[str, Any]) -> bool:
     )
 
 
-def add_to_key(values: Sequence[Any], key: list[Any], leaves: list[Any]) -> bool:
+def add_to_key(values: Sequence[Tensor], key: list[object], leaves: list[object]) -> bool:
     """A quick `take_apart`, for the commonest kinds of arguments. Returns False for any other.
 
     Calls with equal keys have the same trace.

@@ -51,7 +51,7 @@ class Jitted(Generic[P, R]):
         # Only a method has this: PyTorch 2.10 cannot guard on a descriptor in a closure.
         def __get__(self, instance: object, owner: type | None = None) -> Callable[..., Any]: ...
 
-    def _get_traces(self, objects: Sequence[Any]) -> Traces:
+    def _get_traces(self, objects: Sequence[object]) -> Traces:
         key = tuple(map(id, objects)) if objects else ()
         if key not in self._traces:
             traces = self._traces.setdefault(key, Traces(self._name))
@@ -67,7 +67,7 @@ class Jitted(Generic[P, R]):
         roots = self._held, self._function, *objects
         return self._get_traces(objects).find(Request(*request), roots)
 
-    def _sort(self, keywords: dict[str, Any]) -> dict[str, Any]:
+    def _sort(self, keywords: dict[str, object]) -> dict[str, object]:
         """The order of the parameters, not that of the call, says which array is the first."""
         return {name: keywords[name] for name in self._parameters if name in keywords} | keywords
 
@@ -96,12 +96,12 @@ class Jitted(Generic[P, R]):
         return returned
 
     def _choose(
-        self, arguments: Sequence[Any], keywords: Mapping[str, Any], torch: ModuleType | None
-    ) -> tuple[Choice, list[Any]]:
+        self, arguments: Sequence[object], keywords: Mapping[str, object], torch: ModuleType | None
+    ) -> tuple[Choice, list[object]]:
         """The trace for a call, and the operands of its function."""
         selves = arguments[: self._is_method]
-        key: list[Any] = [len(keywords), *keywords]
-        leaves: list[Any] = []
+        key: list[object] = [len(keywords), *keywords]
+        leaves: list[object] = []
         given = [*arguments[len(selves) :], *keywords.values()] if selves or keywords else arguments
         is_common = add_to_key(given, key, leaves)
         if torch is not None:
@@ -118,8 +118,8 @@ class Jitted(Generic[P, R]):
         return found.choice, [*leaves, *found.arrays]
 
     def _record(
-        self, arguments: Sequence[Any], keywords: Mapping[str, Any]
-    ) -> tuple[Trace, Any] | None:
+        self, arguments: Sequence[object], keywords: Mapping[str, object]
+    ) -> tuple[Trace, Sequence[Tensor]] | None:
         """Under Dynamo, reading what the trace has assumed is what makes guards of it."""
         if not can_record(arguments[self._is_method :], keywords):
             return None
@@ -127,16 +127,16 @@ class Jitted(Generic[P, R]):
         guarded = self, *[each for each in objects if not isinstance(each, BuiltinFunctionType)]
         ids = tuple([id(each) for each in guarded])
         roots = self._held, self._function, *objects
-        recorded: tuple[Trace, Any] | None = import_dynamo().record(
+        recorded: tuple[Trace, Sequence[Tensor]] | None = import_dynamo().record(
             _try_find, (self, request, ids, *objects), leaves, roots
         )
         return recorded
 
     @functools.cached_property
-    def _picklable(self) -> Callable[..., Any]:
+    def _picklable(self) -> Callable[..., object]:
         """The function under a name that leads to it, since its own leads to this object."""
-        function: Callable[..., Any] = self._function
-        found: Any = sys.modules.get(getattr(function, "__module__", ""))
+        function: Callable[..., object] = self._function
+        found: object = sys.modules.get(getattr(function, "__module__", ""))
         for name in self._name.split("."):
             found = getattr(found, name, None)
         if found is not self or not isinstance(function, FunctionType):
@@ -147,7 +147,7 @@ class Jitted(Generic[P, R]):
         twin.__module__ = function.__module__
         return twin
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return jit, (self._picklable,)
 
     def __repr__(self) -> str:
@@ -163,6 +163,7 @@ class _Method:
     """A jitted method of one object."""
 
     def __init__(self, function: Jitted[..., Any], instance: object) -> None:
+        # In PyTorch 2.10, Dynamo cannot read `__func__` of such an object, so a call uses `_bound`.
         self.__func__, self.__self__ = self._bound = function, instance
 
     @property
@@ -175,11 +176,11 @@ class _Method:
             raise AttributeError(name)
         return getattr(self.__func__._function, name)
 
-    def __call__(self, *arguments: Tensor, **keywords: Tensor) -> Tensor:
+    def __call__(self, *arguments: object, **keywords: object) -> Tensor:
         function, instance = self._bound
         return function(instance, *arguments, **keywords)
 
-    def mlir(self, *arguments: Tensor, **keywords: Tensor) -> str:
+    def mlir(self, *arguments: object, **keywords: object) -> str:
         return self.__func__.mlir(self.__self__, *arguments, **keywords)
 
 
@@ -194,7 +195,7 @@ def _try_find(
     return import_dynamo().find_guarded_trace(lambda: function._find(request, *objects).choice)
 
 
-def _run(choice: Choice, operands: list[Any], torch: ModuleType | None) -> Sequence[Any]:
+def _run(choice: Choice, operands: list[object], torch: ModuleType | None) -> Sequence[Tensor]:
     """NumPy's arrays and numbers are first offered to the extension as they are."""
     program = choice.program
     is_plain = program.is_plain

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from contextlib import ExitStack
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from segops._api.arguments import Request, add_to_key
 from segops._core.framework import find_framework, get_framework, list_imported_frameworks
@@ -12,6 +12,7 @@ from segops._frameworks.spellings.tracer import get_tracer_class
 from segops._tracing import trees
 from segops._tracing.choice import Choice
 from segops._tracing.following import Recording
+from segops._tracing.outside import Reached
 from segops._tracing.scope import Scope, active
 from segops._tracing.trace import Description, add_argument, finish
 
@@ -29,8 +30,8 @@ class Found(NamedTuple):
     arrays: list[Tensor]
 
 
-def _make_key(arrays: Sequence[Tensor]) -> list[Any] | None:
-    key: list[Any] = []
+def _make_key(arrays: Sequence[Tensor]) -> list[object] | None:
+    key: list[object] = []
     return key if add_to_key(arrays, key, []) else None
 
 
@@ -44,7 +45,7 @@ class Traces:
         # Those of the objects that must be kept alive, since their end cannot be noticed.
         self.objects: list[object] = []
         # What the latest calls came to, by the exact types and sizes of their arguments.
-        self._recent: dict[Hashable, tuple[Choice, list[Any]]] = {}
+        self._recent: dict[Hashable, tuple[Choice, list[object]]] = {}
 
     def remember(self, key: Hashable, found: Found) -> None:
         """`key` is what `add_to_key` has made of the arguments."""
@@ -53,7 +54,7 @@ class Traces:
         if found.choice.is_reusable and (outside := _make_key(found.arrays)) is not None:
             self._recent[key] = found.choice, outside
 
-    def recall(self, key: Hashable, roots: Sequence[Any], leaves: list[Any]) -> Choice | None:
+    def recall(self, key: Hashable, roots: Sequence[object], leaves: list[object]) -> Choice | None:
         """If it has a choice that still holds, it adds the arrays from outside to `leaves`."""
         if (recent := self._recent.get(key)) is None:
             return None
@@ -64,7 +65,7 @@ class Traces:
         leaves += arrays
         return choice
 
-    def find(self, request: Request, roots: Sequence[Any]) -> Found:
+    def find(self, request: Request, roots: Sequence[Reached]) -> Found:
         """`roots` are a namespace for `Choice.hold`, the function, and the objects."""
         descriptions = tuple(
             Description(element, self._specializer.choose(number, shape, 1), kind)
@@ -88,7 +89,7 @@ class Traces:
             self._recent.clear()
         return found
 
-    def _trace(self, request: Request, roots: Sequence[Any], is_eager: bool) -> Found:
+    def _trace(self, request: Request, roots: Sequence[Reached], is_eager: bool) -> Found:
         framework = find_framework(request.framework)
         scope = Scope(list(request.extents), get_tracer_class(framework), framework, request.device)
         recording = Recording(scope, roots, self._specializer, is_eager)

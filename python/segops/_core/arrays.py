@@ -3,7 +3,7 @@
 import mmap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -39,7 +39,7 @@ class Operand:
     is_copy: bool = False
 
 
-def is_string(native: object) -> bool:
+def is_string(native: object) -> TypeGuard[Raw]:
     return isinstance(native, Raw) and native.type == Type.string
 
 

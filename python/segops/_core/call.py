@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from segops._core.types import Tensor, Type, find_type
 
 
 class Callee(Protocol):
-    def call(self, where: _native.Environment, *operands: object) -> tuple[Any, ...] | None: ...
+    def call(self, where: _native.Environment, *operands: object) -> tuple[object, ...] | None: ...
 
 
 def to_index(value: object, name: str) -> int:
@@ -31,7 +31,7 @@ def is_literal(value: object) -> bool:
     return type(value) in (list, tuple, range, bool, int, float, complex, str, bytes)
 
 
-def convert_literal(value: Tensor, parameter: Parameter, arguments: Sequence[Any]) -> Operand:
+def convert_literal(value: object, parameter: Parameter, arguments: Sequence[object]) -> Operand:
     name, wanted = parameter.name, parameter.literal
     if parameter.like is not None:
         wanted = get_framework(arguments[parameter.like]).get_type(arguments[parameter.like])
@@ -68,14 +68,14 @@ def convert_literal(value: Tensor, parameter: Parameter, arguments: Sequence[Any
     return export_array(converted, parameter, False)
 
 
-def to_numpy(literal: Tensor, parameter: Parameter, arguments: Sequence[Any] = ()) -> Tensor:
+def to_numpy(literal: object, parameter: Parameter, arguments: Sequence[object] = ()) -> Tensor:
     """A list or a number as the array that `parameter` takes it for. Strings stay as they are."""
     native = convert_literal(literal, parameter, arguments).native
     return literal if is_string(native) else NUMPY.adopt(native, None)
 
 
 def _export(
-    value: Tensor, parameter: Parameter, arguments: Sequence[Any], stream: int, spaced: bool
+    value: object, parameter: Parameter, arguments: Sequence[object], stream: int, spaced: bool
 ) -> Operand:
     if parameter.is_scalar:
         return Operand(to_index(value, parameter.name))
@@ -89,9 +89,9 @@ def _export(
 def call(
     callee: Callee,
     parameters: Sequence[Parameter],
-    arguments: Sequence[Any],
+    arguments: Sequence[object],
     takes_turns: bool = False,
-) -> tuple[Any, ...]:
+) -> tuple[Tensor, ...]:
     """Results are of the first array's kind, and strings of the first strings' kind."""
     pairs = [
         (value if each.updated else load(value), each)
@@ -120,7 +120,7 @@ def call(
     def export() -> list[Operand]:
         return [_export(value, each, arguments, stream, spaced) for value, each in pairs]
 
-    def run(operands: list[Operand]) -> tuple[list[Operand], tuple[Any, ...]]:
+    def run(operands: list[Operand]) -> tuple[list[Operand], tuple[object, ...]]:
         if stream and any(each.restore for each in operands):
             raise ValueError("strings cannot be passed along with arrays on a GPU")
         results = callee.call(where, *(each.native for each in operands))
@@ -144,7 +144,7 @@ def call(
     originals = {id(each.native): value for each, value in zip(operands, arguments, strict=True)}
     restore = next((each.restore for each in operands if each.restore), strings.to_objects)
 
-    def finish(result: Tensor) -> Tensor:
+    def finish(result: object) -> object:
         if id(result) in originals:
             return originals[id(result)]
         if is_string(result):

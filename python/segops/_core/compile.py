@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from operator import getitem
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 from segops import _native
 from segops._core.arrays import Parameter
@@ -62,7 +62,7 @@ class _Recipe(NamedTuple):
         )
         return {name.decode(errors="surrogateescape"): each for name, each in natives.items()}
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Module, tuple(self)
 
 
@@ -98,7 +98,7 @@ class Function:
                 [None if each.is_scalar else ALL for each in self._parameters],
             )
 
-    def __call__(self, *arguments: Tensor) -> Tensor:
+    def __call__(self, *arguments: object) -> Tensor:
         """Returns the one result, or a tuple of them; a scalar is an array of rank 0."""
         if len(arguments) != len(self._parameters):
             count = len(self._parameters)
@@ -108,7 +108,7 @@ class Function:
             results = call(self._callee, self._parameters, arguments, takes_turns=self._updates)
         return results[0] if len(results) == 1 else results
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return getitem, (self._recipe, self.__name__)
 
     def __repr__(self) -> str:
@@ -140,7 +140,7 @@ class Module:
         }
         self.__dict__ = self._functions | self.__dict__
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return self._recipe.__reduce__()
 
     def __getitem__(self, name: str) -> Function:

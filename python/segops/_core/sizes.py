@@ -20,9 +20,14 @@ class Formula(NamedTuple):
 
 Size = int | Formula
 # A size whose formulas may be plain tuples.
-PlainSize = Any
+PlainSize = int | tuple[str, Any, Any]
+# An integer, or what a framework has in its place: a symbol or a tensor.
+Number = Any
+Operators = Mapping[str, Callable[[Number, Number], Number]]
+# An argument's shape, or its value if it is an integer. None is not known.
+Extent = Number
 
-OPERATORS: Mapping[str, Callable[[Any, Any], Any]] = {
+OPERATORS: Operators = {
     "add": operator.add,
     "subtract": operator.sub,
     "multiply": operator.mul,
@@ -85,13 +90,8 @@ def depends_on_data(size: Size) -> bool:
     return any(source.op == "data" for source in find_sources(size))
 
 
-def evaluate(
-    size: PlainSize, extents: Sequence[Any], operators: Mapping[str, Callable[[Any, Any], Any]]
-) -> PlainSize:
-    """For a size that does not depend on data. `torch.compile` traces this.
-
-    `extents` has each argument's shape, or its value if it is an integer.
-    """
+def evaluate(size: PlainSize, extents: Sequence[Extent], operators: Operators) -> Number:
+    """For a size that does not depend on data. `torch.compile` traces this."""
     if isinstance(size, int):
         return size
     op, left, right = size
@@ -106,7 +106,8 @@ def to_tuples(size: Size) -> PlainSize:
     """A size without its class, as `torch.compile` can take it for a constant."""
     if isinstance(size, int):
         return size
-    return (size.op, *map(to_tuples, size[1:])) if size.op in OPERATORS else tuple(size)
+    op, left, right = size
+    return (op, to_tuples(left), to_tuples(right)) if op in OPERATORS else (op, left, right)
 
 
 def find_sources(size: Size) -> list[Formula]:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from segops import _native
 from segops._core.types import NumPyArray, Raw, Tensor, Type
 
 # Makes a result of the same kind as some argument.
-Restore = Callable[[Raw], Any]
+Restore = Callable[[Raw], Tensor]
 
 
 def get_offsets(raw: Raw) -> NumPyArray:
@@ -62,7 +61,7 @@ def pack_array(array: NumPyArray) -> tuple[Raw, Restore]:
     return raw, lambda result: to_objects(result, is_text).astype(dtype, copy=False)
 
 
-def pack_lists(strings: Tensor) -> tuple[Raw, Restore]:
+def pack_lists(strings: object) -> tuple[Raw, Restore]:
     """For a string, or nested lists of them."""
     raw, restore = pack_array(np.array(strings, object))
     return raw, lambda result: restore(result).tolist()

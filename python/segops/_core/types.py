@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 NumPyArray = NDArray[Any]
-# An array of any library, nested lists, or a number.
+# An array of any library, nested lists, or a number. Each framework knows its own kind.
 Tensor = Any
 # An element type, as NumPy or PyTorch spells it.
-DType = Any
-# What an op has compiled in, such as an axis or a separator.
+DType = object
+# What an op has compiled in, such as an axis or a separator. Each op has its own keywords.
 Option = Any
 # None stands for any size.
 Shape = tuple[int | None, ...]

@@ -4,7 +4,6 @@ import importlib
 import importlib.util
 import math
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,7 @@ _TEXT, _BINARY = ("u", "U", "vu"), ("z", "Z", "vz")
 
 
 def _to_arrow(is_text: bool, is_small: bool, raw: Raw) -> Tensor:
-    pa: Any = importlib.import_module("pyarrow")
+    pa = importlib.import_module("pyarrow")
     small, large = (pa.string(), pa.large_string()) if is_text else (pa.binary(), pa.large_binary())
     offsets = strings.get_offsets(raw)
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(raw.data)]

@@ -2,26 +2,25 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce, singledispatch
-from typing import Any
 
 import dask
 import dask.array
 import dask.array.core as da
 import numpy as np
 from dask.array.numpy_compat import moveaxis
+from dask.delayed import Delayed
+from numpy.typing import DTypeLike
 
 from segops._core.arrays import Parameter
 from segops._core.call import is_literal, to_index, to_numpy
 from segops._core.framework import NUMPY, Immutable, get_framework, load
-from segops._core.types import DType, Option, Tensor, Type, find_type
+from segops._core.types import NumPyArray, Option, Tensor, Type, find_type
 from segops._ops import chunks
 from segops._ops.record import OpDef, Options, find_op
 from segops._ops.segments import SUM, normalize_axis
 
 # A merge holds this many parts at once.
 _FAN_IN = 4
-
-Delayed = Any
 
 
 class _Dask(Immutable):
@@ -88,7 +87,7 @@ def _as_array(value: Tensor, parameter: Parameter) -> da.Array:
     return da.from_array(np.asarray(value), chunks=-1)
 
 
-def _get_empty(array: da.Array) -> Tensor:
+def _get_empty(array: da.Array) -> NumPyArray:
     return np.empty((0, *array.shape[1:]), array.dtype)
 
 
@@ -111,7 +110,7 @@ def _get_blocks(**arrays: da.Array) -> list[tuple[Delayed, ...]]:
     return list(zip(*columns, strict=True))
 
 
-def _flatten(data: da.Array, ids: da.Array) -> tuple[Any, Any]:
+def _flatten(data: da.Array, ids: da.Array) -> tuple[da.Array, da.Array]:
     """One row of `data` for each of a vector of ids."""
     if ids.ndim == 1 and data.ndim > 0:
         return data, ids
@@ -120,21 +119,21 @@ def _flatten(data: da.Array, ids: da.Array) -> tuple[Any, Any]:
     return data.reshape(ids.size, *data.shape[ids.ndim :]), ids.reshape(ids.size)
 
 
-def _get_count(count: Tensor, name: str) -> int:
+def _get_count(count: object, name: str) -> int:
     number = to_index(load(count), name)
     if number < 0:
         raise ValueError(f"{name} {number} is negative")
     return number
 
 
-def _adopt(result: Delayed, shape: Sequence[float], dtype: DType) -> da.Array:
+def _adopt(result: Delayed, shape: Sequence[float], dtype: DTypeLike) -> da.Array:
     return da.from_delayed(result, tuple(shape), meta=np.empty((0,) * len(shape), dtype))
 
 
-def apply(op: OpDef, options: Options, operands: Sequence[Any]) -> Sequence[Any]:
+def apply(op: OpDef, options: Options, operands: Sequence[object]) -> Sequence[Tensor]:
     if isinstance(op.chunked, chunks.Whole):
         return op.get_variant(options).run(operands)
-    arrays: list[Any] = []
+    arrays: list[da.Array] = []
     for value, each in zip(operands, op.parameters, strict=True):
         if each.like is not None:
             each = each._replace(literal=find_type(arrays[each.like].dtype), like=None)
@@ -145,7 +144,9 @@ def apply(op: OpDef, options: Options, operands: Sequence[Any]) -> Sequence[Any]
 
 
 @singledispatch
-def _apply_rule(rule: object, op: OpDef, *operands: Tensor, **options: Option) -> Sequence[Any]:
+def _apply_rule(
+    rule: object, op: OpDef, *operands: Tensor, **options: Option
+) -> Sequence[da.Array]:
     raise NotImplementedError(f"{op.name} has no rule for Dask")
 
 
@@ -170,7 +171,7 @@ def _(
     return apply(find_op(rule.name), tuple(options.items()), [data, ids, len(offsets) - 1])
 
 
-def _move_to_front(data: da.Array, ids: da.Array, axis: int) -> tuple[Any, int]:
+def _move_to_front(data: da.Array, ids: da.Array, axis: int) -> tuple[da.Array, int]:
     first = axis and normalize_axis(axis, data.ndim, ids.ndim)
     moved = range(ids.ndim)
     return moveaxis(data, [first + dim for dim in moved], moved) if first else data, first
@@ -182,7 +183,7 @@ def _(
     op: OpDef,
     data: da.Array,
     ids: da.Array,
-    count: Tensor,
+    count: object,
     axis: int = 0,
     **options: Option,
 ) -> Sequence[da.Array]:
@@ -197,7 +198,7 @@ def _(
 
 @_apply_rule.register
 def _(
-    rule: chunks.Softmax, op: OpDef, data: da.Array, ids: da.Array, count: Tensor, axis: int = 0
+    rule: chunks.Softmax, op: OpDef, data: da.Array, ids: da.Array, count: object, axis: int = 0
 ) -> Sequence[da.Array]:
     data, first = _move_to_front(data, ids, axis)
     (rows, flat), count = _flatten(data, ids), _get_count(count, "num_segments")
@@ -221,7 +222,7 @@ def _(
     op: OpDef,
     inputs: da.Array,
     ids: da.Array,
-    count: Tensor,
+    count: object,
     separator: bytes = b"",
 ) -> Sequence[da.Array]:
     (inputs, ids), count = _flatten(inputs, ids), _get_count(count, "num_segments")
@@ -273,7 +274,7 @@ def _(
     indices: da.Array,
     values: da.Array,
     shape: da.Array,
-    size: Tensor,
+    size: object,
     *weights: da.Array,
     binary_output: bool = False,
     **_: bool,

@@ -1,7 +1,6 @@
 """The sparse tensors of TensorFlow, SciPy and PyTorch, as indices, values and a shape."""
 
 import sys
-from typing import Any
 
 import numpy as np
 
@@ -40,7 +39,7 @@ def is_sparse(value: object) -> bool:
     return type(value) is not np.ndarray and _find_library(value) is not None
 
 
-def take_apart(tensor: Tensor) -> tuple[Any, Any, Any]:
+def take_apart(tensor: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """To SciPy and PyTorch, entries at one place are a single one, their sum.
 
     If there are none such, the entries keep their order, so that weights still match them.

@@ -4,12 +4,13 @@ A rule starts a partial result from a chunk, merges two neighbours, and finishes
 these work on NumPy's arrays. Halves stay float32 until the end, so that they round once.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from segops._core.types import NumPyArray, Option, Tensor
+from segops._core.types import NumPyArray, Option
 from segops._ops.record import find_op
 
 # Arrays with a row for each segment.
@@ -18,11 +19,12 @@ State = tuple[NumPyArray, ...]
 _LOW_BITS = 2**32 - 1
 
 
-def _run(name: str, *operands: Tensor, **options: Option) -> Tensor:
-    return find_op(name).run(*operands, **options)[0]
+def _run(name: str, *operands: object, **options: Hashable) -> NumPyArray:
+    result: NumPyArray = find_op(name).run(*operands, **options)[0]
+    return result
 
 
-def _reduce(kind: str, *operands: Tensor, **options: Option) -> Tensor:
+def _reduce(kind: str, *operands: object, **options: Hashable) -> NumPyArray:
     return _run(f"unsorted_segment_{kind}", *operands, **options)
 
 
@@ -63,7 +65,7 @@ class Reduction:
     def merge_states(self, first: Part, second: Part) -> State:
         raise NotImplementedError
 
-    def finish_state(self, whole: Part, options: dict[str, Any]) -> Tensor:
+    def finish_state(self, whole: Part, options: dict[str, Option]) -> NumPyArray:
         return whole.state[0]
 
     def start(self, data: NumPyArray, ids: NumPyArray, count: int) -> Part:
@@ -77,7 +79,7 @@ class Reduction:
             state = self.merge_states(first, second)
         return Part(state, first.counts + second.counts, first.num_rows + second.num_rows)
 
-    def finish(self, whole: Part, empty: NumPyArray, options: dict[str, Any]) -> NumPyArray:
+    def finish(self, whole: Part, empty: NumPyArray, options: dict[str, Option]) -> NumPyArray:
         """`empty` is the op's result for one segment with no rows."""
         with np.errstate(all="ignore"):
             rows = self.finish_state(whole, options).astype(empty.dtype)
@@ -121,7 +123,7 @@ class Means(Reduction):
     def merge_states(self, first: Part, second: Part) -> State:
         return tuple(map(np.add, first.state, second.state))
 
-    def finish_state(self, whole: Part, options: dict[str, Any]) -> Tensor:
+    def finish_state(self, whole: Part, options: dict[str, Option]) -> NumPyArray:
         sums, *low = whole.state
         if low:
             sums = (sums + (low[0] >> 32)) * 2.0**32 + (low[0] & _LOW_BITS)
@@ -159,7 +161,7 @@ class Variances(Reduction):
         within = variance * (1 - share) + other_variance * share
         return mean + gap * share, within + (gap * share) * (gap * (1 - share))
 
-    def finish_state(self, whole: Part, options: dict[str, Any]) -> Tensor:
+    def finish_state(self, whole: Part, options: dict[str, Option]) -> NumPyArray:
         divisor = whole.counts - options.get("correction", 0)
         return np.where(divisor > 0, whole.state[1] * whole.counts / divisor, 0)
 
@@ -184,8 +186,9 @@ class Exponentials(Reduction):
         left, right = (sums * _exp_of_gap(own, peaks) for own, sums in (first.state, second.state))
         return peaks, left + right
 
-    def finish_state(self, whole: Part, options: dict[str, Any]) -> Tensor:
-        return whole.state[0] + np.log(whole.state[1])
+    def finish_state(self, whole: Part, options: dict[str, Option]) -> NumPyArray:
+        logarithms: NumPyArray = np.log(whole.state[1])
+        return whole.state[0] + logarithms
 
 
 @dataclass(frozen=True)
@@ -256,7 +259,7 @@ class Scatter:
         keys, rows = map(np.concatenate, zip(first, second, strict=True))
         return self._combine(rows.shape[1:], rows, keys)
 
-    def finish(self, ref: NumPyArray, updates: Rows) -> Tensor:
+    def finish(self, ref: NumPyArray, updates: Rows) -> NumPyArray:
         updated = _run(f"scatter_{self.kind}", ref.astype(updates.rows.dtype), *updates)
         with np.errstate(over="ignore"):
             return updated.astype(ref.dtype, copy=False)
@@ -272,7 +275,7 @@ class Bincount:
         indices: NumPyArray,
         values: NumPyArray,
         weights: NumPyArray | None = None,
-    ) -> Tensor:
+    ) -> NumPyArray:
         """Counts are int64 until they are all added up."""
         weights = np.empty(0, np.int64) if weights is None else weights
         operands = indices, values, shape, size, weights

@@ -1,9 +1,9 @@
 """What the record of an op holds, and how an op runs at once."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from segops._core.arrays import Parameter
 from segops._core.builder import Builder, Value
@@ -15,7 +15,7 @@ from segops._core.specializer import Specializer
 from segops._core.types import ALL, Option, Tensor, Type
 
 # What an op has compiled in, by name. An option that has its default value is left out.
-Options = tuple[tuple[str, Any], ...]
+Options = tuple[tuple[str, Option], ...]
 
 # An op serves every layer of a program, so it meets more widths than a traced function does.
 _PATIENCE = 32
@@ -45,7 +45,7 @@ class OpDef:
     name: str
     operands: Sequence[Operand]
     write: Callable[..., list[Value]]
-    chunked: Any
+    chunked: object
     plain: "Variant" = field(init=False)
 
     def __post_init__(self) -> None:
@@ -53,7 +53,7 @@ class OpDef:
         self.plain = Variant(self, ())
         OPS[self.name] = self
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return find_op, (self.name,)
 
     def get_variant(self, options: Options) -> "Variant":
@@ -70,7 +70,7 @@ class OpDef:
                 expect(value, allowed, operand.parameter.name)
         return self.write(builder, *operands, **dict(options))
 
-    def run(self, *operands: Tensor, **options: Option) -> tuple[Any, ...]:
+    def run(self, *operands: object, **options: Hashable) -> tuple[Tensor, ...]:
         """At once, and with no gradient."""
         return self.get_variant(tuple(options.items())).run(operands)
 
@@ -102,7 +102,7 @@ class Variant:
             self._leading = [ALL] * len(names)
         pairs = zip(op.parameters, self._leading, strict=True)
         self.compiled = Compiled(self._write, [None if x.is_scalar else n for x, n in pairs])
-        self.try_call: Callable[..., tuple[Any, ...] | None] = self.compiled.try_call
+        self.try_call: Callable[..., tuple[Tensor, ...] | None] = self.compiled.try_call
 
     def make_plan(self, types: Types) -> Plan:
         """The op alone in a function. A size of None in `types` is not known."""
@@ -122,7 +122,7 @@ class Variant:
     def _write(self, types: Types) -> str:
         return self.make_plan(types).in_place_source
 
-    def run(self, operands: Sequence[Any]) -> tuple[Any, ...]:
+    def run(self, operands: Sequence[object]) -> tuple[Tensor, ...]:
         return call(self.compiled, self.op.parameters, operands, self.takes_turns)
 
 

@@ -12,10 +12,11 @@ from collections.abc import Callable, Sequence
 from types import CodeType, ModuleType
 
 from segops._core.framework import get_framework
+from segops._core.types import Tensor
 from segops._tracing.outside import Path, Reached, Read
 
 # Takes the roots. Gives the arrays that the trace follows, or None if something has changed.
-Check = Callable[[Sequence[Reached]], list[Reached] | None]
+Check = Callable[[Sequence[object]], list[Tensor] | None]
 
 
 def is_equal(value: Reached, other: Reached) -> bool:
@@ -35,7 +36,7 @@ class _Writer:
         self.constants: dict[str, Reached] = {"is_equal": is_equal}
         self._variables: dict[Path, str] = {(): "roots"}
 
-    def bind(self, constant: Reached) -> str:
+    def bind(self, constant: object) -> str:
         """A name for it. Of the user's text, only identifiers are written into the code."""
         name = f"c{len(self.constants)}"
         self.constants[name] = constant
@@ -75,7 +76,7 @@ class _Writer:
         }[test].format(found, self.bind(value))
 
 
-def refer_to(value: Reached) -> Reached:
+def refer_to(value: object) -> object:
     """A weak reference, unless the object has none or is there to stay."""
     if not isinstance(value, type | ModuleType | CodeType):
         with contextlib.suppress(TypeError):
@@ -83,7 +84,7 @@ def refer_to(value: Reached) -> Reached:
     return value
 
 
-def remember(array: Reached) -> Read:
+def remember(array: Tensor) -> Read:
     """The read of an array whose elements must stay the same."""
     framework = get_framework(array)
     return Read("array", (framework, framework.remember(array)))

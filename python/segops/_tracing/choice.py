@@ -2,9 +2,9 @@
 
 import weakref
 from collections.abc import Sequence
-from typing import Any
 
 from segops._core.framework import get_framework
+from segops._core.sizes import Extent
 from segops._core.types import Tensor
 from segops._tracing.assumptions import write_check
 from segops._tracing.following import Findings
@@ -32,7 +32,7 @@ class Choice:
         weakref.finalize(self, vars(self._namespace).pop, name, None)
         return (0,), name
 
-    def serves(self, extents: Sequence[Any], arrays: Sequence[Tensor]) -> bool:
+    def serves(self, extents: Sequence[Extent], arrays: Sequence[Tensor]) -> bool:
         """For arguments of those `extents`, and the arrays that `check` has found."""
         trace = self.trace
         elements = [get_framework(each).get_type(each) for each in arrays]

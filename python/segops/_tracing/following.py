@@ -7,13 +7,13 @@ Anything else is compiled in, and the trace serves only calls that find it uncha
 import itertools
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from segops._core.framework import get_framework
 from segops._core.specializer import Specializer
 from segops._core.types import Shape, Tensor
 from segops._tracing import assumptions
-from segops._tracing.outside import Outside, Path, Reached, Read, describe
+from segops._tracing.outside import Outside, Path, Read, describe
 from segops._tracing.scope import Scope, refuse
 from segops._tracing.symbols import Symbol
 from segops._tracing.trace import Description, add_argument
@@ -39,7 +39,7 @@ class Recording:
     """This is the `Following` that the frameworks get. The first root is a namespace."""
 
     def __init__(
-        self, scope: Scope, roots: Sequence[Reached], specializer: Specializer, is_eager: bool
+        self, scope: Scope, roots: Sequence[object], specializer: Specializer, is_eager: bool
     ) -> None:
         self._scope, self._roots, self._specializer = scope, roots, specializer
         self._before = Outside(roots)
@@ -99,13 +99,15 @@ class Recording:
         for key, (_, (framework, remembered)) in self._remembered.items():
             if not framework.is_same(self.arrays[key], remembered):
                 refuse(f"a change to {describe(self._before.paths[key])}, which is outside")
-        after, held = Outside(self._roots), dict[str, Any]()
+        after, held = Outside(self._roots), dict[str, Tensor]()
         followed = []
         for key, (array, _, (element, shape, _)) in self._followed.items():
             home = self._before if key in self._before.arrays else after
-            path = home.paths[key] if key in home.arrays else ((0,), f"array{next(_numbers)}")
-            if key not in home.arrays:
-                held[path[1]] = array
+            if key in home.arrays:
+                path = home.paths[key]
+            else:
+                name = f"array{next(_numbers)}"
+                held[name], path = array, ((0,), name)
             followed.append((path, element, shape))
         compiled_in = [x for key, x in after.arrays.items() if key not in self.traced]
         is_recorded = any(get_framework(x).is_recorded(x) for x in [*held.values(), *compiled_in])

@@ -4,7 +4,6 @@ import operator
 from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate, pairwise
-from typing import Any
 
 import numpy as np
 
@@ -16,8 +15,9 @@ from segops._ops.indexing import GATHER
 from segops._tracing import shapes
 from segops._tracing.scope import get_scope, refuse
 from segops._tracing.symbols import (
-    Integers,
+    Integer,
     Key,
+    Part,
     Symbol,
     Traced,
     get_value,
@@ -31,7 +31,7 @@ from segops._tracing.symbols import (
 _MASK = "indexing by a mask, whose result's size depends on data; use where"
 
 
-def _is_integer(part: Key) -> bool:
+def _is_integer(part: Part) -> bool:
     if isinstance(part, Symbol):
         return part.formula is not None
     return isinstance(part, int | np.integer) and not isinstance(part, bool)
@@ -50,7 +50,7 @@ def _take_element(dim: int, index: Size, value: Value) -> Value:
     return tensors.reshape(builder, part, value.sizes[:dim] + value.sizes[dim + 1 :])
 
 
-def _find_bound(bound: Integers, size: Size, lowest: int, default: Size) -> Size:
+def _find_bound(bound: Integer | None, size: Size, lowest: int, default: Size) -> Size:
     """A slice's start or stop, from `lowest` up to `size + lowest`."""
     if bound is None:
         return default
@@ -84,11 +84,11 @@ def _take_slice(dim: int, part: slice, value: Value) -> Value:
     return GATHER.emit(builder, [value, positions], (("axis", dim),))[0]
 
 
-def is_empty_list(key: Key) -> bool:
+def is_empty_list(key: object) -> bool:
     return isinstance(key, list | tuple) and not key
 
 
-def take(x: Traced, ids: Traced, axis: Integers, mode: str | None = "wrap") -> Traced:
+def take(x: Traced, ids: Part, axis: Integer, mode: str | None = "wrap") -> Symbol:
     """Negative ids count from the end, unless `mode` is None."""
     if is_empty_list(ids):
         ids = np.zeros(0, np.int64)
@@ -101,9 +101,9 @@ def take(x: Traced, ids: Traced, axis: Integers, mode: str | None = "wrap") -> T
     )
 
 
-def _expand_key(key: Key, rank: int) -> list[Any]:
+def _expand_key(key: Key, rank: int) -> list[Part]:
     """One part for each axis, besides the new ones."""
-    parts = list(key) if isinstance(key, tuple) else [key]
+    parts: list[Part] = list(key) if isinstance(key, tuple) else [key]
     gaps = [at for at, part in enumerate(parts) if part is ...]
     count = sum(part is not None and part is not ... for part in parts)
     if len(gaps) > 1:
@@ -123,7 +123,7 @@ def _parts_picks(key: Key) -> bool:
     return "i.i" in kinds
 
 
-def get_item(x: Traced, key: Key) -> Traced:
+def get_item(x: Traced, key: Key) -> Symbol:
     result = lift(x).make_view(lambda value: value)
     parts = _expand_key(key, result.value.rank)
     picks = [at for at, part in enumerate(parts) if not (part is None or isinstance(part, slice))]
@@ -152,23 +152,25 @@ def get_item(x: Traced, key: Key) -> Traced:
     return take(result, parts[arrays[0]], axis)
 
 
-def index_axis(x: Traced, axis: Integers, part: Key) -> Traced:
+def index_axis(x: Traced, axis: Integer, part: Part) -> Symbol:
     return get_item(x, (*[slice(None)] * to_axis(axis, get_value(x).rank), part))
 
 
-def get_length(x: Traced, axis: Integers = 0) -> int:
+def get_length(x: Traced, axis: Integer = 0) -> int:
     value = get_value(x)
     return get_scope().pin(value.sizes[to_axis(axis, value.rank)])
 
 
-def cut(x: Traced, axis: Integers, bounds: Sequence[Any]) -> list[Any]:
+def cut(x: Traced, axis: Integer, bounds: Sequence[Integer]) -> list[Symbol]:
     """The slices before, between and after `bounds`."""
     return [index_axis(x, axis, slice(*each)) for each in pairwise([None, *bounds, None])]
 
 
-def split_into_lengths(x: Traced, lengths: Integers, axis: Integers) -> tuple[Any, ...]:
+def split_into_lengths(
+    x: Traced, lengths: Integer | Sequence[int], axis: Integer
+) -> tuple[Symbol, ...]:
     """Given all the lengths, or that of each but the last."""
-    if not isinstance(lengths, list | tuple):
+    if not isinstance(lengths, Sequence):
         step = operator.index(lengths)
         return tuple(cut(x, axis, range(step, get_length(x, axis), step)))
     value, ends = get_value(x), list(accumulate(lengths))
@@ -179,9 +181,9 @@ def split_into_lengths(x: Traced, lengths: Integers, axis: Integers) -> tuple[An
     return tuple(cut(x, axis, ends[:-1]))
 
 
-def split_evenly(x: Traced, parts: Integers, axis: Integers) -> list[Any]:
+def split_evenly(x: Traced, parts: Integer | Sequence[Integer], axis: Integer) -> list[Symbol]:
     """Given where to cut, or into how many."""
-    if isinstance(parts, list | tuple | np.ndarray):
+    if isinstance(parts, Sequence | np.ndarray):
         return cut(x, axis, list(parts))
     value, count = get_value(x), operator.index(parts)
     size = value.sizes[to_axis(axis, value.rank)]
@@ -192,5 +194,5 @@ def split_evenly(x: Traced, parts: Integers, axis: Integers) -> list[Any]:
     return cut(x, axis, [wrap_size(combine("multiply", length, n)) for n in range(1, count)])
 
 
-def unbind(x: Traced, axis: Integers = 0) -> tuple[Any, ...]:
+def unbind(x: Traced, axis: Integer = 0) -> tuple[Symbol, ...]:
     return tuple(index_axis(x, axis, each) for each in range(get_length(x, axis)))

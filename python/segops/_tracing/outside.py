@@ -12,7 +12,7 @@ import itertools
 import random
 import sys
 from collections import ChainMap, UserDict, UserList, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from types import (
     CodeType,
     FunctionType,
@@ -27,12 +27,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from segops._core.framework import HOMES, HOOKED, find_framework, get_framework, get_package
+from segops._core.types import Tensor
 from segops._tracing.trees import Structure
 
-# From a list of roots. A step is an attribute's name, or a tuple of one key.
-Path = tuple[Any, ...]
-# Whatever a path leads to.
+# Whatever a path leads to, which may be any object at all.
 Reached = Any
+# From a list of roots. A step is an attribute's name, or a tuple of one key.
+Path = tuple[str | tuple[Hashable], ...]
 Test = Literal["same", "equal", "type", "length", "keys", "lacks", "alias", "array"]
 
 _MOST_OBJECTS = 20_000
@@ -143,7 +144,7 @@ def _get_state(generator: Reached) -> str:
 class Outside:
     """What can be reached from some roots, but for the first."""
 
-    def __init__(self, roots: Sequence[Reached]) -> None:
+    def __init__(self, roots: Sequence[object]) -> None:
         self._roots = roots
         # The attributes that code names, and those of them whose absence it may test.
         self._names, self._optional = set[str](), set[str]()
@@ -157,9 +158,9 @@ class Outside:
         self.reads: list[tuple[Path, Read]] = []
         # The shortest path to each object, by its id.
         self.paths: dict[int, Path] = {}
-        self.arrays: dict[int, Reached] = {}
-        self.generators: list[Reached] = []
-        queue: list[tuple[Reached, Path]] = [
+        self.arrays: dict[int, Tensor] = {}
+        self.generators: list[object] = []
+        queue: list[tuple[object, Path]] = [
             (root, ((at,),)) for at, root in enumerate(self._roots) if at
         ]
         for value, path in queue:
@@ -179,10 +180,10 @@ class Outside:
         modules = [random, np.random] if "random" in self._names else []
         return list(map(_get_state, [*self.generators, *modules]))
 
-    def _note(self, path: Path, test: Test, value: Reached) -> None:
+    def _note(self, path: Path, test: Test, value: object) -> None:
         self.reads.append((path, Read(test, value)))
 
-    def _visit(self, value: Reached, path: Path) -> Iterator[Path]:
+    def _visit(self, value: object, path: Path) -> Iterator[Path]:
         """Notes how to recognize `value`, and yields the steps that lead on from it."""
         if value is None or isinstance(value, (*_PLAIN, enum.Enum)):
             self._note(path, "equal", value)
@@ -235,7 +236,7 @@ class Outside:
     def _is_read(self, name: str) -> bool:
         return name in self._names or (self._reads_all and not name.startswith("__"))
 
-    def _list_members(self, cls: type, is_called: bool) -> Iterator[tuple[str, Reached]]:
+    def _list_members(self, cls: type, is_called: bool) -> Iterator[tuple[str, object]]:
         for name, member in vars(cls).items():
             is_special = name.startswith("__") and isinstance(member, FunctionType)
             is_used = name not in _UNUSED or (is_called and "init" in name)
@@ -278,7 +279,7 @@ class Outside:
         if _get_origin(type(value)) == "user":
             yield ("__class__",)
 
-    def _visit_object(self, value: Reached, path: Path) -> Iterator[Path]:
+    def _visit_object(self, value: object, path: Path) -> Iterator[Path]:
         """Any object of the same class will do, if all that is read of it is the same."""
         parts: Mapping[type, tuple[str, ...]] = {
             MethodType: ("__func__", "__self__"),
@@ -316,7 +317,7 @@ def describe(path: Path) -> str:
     text = "the function" if path[0] == (1,) else "self"
     for before, step in itertools.pairwise(path):
         if before == "__globals__":
-            text = step[0]
+            text = str(step[0])
         else:
             text += f".{step}" if isinstance(step, str) else f"[{step[0]!r}]"
     return text

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial, reduce
-from typing import Any
 
 import numpy as np
 
@@ -16,10 +15,10 @@ from segops._tracing import rules
 from segops._tracing.rules import Rule
 from segops._tracing.scalars import Scalar
 from segops._tracing.scope import get_scope, refuse
-from segops._tracing.symbols import Symbol, Traced, lift, wrap, wrap_size
+from segops._tracing.symbols import Symbol, Traced, lift, lift_array, wrap, wrap_size
 
 # An operand is a symbol, or a number that is written into the body of the op.
-Operand = Symbol | int | float
+Operand = Symbol | float
 
 _MISMATCH = "the operands' sizes do not broadcast"
 
@@ -79,8 +78,8 @@ def broadcast_shapes(shapes: Sequence[Sequence[Size]]) -> list[Size]:
     return [reduce(_broadcast_sizes, sizes) for sizes in zip(*padded, strict=True)]
 
 
-def _prepare(operands: Sequence[Any]) -> list[Operand]:
-    prepared = [each if type(each) in (bool, int, float) else lift(each) for each in operands]
+def _prepare(operands: Sequence[Traced]) -> list[Operand]:
+    prepared = list(map(lift_array, operands))
     for each in prepared:
         if isinstance(each, Symbol) and each.value.element in (Type.string, *COMPLEX):
             refuse("arithmetic on strings or complex numbers")
@@ -95,20 +94,20 @@ def _describe(operand: Operand) -> Typed:
     return Typed(Type.uint64 if operand >= 2**63 else Type.int64, 0, True)
 
 
-def is_number(operand: Traced) -> bool:
+def is_number(operand: object) -> bool:
     return operand.is_number if isinstance(operand, Symbol) else type(operand) in (int, float)
 
 
-def _promote(operands: Sequence[Any]) -> Typed:
+def _promote(operands: Sequence[Traced]) -> Typed:
     return get_scope().framework.promote([_describe(each) for each in _prepare(operands)])
 
 
-def promote(operands: Sequence[Any]) -> Type:
+def promote(operands: Sequence[Traced]) -> Type:
     """The type in which all the operands meet."""
     return _promote(operands).element
 
 
-def _weaken(result: Traced, is_weak: bool) -> Traced:
+def _weaken(result: Symbol, is_weak: bool) -> Symbol:
     result.weak = (float if result.value.element in FLOATS else int) if is_weak else None
     return result
 
@@ -131,14 +130,14 @@ def check_fit(number: Operand, element: Type) -> None:
 
 def emit(
     rule: Rule,
-    operands: Sequence[Any],
+    operands: Sequence[Traced],
     types: Sequence[Type],
     result: Type,
     sizes: Sequence[Size] | None = None,
-) -> Traced:
+) -> Symbol:
     """Applies `rule` to the operands' elements, each cast to its type."""
-    operands = _prepare(operands)
-    values = [each.value for each in operands if isinstance(each, Symbol)]
+    prepared = _prepare(operands)
+    values = [each.value for each in prepared if isinstance(each, Symbol)]
     sizes = broadcast_shapes([each.sizes for each in values]) if sizes is None else sizes
 
     def compute(body: tensors.Body, names: list[str]) -> str:
@@ -147,7 +146,7 @@ def emit(
             next(elements).cast(element)
             if isinstance(each, Symbol)
             else Scalar(body, body.constant(each, element), element)
-            for each, element in zip(operands, types, strict=True)
+            for each, element in zip(prepared, types, strict=True)
         ]
         return rule(*given).cast(result).name
 
@@ -155,7 +154,7 @@ def emit(
     return wrap(tensors.pointwise(get_scope().builder, inputs, result, sizes, compute))
 
 
-def cast(x: Traced, element: Type) -> Traced:
+def cast(x: Traced, element: Type) -> Symbol:
     """`x` itself, if it has that type."""
     symbol = lift(x)
     if symbol.value.element is element and not symbol.weak:
@@ -163,7 +162,7 @@ def cast(x: Traced, element: Type) -> Traced:
     return emit(lambda each: each, [symbol], [element], element)
 
 
-def apply_in_common_type(rule: Rule, *operands: Traced) -> Traced:
+def apply_in_common_type(rule: Rule, *operands: Traced) -> Symbol:
     prepared = _prepare(operands)
     element, _, is_weak = _promote(prepared)
     for each in prepared:
@@ -171,7 +170,9 @@ def apply_in_common_type(rule: Rule, *operands: Traced) -> Traced:
     return _weaken(emit(rule, prepared, [element] * len(prepared), element), is_weak)
 
 
-def apply_to_floats(rule: Rule, operands: Sequence[Any], parameters: Sequence[Any] = ()) -> Traced:
+def apply_to_floats(
+    rule: Rule, operands: Sequence[Traced], parameters: Sequence[Traced] = ()
+) -> Symbol:
     """For a rule of several steps. Halves are computed in float32, and so round once.
 
     The parameters follow the operands, and have no say in the type.
@@ -181,7 +182,7 @@ def apply_to_floats(rule: Rule, operands: Sequence[Any], parameters: Sequence[An
     return emit(rule, given, [Type.float32 if element in HALVES else element] * len(given), element)
 
 
-def where(condition: Traced, x: Traced, y: Traced) -> Traced:
+def where(condition: Traced, x: Traced, y: Traced) -> Symbol:
     x, y = _prepare([x, y])
     element, _, is_weak = _promote([x, y])
     check_fit(x, element)
@@ -199,7 +200,7 @@ def _compare_mixed(compare: Rule, *operands: Scalar) -> Scalar:
     return compare(*stand_ins)
 
 
-def apply_ufunc(name: str, *operands: Traced, are_numbers: bool = False) -> Traced:
+def apply_ufunc(name: str, *operands: Traced, are_numbers: bool = False) -> Symbol:
     """Among themselves, Python's numbers follow no framework's rules."""
     scope, prepared = get_scope(), _prepare(operands)
     resolve = resolve_as_numpy if are_numbers else scope.framework.resolve
@@ -242,7 +243,7 @@ def _combine_sizes(name: str, left: Size, right: Size) -> Size | None:
     return combine("subtract", left, combine("multiply", quotient, right))
 
 
-def apply_operator(name: str, *operands: Traced) -> Traced:
+def apply_operator(name: str, *operands: Traced) -> Symbol | int:
     """Unlike NumPy's functions, an operator makes a Python number of Python's numbers."""
     is_weak = all(map(is_number, operands))
     sizes = [size for size in map(_get_formula, operands) if size is not None]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from segops._tracing.scalars import Scalar
 from segops._tracing.scope import get_scope, refuse
 from segops._tracing.symbols import (
     Integers,
+    Symbol,
     Traced,
     get_value,
     lift,
@@ -24,6 +25,8 @@ from segops._tracing.symbols import (
     wrap,
     wrap_size,
 )
+
+_exp, _log = partial(pointwise.apply_ufunc, "exp"), partial(pointwise.apply_ufunc, "log")
 
 
 def _reduce_as_segment(op: segments.SegmentOp, value: Value, axes: Sequence[int]) -> Value:
@@ -52,11 +55,11 @@ def _reduce_rows(combiner: str, start: float, value: Value, axes: Sequence[int])
     return tensors.generic(builder, [(value, range(value.rank))], init, kept, compute)
 
 
-def _restore_axes(result: Traced, axes: Sequence[int], keepdims: bool) -> Traced:
+def _restore_axes(result: Traced, axes: Sequence[int], keepdims: bool) -> Symbol:
     return shapes.copy(shapes.expand_dims(result, list(axes)) if keepdims else result)
 
 
-def _widen(x: Traced) -> Traced:
+def _widen(x: Traced) -> Symbol:
     return pointwise.cast(x, Type.float32) if get_value(x).element in HALVES else lift(x)
 
 
@@ -66,7 +69,7 @@ def _get_total_type(x: Traced, dtype: DType) -> Type:
     return get_scope().framework.get_total_type(get_value(x).element)
 
 
-def _find_axes(x: Traced, axis: Integers) -> list[int]:
+def _find_axes(x: Traced, axis: Integers | None) -> list[int]:
     return sorted(to_axes(axis, get_value(x).rank))
 
 
@@ -75,8 +78,8 @@ def _count(x: Traced, axes: Sequence[int]) -> Size:
 
 
 def total(
-    x: Traced, axis: Integers = None, *, keepdims: bool = False, dtype: DType = None
-) -> Traced:
+    x: Traced, axis: Integers | None = None, *, keepdims: bool = False, dtype: DType = None
+) -> Symbol:
     axes, element = _find_axes(x, axis), _get_total_type(x, dtype)
     terms = _widen(pointwise.cast(x, element))
     if 0 in axes:
@@ -91,8 +94,8 @@ def total(
 
 
 def prod(
-    x: Traced, axis: Integers = None, *, keepdims: bool = False, dtype: DType = None
-) -> Traced:
+    x: Traced, axis: Integers | None = None, *, keepdims: bool = False, dtype: DType = None
+) -> Symbol:
     axes, factors = _find_axes(x, axis), pointwise.cast(x, _get_total_type(x, dtype))
     return _restore_axes(
         wrap(_reduce_as_segment(segments.PROD, factors.value, axes)), axes, keepdims
@@ -106,14 +109,16 @@ def _get_float_type(x: Traced, dtype: DType = None) -> Type:
 
 
 def mean(
-    x: Traced, axis: Integers = None, *, keepdims: bool = False, dtype: DType = None
-) -> Traced:
+    x: Traced, axis: Integers | None = None, *, keepdims: bool = False, dtype: DType = None
+) -> Symbol:
     element = _get_float_type(x, dtype)
     sums = total(_widen(pointwise.cast(x, element)), axis, keepdims=keepdims)
     return pointwise.cast(sums / wrap_size(_count(x, _find_axes(x, axis))), element)
 
 
-def variance(x: Traced, axis: Integers, keepdims: bool, correction: Traced) -> Traced:
+def variance(
+    x: Traced, axis: Integers | None, keepdims: bool, correction: Symbol | float
+) -> Symbol:
     element = _get_float_type(x)
     wide = _widen(pointwise.cast(x, element))
     squares = total((wide - mean(wide, axis, keepdims=True)) ** 2, axis, keepdims=keepdims)
@@ -127,7 +132,7 @@ def _require_elements(x: Traced, axes: Sequence[int], name: str) -> None:
     shapes.require_at_least(_count(x, axes), 1, f"the {name} of no elements is undefined")
 
 
-def _find_extreme(name: str, x: Traced, axes: Sequence[int], keepdims: bool) -> Traced:
+def _find_extreme(name: str, x: Traced, axes: Sequence[int], keepdims: bool) -> Symbol:
     """Of no elements, that of floats is an infinity."""
     value, is_maximum = get_value(x), name == "maximum"
     if value.element is Type.bool:
@@ -143,14 +148,14 @@ def _find_extreme(name: str, x: Traced, axes: Sequence[int], keepdims: bool) -> 
     return _restore_axes(wrap(result), axes, keepdims)
 
 
-def extreme(name: str, x: Traced, axis: Integers = None, keepdims: bool = False) -> Traced:
+def extreme(name: str, x: Traced, axis: Integers | None = None, keepdims: bool = False) -> Symbol:
     """The "maximum" or the "minimum"."""
     axes = _find_axes(x, axis)
     _require_elements(x, axes, name)
     return _find_extreme(name, x, axes, keepdims)
 
 
-def position(name: str, x: Traced, axis: Integers = None, keepdims: bool = False) -> Traced:
+def position(name: str, x: Traced, axis: Integers | None = None, keepdims: bool = False) -> Symbol:
     """Where the "maximum" or the "minimum" first is."""
     axes, op = _find_axes(x, axis), segments.ARGMAX if name == "maximum" else segments.ARGMIN
     _require_elements(x, axes, name)
@@ -158,7 +163,9 @@ def position(name: str, x: Traced, axis: Integers = None, keepdims: bool = False
     return _restore_axes(wrap(_reduce_as_segment(op, get_value(x), axes)), axes, keepdims)
 
 
-def pick_extreme(name: str, x: Traced, axis: Integers, keepdims: bool) -> tuple[Any, Any]:
+def pick_extreme(
+    name: str, x: Traced, axis: Integers | None, keepdims: bool
+) -> tuple[Symbol, Symbol]:
     """The extreme and its position. Only that position gets a gradient."""
     (dim,), value = _find_axes(x, axis), get_value(x)
     first = position(name, shapes.detach(x), dim, keepdims=True)
@@ -169,7 +176,7 @@ def pick_extreme(name: str, x: Traced, axis: Integers, keepdims: bool) -> tuple[
     return pointwise.cast(picked, value.element), shapes.copy(first)
 
 
-def holds(name: str, x: Traced, axis: Integers = None, keepdims: bool = False) -> Traced:
+def holds(name: str, x: Traced, axis: Integers | None = None, keepdims: bool = False) -> Symbol:
     """Whether "any" or "all" of the elements are true."""
     truths = pointwise.cast(x, Type.bool)
     if name == "any":
@@ -177,37 +184,39 @@ def holds(name: str, x: Traced, axis: Integers = None, keepdims: bool = False) -
     return total(~truths, axis, keepdims=keepdims) == 0
 
 
-def _find_peak(x: Traced, axis: Integers) -> tuple[Any, Any]:
+def _find_peak(x: Traced, axis: Integers | None) -> tuple[Symbol, Symbol]:
     wide = _widen(pointwise.cast(x, _get_float_type(x)))
     peak = _find_extreme("maximum", shapes.detach(wide), _find_axes(x, axis), keepdims=True)
     return wide, peak
 
 
-def logsumexp(x: Traced, axis: Integers, keepdims: bool = False) -> Traced:
+def logsumexp(x: Traced, axis: Integers | None, keepdims: bool = False) -> Symbol:
     wide, peak = _find_peak(x, axis)
     peak = pointwise.where(pointwise.apply_ufunc("isfinite", peak), peak, 0)
-    result = np.log(total(np.exp(wide - peak), axis, keepdims=True)) + peak
+    result = _log(total(_exp(wide - peak), axis, keepdims=True)) + peak
     result = result if keepdims else shapes.copy(shapes.squeeze(result, axis, is_strict=True))
     return pointwise.cast(result, _get_float_type(x))
 
 
-def softmax(x: Traced, axis: Integers, is_log: bool) -> Traced:
+def softmax(x: Traced, axis: Integers | None, is_log: bool) -> Symbol:
     """An infinite maximum makes all of its row NaN."""
     wide, peak = _find_peak(x, axis)
     shifted = wide - peak
-    sums = total(np.exp(shifted), axis, keepdims=True)
-    result = shifted - np.log(sums) if is_log else np.exp(shifted) / sums
+    sums = total(_exp(shifted), axis, keepdims=True)
+    result = shifted - _log(sums) if is_log else _exp(shifted) / sums
     return pointwise.cast(result, _get_float_type(x))
 
 
-def find_root(x: Traced) -> Traced:
+def find_root(x: Traced) -> Symbol:
     """A square root whose gradient at 0 is 0."""
     return pointwise.apply_to_floats(
         lambda x: x.make(0).where(x.equals(0), x.call("math.sqrt")), [x]
     )
 
 
-def norm(x: Traced, order: Traced, axis: Integers, keepdims: bool) -> Traced:
+def norm(
+    x: Traced, order: Symbol | float | str | None, axis: Integers | None, keepdims: bool
+) -> Symbol:
     """Of vectors. The gradient at 0 is 0."""
     wide = _widen(pointwise.cast(x, _get_float_type(x)))
     if order in (None, 2, "fro"):
@@ -216,13 +225,13 @@ def norm(x: Traced, order: Traced, axis: Integers, keepdims: bool) -> Traced:
     elif order == 1:
         result = total(abs(wide), axis, keepdims=keepdims)
     elif order in (math.inf, -math.inf):
-        result = extreme("maximum" if order > 0 else "minimum", abs(wide), axis, keepdims)
+        result = extreme("maximum" if order == math.inf else "minimum", abs(wide), axis, keepdims)
     else:
         refuse(f"a norm of order {order}")
     return pointwise.cast(result, _get_float_type(x))
 
 
-def contract(x: Traced, x_axes: str, y: Traced, y_axes: str, result_axes: str) -> Traced:
+def contract(x: Traced, x_axes: str, y: Traced, y_axes: str, result_axes: str) -> Symbol:
     """Sums products over the letters that the result lacks. The other letters broadcast."""
     builder, element = get_scope().builder, pointwise.promote([x, y])
     left, right = (_widen(pointwise.cast(each, element)).value for each in (x, y))
@@ -255,7 +264,7 @@ def contract(x: Traced, x_axes: str, y: Traced, y_axes: str, result_axes: str) -
     return pointwise.cast(wrap(result), element)
 
 
-def matmul(x: Traced, y: Traced) -> Traced:
+def matmul(x: Traced, y: Traced) -> Symbol:
     ranks = get_value(x).rank, get_value(y).rank
     if 0 in ranks:
         raise ValueError("matmul needs operands of rank 1 or more")
@@ -265,14 +274,14 @@ def matmul(x: Traced, y: Traced) -> Traced:
     return contract(x, x_axes, y, y_axes, batch + row + column)
 
 
-def linear(x: Traced, weight: Traced, bias: Traced = None) -> Traced:
+def linear(x: Traced, weight: Traced, bias: Traced | None = None) -> Symbol:
     rows = "".join(chr(ord("A") + dim) for dim in range(get_value(x).rank - 1))
     column = "n" * (get_value(weight).rank - 1)
     result = contract(x, rows + "k", weight, column + "k", rows + column)
     return result if bias is None else result + bias
 
 
-def einsum(equation: str, *operands: Traced) -> Traced:
+def einsum(equation: str, *operands: Traced) -> Symbol:
     given, arrow, result = equation.replace(" ", "").partition("->")
     terms = given.split(",")
     if not arrow or "." in equation or any(len(set(x)) < len(x) for x in [*terms, result]):
@@ -287,4 +296,4 @@ def einsum(equation: str, *operands: Traced) -> Traced:
         later = result + "".join(terms[number + 1 :])
         kept = "".join(each for each in dict.fromkeys(later) if each in axes + terms[number])
         found, axes = contract(found, axes, operands[number], terms[number], kept), kept
-    return found
+    return lift(found)

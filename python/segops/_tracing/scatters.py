@@ -9,7 +9,15 @@ from segops._ops import segments
 from segops._ops.indexing import SCATTER_UPDATE
 from segops._tracing import indexing, pointwise, shapes, trace
 from segops._tracing.scope import get_scope, refuse
-from segops._tracing.symbols import Key, Symbol, Traced, get_value, lift, wrap, wrap_size
+from segops._tracing.symbols import (
+    Key,
+    Symbol,
+    Traced,
+    get_value,
+    lift_array,
+    wrap,
+    wrap_size,
+)
 
 _OPS = {"sum": segments.SUM, "prod": segments.PROD, "mean": segments.MEAN}
 _OPS |= {"amax": segments.MAX, "amin": segments.MIN}
@@ -22,7 +30,7 @@ def check_range(ids: Traced, bound: Size, wraps: bool) -> None:
     indexing.take(nothing, ids, 0, "wrap" if wraps else None)
 
 
-def _count_from_start(ids: Traced, bound: Size) -> Traced:
+def _count_from_start(ids: Traced, bound: Size) -> Symbol:
     """For ids of which negative ones count from the end."""
     operands, types = [ids, wrap_size(bound)], [Type.int64] * 2
     return pointwise.emit(lambda i, n: (i + n).where(i < 0, i), operands, types, Type.int64)
@@ -37,14 +45,14 @@ class Groups:
         self.ids = _count_from_start(ids, sizes[axis]) if wraps else ids
         self.item_sizes = [*sizes[:axis], *get_value(ids).sizes, *sizes[axis + 1 :]]
 
-    def _reduce(self, kind: str, rows: Traced, ids: Traced, fill: float | None) -> Traced:
+    def _reduce(self, kind: str, rows: Traced, ids: Traced, fill: float | None) -> Symbol:
         options = ("axis", self.axis), ("fill_value", None if fill is None else repr(fill))
         return trace.apply(_OPS[kind].by_ids, options, (rows, ids, self.count))[0]
 
-    def reduce(self, kind: str, rows: Traced, fill: float | None = None) -> Traced:
+    def reduce(self, kind: str, rows: Traced, fill: float | None = None) -> Symbol:
         return self._reduce(kind, shapes.broadcast_to(rows, self.item_sizes), self.ids, fill)
 
-    def reduce_from(self, base: Traced, kind: str, rows: Traced) -> Traced:
+    def reduce_from(self, base: Traced, kind: str, rows: Traced) -> Symbol:
         """With each row of `base` as the first item of its segment. The rows are stored."""
         last = self.axis + get_value(self.ids).rank - 1
         rows = shapes.broadcast_to(rows, self.item_sizes)
@@ -53,13 +61,13 @@ class Groups:
         ids = shapes.concatenate([shapes.arange(0, self.count, 1), ids])
         return self._reduce(kind, shapes.concatenate([base, rows], self.axis), ids, None)
 
-    def count_items(self) -> Traced:
+    def count_items(self) -> Symbol:
         """In a shape that broadcasts to the result's."""
         ones = shapes.full(get_value(self.ids).sizes, 1, Type.int64)
         (counts,) = trace.apply(segments.SUM.by_ids, (), [ones, self.ids, self.count])
         return shapes.expand_dims(counts, list(range(1, self.rank - self.axis)))
 
-    def combine(self, base: Traced, kind: str, rows: Traced, includes_base: bool) -> Traced:
+    def combine(self, base: Traced, kind: str, rows: Traced, includes_base: bool) -> Symbol:
         """`base`, with the "sum", "prod", "mean", "amax" or "amin" of each row's items."""
         element = get_value(base).element
         if not includes_base:
@@ -77,31 +85,31 @@ class Groups:
         return pointwise.apply_ufunc(_UFUNCS[kind], base, self.reduce(kind, rows, fill))
 
 
-def number_elements(sizes: Sequence[Size]) -> Traced:
+def number_elements(sizes: Sequence[Size]) -> Symbol:
     """The position of each element, among those of a flattened array."""
     return shapes.reshape(shapes.arange(0, wrap_size(product(sizes)), 1), sizes)
 
 
-def _overwrite(x: Traced, ids: Traced, rows: Traced) -> Traced:
+def _overwrite(x: Traced, ids: Traced, rows: Traced) -> Symbol:
     operands = [get_value(each) for each in (x, ids, rows)]
     return wrap(SCATTER_UPDATE.emit(get_scope().builder, operands, ())[0])
 
 
-def _fit(value: Traced, element: Type, sizes: Sequence[Size]) -> Traced:
+def _fit(value: Traced, element: Type, sizes: Sequence[Size]) -> Symbol:
     """An assigned value may have more dimensions than its place, if they are of size 1."""
     if isinstance(value, Symbol) and value.value.rank > len(sizes):
         value = shapes.squeeze(value, list(range(value.value.rank - len(sizes))), is_strict=True)
     return shapes.full(sizes, value, element)
 
 
-def set_item(x: Traced, key: Key, value: Traced) -> None:
+def set_item(x: Symbol, key: Key, value: Traced) -> None:
     """Of repeated ids, the last wins."""
     if not x.is_mutable or x.owner == "outside":
         refuse("assignment to an array that is immutable or from outside")
     element, sizes = x.value.element, x.value.sizes
-    value = value if type(value) in (bool, int, float) else lift(value)
-    index = None if isinstance(key, tuple | slice) or key is None or key is ... else key
-    index = lift(index).value if index is not None and not indexing.is_empty_list(key) else None
+    value = lift_array(value)
+    is_basic = isinstance(key, tuple | slice) or key is None or key is ...
+    index = None if is_basic or indexing.is_empty_list(key) else get_value(key)
     if index is not None and index.element in INTEGERS and index.element not in x.masks and sizes:
         check_range(wrap(index), sizes[0], wraps=True)
         rows = _fit(value, element, index.sizes + sizes[1:])

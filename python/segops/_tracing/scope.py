@@ -2,17 +2,29 @@
 
 import linecache
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from types import FrameType
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from segops._core.builder import Builder
 from segops._core.framework import HOMES, Framework
-from segops._core.sizes import OPERATORS, Size, evaluate, find_sources, to_tuples
+from segops._core.sizes import (
+    OPERATORS,
+    Extent,
+    Operators,
+    PlainSize,
+    Size,
+    evaluate,
+    find_sources,
+    to_tuples,
+)
+
+if TYPE_CHECKING:
+    from segops._tracing.symbols import Symbol
 
 # Whether it compares by < and not by ==, the formulas of two sizes, and the outcome.
-Guard = tuple[bool, Any, Any, bool]
+Guard = tuple[bool, PlainSize, PlainSize, bool]
 
 
 def _find_caller() -> str:
@@ -33,8 +45,8 @@ def refuse(what: str) -> NoReturn:
 
 def all_hold(
     guards: Sequence[Guard],
-    extents: Sequence[Any],
-    operators: Mapping[str, Callable[[Any, Any], Any]] = OPERATORS,
+    extents: Sequence[Extent],
+    operators: Operators = OPERATORS,
 ) -> bool:
     """In order, since a formula may rely on the guards before it. `torch.compile` traces this."""
     for is_less, left, right, outcome in guards:
@@ -47,12 +59,12 @@ def all_hold(
 
 
 class Scope:
-    """`extents` has each argument's shape, or its value if it is an integer; None is unknown."""
+    """`extents` has those of the arguments in the call that is being traced."""
 
     def __init__(
         self,
-        extents: list[Any],
-        symbol_class: type[Any],
+        extents: list[Extent],
+        symbol_class: "type[Symbol]",
         framework: Framework,
         device: str,
     ) -> None:
@@ -65,7 +77,7 @@ class Scope:
         # These only give a better error than the one that the function raises on its own.
         self.limits: list[Guard] = []
         # Gives the symbol of an array from outside, or None for what becomes a constant.
-        self.follow: Callable[[Any], Any] = lambda _: None
+        self.follow: Callable[[object], Symbol | None] = lambda _: None
 
     def find_example(self, size: Size) -> int | None:
         """What `size` is in the call that is being traced, if that is known yet."""

@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Sequence
-from typing import Any
 
 from segops._core import tensors
 from segops._core.builder import Value
@@ -11,12 +10,14 @@ from segops._core.types import Type
 from segops._tracing import pointwise
 from segops._tracing.scope import get_scope
 from segops._tracing.symbols import (
+    Integer,
     Integers,
     Symbol,
     Traced,
     cut_gradient,
     get_value,
     lift,
+    lift_array,
     to_axes,
     to_axis,
     to_size,
@@ -39,11 +40,11 @@ def require_at_least(size: Size, least: Size, message: str) -> None:
     scope.builder.require(least, "sle", size, message)
 
 
-def _view_as(x: Traced, sizes: Sequence[Size]) -> Traced:
+def _view_as(x: Traced, sizes: Sequence[Size]) -> Symbol:
     return lift(x).make_view(lambda value: tensors.reshape(get_scope().builder, value, sizes))
 
 
-def reshape(x: Traced, sizes: Sequence[Size]) -> Traced:
+def reshape(x: Traced, sizes: Sequence[Size]) -> Symbol:
     scope, total = get_scope(), product(get_value(x).sizes)
     is_open = [size == -1 or _is_number(size, -1) for size in sizes]
     if sum(is_open) > 1:
@@ -70,7 +71,7 @@ def _is_number(size: Size, number: int) -> bool:
     return bool(scope.decide(size, "==", number))
 
 
-def flatten(x: Traced, first: Integers = 0, last: Integers = -1) -> Traced:
+def flatten(x: Traced, first: Integer = 0, last: Integer = -1) -> Symbol:
     sizes = get_value(x).sizes or (1,)
     start, end = to_axis(first, len(sizes)), to_axis(last, len(sizes)) + 1
     if start >= end:
@@ -78,7 +79,7 @@ def flatten(x: Traced, first: Integers = 0, last: Integers = -1) -> Traced:
     return _view_as(x, [*sizes[:start], product(sizes[start:end]), *sizes[end:]])
 
 
-def expand_dims(x: Traced, axis: Integers) -> Traced:
+def expand_dims(x: Traced, axis: Integers) -> Symbol:
     sizes = list(get_value(x).sizes)
     count = len(axis) if isinstance(axis, tuple | list) else 1
     for dim in sorted(to_axes(axis, len(sizes) + count)):
@@ -86,7 +87,7 @@ def expand_dims(x: Traced, axis: Integers) -> Traced:
     return _view_as(x, sizes)
 
 
-def squeeze(x: Traced, axis: Integers, is_strict: bool) -> Traced:
+def squeeze(x: Traced, axis: Integers | None, is_strict: bool) -> Symbol:
     """Unless `is_strict`, an axis that is named but is not of size 1 stays."""
     scope, value = get_scope(), get_value(x)
     ones = []
@@ -99,7 +100,7 @@ def squeeze(x: Traced, axis: Integers, is_strict: bool) -> Traced:
     return _view_as(view, [size for dim, size in enumerate(known) if dim not in ones])
 
 
-def permute(x: Traced, axes: Integers) -> Traced:
+def permute(x: Traced, axes: Integers | None) -> Symbol:
     rank = get_value(x).rank
     order = to_axes(axes, rank)[:: -1 if axes is None else 1]
     if len(order) != rank:
@@ -107,14 +108,14 @@ def permute(x: Traced, axes: Integers) -> Traced:
     return lift(x).make_view(lambda value: tensors.transpose(get_scope().builder, value, order))
 
 
-def swap_axes(x: Traced, first: Integers, second: Integers) -> Traced:
+def swap_axes(x: Traced, first: Integer, second: Integer) -> Symbol:
     order = list(range(get_value(x).rank))
     one, other = to_axis(first, len(order)), to_axis(second, len(order))
     order[one], order[other] = other, one
     return permute(x, order)
 
 
-def move_axis(x: Traced, source: Integers, destination: Integers) -> Traced:
+def move_axis(x: Traced, source: Integers, destination: Integers) -> Symbol:
     rank = get_value(x).rank
     sources, places = to_axes(source, rank), to_axes(destination, rank)
     if len(sources) != len(places):
@@ -125,7 +126,7 @@ def move_axis(x: Traced, source: Integers, destination: Integers) -> Traced:
     return permute(x, order)
 
 
-def broadcast_to(x: Traced, sizes: Sequence[Size]) -> Traced:
+def broadcast_to(x: Traced, sizes: Sequence[Size]) -> Symbol:
     """A size of -1 keeps the one that `x` has."""
     own, element = get_value(x).sizes, get_value(x).element
     if len(sizes) < len(own):
@@ -143,11 +144,10 @@ def broadcast_to(x: Traced, sizes: Sequence[Size]) -> Traced:
     return view
 
 
-def full(sizes: Sequence[Size], number: Traced, element: Type) -> Traced:
+def full(sizes: Sequence[Size], number: Traced, element: Type) -> Symbol:
     for size in sizes:
         require_at_least(size, 0, "a size is negative")
-    if type(number) not in (bool, int, float):
-        number = lift(number)
+    number = lift_array(number)
     pointwise.check_fit(number, element)
     if isinstance(number, Symbol):
         return wrap(broadcast_to(pointwise.cast(number, element), sizes).value)
@@ -167,7 +167,7 @@ def count_steps(distance: Size, step: int) -> Size:
     return scope.pin(length) if scope.find_example(length) == 0 else length
 
 
-def arange(start: Integers, stop: Integers, step: Integers) -> Traced:
+def arange(start: Integer, stop: Integer, step: Integer) -> Symbol:
     first, end = to_size(start, "start"), to_size(stop, "stop")
     stride = operator.index(step)
     if stride == 0:
@@ -178,7 +178,7 @@ def arange(start: Integers, stop: Integers, step: Integers) -> Traced:
     )
 
 
-def concatenate(arrays: Sequence[Any], axis: Integers = 0) -> Traced:
+def concatenate(arrays: Sequence[Traced], axis: Integer | None = 0) -> Symbol:
     if axis is None:
         arrays, axis = [flatten(each) for each in arrays], 0
     symbols = [lift(each) for each in arrays]
@@ -191,14 +191,14 @@ def concatenate(arrays: Sequence[Any], axis: Integers = 0) -> Traced:
     return wrap(tensors.concatenate(get_scope().builder, values, to_axis(axis, values[0].rank)))
 
 
-def stack(arrays: Sequence[Any], axis: Integers = 0) -> Traced:
+def stack(arrays: Sequence[Traced], axis: Integer = 0) -> Symbol:
     return concatenate([expand_dims(each, axis) for each in arrays], axis)
 
 
-def copy(x: Traced) -> Traced:
+def copy(x: Traced) -> Symbol:
     """Values never change, so a copy only needs to be a symbol of its own."""
     return lift(x).pass_weakness(wrap(get_value(x)))
 
 
-def detach(x: Traced) -> Traced:
+def detach(x: Traced) -> Symbol:
     return lift(x).make_view(cut_gradient)

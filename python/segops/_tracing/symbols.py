@@ -1,8 +1,19 @@
 """What stands for an array or a number in a trace, and how other values become one."""
 
 import operator
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Literal
+from collections.abc import Callable, Mapping, Sequence
+from types import EllipsisType
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    Literal,
+    Protocol,
+    SupportsIndex,
+    TypeAlias,
+    Union,
+    cast,
+)
 
 import numpy as np
 
@@ -13,15 +24,25 @@ from segops._core.framework import get_framework, load
 from segops._core.sizes import Formula, Size
 from segops._core.types import FLOATS, INTEGERS, DType, Type, find_type
 from segops._ops.segments import normalize_axis
+from segops._tracing.scalars import Scalar
 from segops._tracing.scope import active, get_scope, refuse
 
-# What a traced function computes with: a `Tracer`, whose operators are defined above this module,
-# or a constant.
-Traced = Any
-# An integer, which may be traced; or, where that makes sense, several of them or None.
-Integers = Any
-# What stands between the brackets of `x[key]`.
-Key = Any
+
+class Shaped(Protocol):
+    """An array of any library."""
+
+    @property
+    def shape(self) -> object: ...
+
+
+# What a traced function computes with: a symbol, or a constant.
+Traced: TypeAlias = Union["Symbol", float, Shaped, Sequence["Traced"]]
+# An integer, which may be traced; and one or several of them.
+Integer: TypeAlias = SupportsIndex
+Integers: TypeAlias = Integer | Sequence["Integers"]
+# What stands between the brackets of `x[key]`, and one part of that.
+Part: TypeAlias = Traced | Integer | slice | EllipsisType | None
+Key: TypeAlias = Part | tuple[Part, ...]
 
 # Whose memory an array would be. A scatter can update an argument, and nothing what is outside.
 Owner = Literal["trace", "caller", "outside"]
@@ -36,8 +57,8 @@ class Symbol:
     puts_ids_first: ClassVar[bool] = True
     # An index of one of these types is a mask.
     masks: ClassVar[tuple[Type, ...]] = (Type.bool,)
-    # Rules that take the place of some in `pointwise.RULES`.
-    rules: ClassVar[Mapping[str, Callable[..., Any]]] = {}
+    # Rules that take the place of some in `rules.UFUNCS`.
+    rules: ClassVar[Mapping[str, Callable[..., Scalar]]] = {}
 
     def __init__(self, value: Value | None) -> None:
         self.scope, self._value = get_scope(), value
@@ -78,12 +99,12 @@ class Symbol:
             return self.weak is not None
         return self.value.rank == 0 and self.value.element.bits == 64
 
-    def pass_weakness(self, result: Traced) -> Traced:
+    def pass_weakness(self, result: "Symbol") -> "Symbol":
         """To some of its elements. A Python number, though, becomes an ordinary array."""
         result.weak = None if self.is_number else self.weak
         return result
 
-    def make_view(self, make: Callable[[Value], Value]) -> Traced:
+    def make_view(self, make: Callable[[Value], Value]) -> "Symbol":
         view = wrap(make(self.value))
         view._base, view._make, view._seen = self, make, self.value
         view.owner = self.owner
@@ -98,6 +119,18 @@ class Symbol:
             base._is_stale, base = True, base._base
         self._value, self._base, self.repeated = value, None, None
 
+    if TYPE_CHECKING:
+        # The operators of `Tracer` that this package itself uses.
+        def __index__(self) -> int: ...
+        def __getitem__(self, key: Key) -> "Symbol": ...
+        def __abs__(self) -> "Symbol": ...
+        def __invert__(self) -> "Symbol": ...
+        def __add__(self, other: Traced) -> "Symbol": ...
+        def __eq__(self, other: object) -> "Symbol": ...  # type: ignore[override]
+
+        __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __add__
+        __floordiv__ = __mod__ = __pow__ = __and__ = __gt__ = __add__
+
 
 def cut_gradient(value: Value) -> Value:
     """No gradient passes through integers."""
@@ -107,13 +140,13 @@ def cut_gradient(value: Value) -> Value:
     return builder.bitcast(builder.bitcast(value, Type[f"int{value.element.bits}"]), value.element)
 
 
-def wrap(value: Value) -> Traced:
+def wrap(value: Value) -> Symbol:
     """For what the function has just computed."""
     scope = get_scope()
     return scope.symbol_class(value if scope.framework.has_gradients() else cut_gradient(value))
 
 
-def wrap_size(size: Size) -> Traced:
+def wrap_size(size: Size) -> Symbol | int:
     """As one of Python's integers."""
     if isinstance(size, int):
         return size
@@ -128,13 +161,13 @@ def holds_symbol(value: object) -> bool:
     return isinstance(value, Symbol)
 
 
-def lift(operand: Traced) -> Symbol:
+def lift(operand: object) -> Symbol:
     """A symbol as it is, an array that the trace follows, or else a constant."""
     if isinstance(operand, Symbol):
         return operand
     scope, name = get_scope(), "a value that a traced function reads from outside"
     operand = load(operand)
-    symbol: Symbol | None = scope.follow(operand)
+    symbol = scope.follow(operand)
     if symbol is not None:
         return symbol
     if holds_symbol(operand):
@@ -150,14 +183,19 @@ def lift(operand: Traced) -> Symbol:
     return symbol
 
 
-def get_value(operand: Traced) -> Value:
+def lift_array(operand: Traced) -> Symbol | float:
+    """Python's numbers stay as they are, to be written into the op that uses them."""
+    return cast(float, operand) if type(operand) in (bool, int, float) else lift(operand)
+
+
+def get_value(operand: object) -> Value:
     return lift(operand).value
 
 
-def to_size(operand: Traced, name: str) -> Size:
+def to_size(operand: object, name: str) -> Size:
     """An integer whose value may change from call to call."""
     scope, is_followed = get_scope(), get_framework(operand).has_dynamic_sizes
-    symbol: Symbol | None = scope.follow(operand) if is_followed else operand
+    symbol = scope.follow(operand) if is_followed else operand
     if not isinstance(symbol, Symbol):
         return to_index(operand, name)
     if symbol.formula is not None:
@@ -173,18 +211,18 @@ def to_sizes(shape: Integers) -> list[Size]:
     return [to_size(each, "a size") for each in as_tuple(shape)]
 
 
-def as_tuple(given: Integers) -> tuple[Any, ...]:
+def as_tuple(given: object) -> tuple[Any, ...]:
     """For what may be spelt `f(1)`, `f(1, 2)` or `f((1, 2))`."""
     if isinstance(given, tuple) and len(given) == 1:
         given = given[0]
     return tuple(given) if isinstance(given, list | tuple | range) else (given,)
 
 
-def to_axis(axis: Integers, rank: int) -> int:
+def to_axis(axis: Integer, rank: int) -> int:
     return normalize_axis(operator.index(axis), rank)
 
 
-def to_axes(axes: Integers, rank: int) -> list[int]:
+def to_axes(axes: Integers | None, rank: int) -> list[int]:
     """None stands for all of them."""
     found = list(range(rank)) if axes is None else [to_axis(each, rank) for each in as_tuple(axes)]
     if len(set(found)) < len(found):
@@ -194,7 +232,7 @@ def to_axes(axes: Integers, rank: int) -> list[int]:
 
 def to_type(dtype: DType) -> Type:
     is_numpy_s = isinstance(dtype, str | type) or get_framework(dtype).name == "numpy"
-    element = find_type(np.dtype(dtype) if is_numpy_s else dtype)
+    element = find_type(np.dtype(dtype) if is_numpy_s else dtype)  # type: ignore[call-overload]
     if element is None:
         refuse(f"the type {dtype}")
     return get_scope().framework.narrow(element)

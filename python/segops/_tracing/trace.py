@@ -1,7 +1,7 @@
 """Running a function on tracers."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,12 +13,12 @@ from segops._core.sizes import Size
 from segops._core.types import FLOATS, Shape, Tensor, Type
 from segops._ops.record import OpDef, Options
 from segops._tracing import pointwise, trees
-from segops._tracing.outside import Path
+from segops._tracing.outside import Path, Reached
 from segops._tracing.scope import Guard, Scope, get_scope, refuse
 from segops._tracing.symbols import Owner, Symbol, Traced, get_value, lift, to_size, wrap, wrap_size
 
 # A path to something outside, how it is tested, and the plain value that it is tested against.
-Guarded = tuple[Path, str, Any]
+Guarded = tuple[Path, str, Reached]
 
 
 class Description(NamedTuple):
@@ -60,9 +60,8 @@ def have_shapes(arrays: Sequence[Tensor], trace: Trace) -> bool:
 
 def add_argument(description: Description, owner: Owner = "caller") -> Symbol:
     builder, (element, shape, kind) = get_scope().builder, description
-    symbol: Symbol
     if kind in ("int", "integer"):
-        symbol = wrap_size(size := builder.add_index_argument())
+        symbol = lift(wrap_size(size := builder.add_index_argument()))
         if kind == "integer":
             symbol = pointwise.cast(symbol, Type(element))
             symbol.formula = size
@@ -80,7 +79,7 @@ def _is_constant_result(value: object) -> bool:
 
 def finish(scope: Scope, arguments: Sequence[Symbol], returned: object) -> Trace:
     """The trace of a function that got `arguments`, but for what it reads from outside."""
-    leaves: list[Any] = []
+    leaves: list[object] = []
     form = trees.flatten(returned, leaves, _is_constant_result, is_open=lambda _: True)
     pairs = enumerate(zip(arguments, scope.builder.arguments, strict=False))
     updated = [n for n, (each, old) in pairs if isinstance(old, Value) and each.value is not old]
@@ -117,9 +116,9 @@ def _convert_operand(operand: Traced, parameter: Parameter, wanted: Type | None)
     return get_value(pointwise.cast(symbol, wanted))
 
 
-def apply(op: OpDef, options: Options, operands: Sequence[Any]) -> Sequence[Any]:
+def apply(op: OpDef, options: Options, operands: Sequence[Traced]) -> list[Symbol]:
     """Adds one of the package's ops to the trace."""
-    values: list[Any] = []
+    values: list[Value | Size] = []
     for operand, parameter in zip(operands, op.parameters, strict=True):
         if parameter.updated and (not isinstance(operand, Symbol) or operand.owner == "outside"):
             refuse(
@@ -129,10 +128,12 @@ def apply(op: OpDef, options: Options, operands: Sequence[Any]) -> Sequence[Any]
         if parameter.is_scalar:
             values.append(to_size(operand, parameter.name))
         else:
-            wanted = parameter.literal if parameter.like is None else values[parameter.like].element
+            like = None if parameter.like is None else values[parameter.like]
+            wanted = like.element if isinstance(like, Value) else parameter.literal
             values.append(_convert_operand(operand, parameter, wanted))
     results = op.emit(get_scope().builder, values, options)
     if not op.parameters[0].updated:
         return list(map(wrap, results))
-    operands[0].assign(results[0])
-    return operands[:1]
+    ref = lift(operands[0])
+    ref.assign(results[0])
+    return [ref]

@@ -4,13 +4,14 @@ A form is a tuple: ("leaf",), ("constant", value), or a container's kind, its ke
 and its children's forms.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from types import SimpleNamespace
 from typing import Any
 
+from segops._core.types import Tensor
+
+# Its fields depend on the first.
 Form = tuple[Any, ...]
-# A leaf, or a container of trees.
-Tree = Any
 
 _classes = SimpleNamespace()
 
@@ -18,14 +19,14 @@ _classes = SimpleNamespace()
 class Structure:
     """A class of this package that holds nothing but some arrays."""
 
-    _arrays: tuple[Any, ...]
+    _arrays: tuple[Tensor, ...]
 
 
 def flatten(
-    tree: Tree,
-    leaves: list[Any],
-    is_constant: Callable[[Any], bool],
-    is_open: Callable[[Any], bool],
+    tree: object,
+    leaves: list[object],
+    is_constant: Callable[[object], bool],
+    is_open: Callable[[Sequence[object]], bool],
 ) -> Form:
     """A plain list or tuple is a leaf unless `is_open` says otherwise."""
     keys = None
@@ -59,7 +60,7 @@ def name_classes(form: Form) -> Form:
     return kind, detail, tuple(map(name_classes, forms))
 
 
-def rebuild(form: Form, leaves: Iterator[Any]) -> Tree:
+def rebuild(form: Form, leaves: Iterator[object]) -> Any:  # noqa: ANN401
     if form[0] == "leaf":
         return next(leaves)
     if form[0] == "constant":

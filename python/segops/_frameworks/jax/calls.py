@@ -6,7 +6,7 @@ Unless `jax_enable_x64` is on, JAX has no elements of 64 bits. They then cross a
 import hashlib
 from collections.abc import Hashable, Sequence
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -20,12 +20,15 @@ from segops._core.builder import Builder
 from segops._core.call import is_literal, to_index, to_numpy
 from segops._core.plan import Plan
 from segops._core.program import Program, compile_main, get_program
-from segops._core.sizes import OPERATORS, evaluate
+from segops._core.sizes import OPERATORS, Extent, evaluate
 from segops._core.types import COMPLEX, FLOATS, Tensor, Type, find_type
 from segops._frameworks.recorder import prepare_backward
 from segops._tracing.scalars import Scalar
 
 TOO_WIDE = "a result needs 64 bits, but jax_enable_x64 is off"
+
+# For the backward function: the arrays, the results, and which arrays want a gradient.
+_Saved = tuple[Sequence[Tensor], Sequence[Tensor], Sequence[tuple[()] | None]]
 
 
 @cache
@@ -40,7 +43,7 @@ class _Call(NamedTuple):
     # Those of the results.
     shapes: tuple[tuple[int, ...], ...]
 
-    def merge(self, arrays: Sequence[Tensor]) -> list[Any]:
+    def merge(self, arrays: Sequence[jax.Array]) -> list[jax.Array | int]:
         remaining = iter(arrays)
         return [next(remaining) if each is None else each for each in self.numbers]
 
@@ -81,7 +84,9 @@ def _call(call: _Call, *arrays: Tensor) -> Sequence[Tensor]:
     return tuple(_vary_alike([*results, *arrays])[: len(results)])
 
 
-def _run(program: Program, operands: Sequence[Any], shapes: Sequence[Any]) -> Sequence[Tensor]:
+def _run(
+    program: Program, operands: Sequence[jax.Array | int], shapes: Sequence[tuple[int, ...]]
+) -> Sequence[Tensor]:
     pairs = list(zip(operands, program.is_number, strict=True))
     numbers = tuple(each if is_number else None for each, is_number in pairs)
     arrays = [each for each, is_number in pairs if not is_number]
@@ -91,7 +96,7 @@ def _run(program: Program, operands: Sequence[Any], shapes: Sequence[Any]) -> Se
     return results
 
 
-def _run_forward(call: _Call, *primals: Tensor) -> tuple[Any, Any]:
+def _run_forward(call: _Call, *primals: Tensor) -> tuple[Sequence[jax.Array], _Saved]:
     """Only arrays can be saved, so an empty tuple marks each argument that wants a gradient."""
     arrays = [each.value if isinstance(each, CustomVJPPrimal) else each for each in primals]
     results = _run(call.program, call.merge(arrays), call.shapes)
@@ -99,7 +104,9 @@ def _run_forward(call: _Call, *primals: Tensor) -> tuple[Any, Any]:
     return results, (arrays, results, marks)
 
 
-def _run_backward(call: _Call, saved: Tensor, cotangents: Sequence[Tensor]) -> tuple[Any, ...]:
+def _run_backward(
+    call: _Call, saved: _Saved, cotangents: Sequence[jax.Array]
+) -> tuple[jax.Array | None, ...]:
     """A cotangent of complex numbers is the conjugate of the compiler's gradient."""
     arrays, results, marks = saved
     positions = [at for at, number in enumerate(call.numbers) if number is None]
@@ -128,13 +135,13 @@ _call_for_some.defvjp(_run_forward, _run_backward, symbolic_zeros=True)
 
 
 class Converted(NamedTuple):
-    value: Any
+    value: Tensor
     element: Type
     # That of an array, or else the integer.
-    shape: Any
+    shape: Extent
 
 
-def convert(value: Tensor, parameter: Parameter, others: Sequence[Any]) -> Converted:
+def convert(value: Tensor, parameter: Parameter, others: Sequence[object]) -> Converted:
     if parameter.is_scalar:
         if isinstance(value, jax.core.Tracer):
             raise TypeError(f"{parameter.name} is traced, but JAX needs it to be static")

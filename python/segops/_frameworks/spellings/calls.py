@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any
 
 from segops._core.types import FLOATS
 from segops._frameworks.spellings.common import Table
@@ -11,8 +10,8 @@ from segops._tracing import pointwise, shapes
 from segops._tracing.scope import refuse
 from segops._tracing.symbols import (
     Symbol,
-    Traced,
     get_value,
+    lift,
 )
 
 _SYNONYMS = {"dim": "axis", "dims": "axes", "keepdim": "keepdims", "input": "x", "other": "y"}
@@ -21,24 +20,24 @@ _SYNONYMS |= {"a_min": "min", "a_max": "max", "ddof": "correction", "tensors": "
 _IGNORED = ("device", "non_blocking", "memory_format", "_stacklevel")
 
 
-def update(target: Traced, result: Traced) -> Traced:
+def update(target: object, result: object) -> Symbol:
     """Gives `target` the elements of `result`, as `+=` does."""
     if not isinstance(target, Symbol) or target.owner != "trace":
         refuse("arithmetic in place, such as +=, on an argument or on an array from outside")
     own, found = target.value, get_value(result)
     if found.element in FLOATS and own.element not in FLOATS:
         raise TypeError(f"an array of {own.element.name} cannot take {found.element.name} in place")
-    target.assign(shapes.broadcast_to(pointwise.cast(result, own.element), own.sizes).value)
+    target.assign(shapes.broadcast_to(pointwise.cast(lift(result), own.element), own.sizes).value)
     return target
 
 
-def find_function(table: Table, name: str) -> Callable[..., Any] | None:
+def find_function(table: Table, name: str) -> Callable[..., object] | None:
     """In PyTorch, a name that ends in `_` works in place."""
     if name in table or table is NUMPY or not name.endswith("_") or name[:-1] not in table:
         return table.get(name)
     function = table[name[:-1]]
 
-    def in_place(*arguments: Traced, **keywords: Traced) -> Traced:
+    def in_place(*arguments: object, **keywords: object) -> Symbol:
         return update(arguments[0], function(*arguments, **keywords))
 
     in_place.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
@@ -46,8 +45,8 @@ def find_function(table: Table, name: str) -> Callable[..., Any] | None:
 
 
 def call(
-    function: Callable[..., Any] | None, label: str, *arguments: Traced, **keywords: Traced
-) -> Traced:
+    function: Callable[..., object] | None, label: str, *arguments: object, **keywords: object
+) -> object:
     """`label` names the function in errors."""
     if function is None:
         refuse(label)

@@ -4,7 +4,6 @@ import inspect
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from segops._tracing.scalars import Scalar
 from segops._tracing.scope import refuse
 from segops._tracing.symbols import (
     Integers,
+    Symbol,
     Traced,
     as_tuple,
     get_value,
@@ -23,23 +23,22 @@ from segops._tracing.symbols import (
     wrap_size,
 )
 
-Table = dict[str, Callable[..., Any]]
+Table = dict[str, Callable[..., object]]
 
 
-def get_sizes(x: Traced, axis: Integers = None) -> Traced:
-    sizes = tuple(map(wrap_size, get_value(x).sizes))
-    return sizes if axis is None else sizes[axis]
+def get_sizes(x: Traced) -> tuple[Symbol | int, ...]:
+    return tuple(map(wrap_size, get_value(x).sizes))
 
 
-def spell_ufunc(name: str) -> Callable[..., Any]:
+def spell_ufunc(name: str) -> Callable[..., Symbol]:
     if getattr(np, name).nin == 1:
         return lambda x: apply_ufunc(name, x)
     return lambda x, y: apply_ufunc(name, x, y)
 
 
 def _nan_to_num(
-    x: Traced, *, nan: Traced = 0.0, posinf: Traced = None, neginf: Traced = None
-) -> Traced:
+    x: Traced, *, nan: Traced = 0.0, posinf: Traced | None = None, neginf: Traced | None = None
+) -> Symbol:
     element = get_value(x).element
     if element not in FLOATS:
         return shapes.copy(x)
@@ -57,19 +56,26 @@ def choose_type(dtype: DType, like: Traced) -> Type:
     return get_value(like).element if dtype is None else to_type(dtype)
 
 
-def _full_like(x: Traced, fill_value: Traced, dtype: DType = None) -> Traced:
+def _full_like(x: Traced, fill_value: Traced, dtype: DType = None) -> Symbol:
     return shapes.full(get_value(x).sizes, fill_value, choose_type(dtype, x))
 
 
-def norm(x: Traced, ord: Traced = None, axis: Integers = None, keepdims: bool = False) -> Traced:
+def norm(
+    x: Traced,
+    ord: Symbol | float | str | None = None,
+    axis: Integers | None = None,
+    keepdims: bool = False,
+) -> Symbol:
     count = get_value(x).rank if axis is None else len(as_tuple(axis))
     if count > 1 and ord not in (None, "fro"):
         refuse("the norm of a matrix")
     return reductions.norm(x, ord, axis, keepdims)
 
 
-def root_of(variance: Callable[..., Any], root: Callable[..., Any]) -> Callable[..., Any]:
-    def deviation(*arguments: Traced, **keywords: Traced) -> Traced:
+def root_of(
+    variance: Callable[..., Symbol], root: Callable[[Symbol], Symbol]
+) -> Callable[..., Symbol]:
+    def deviation(*arguments: object, **keywords: object) -> Symbol:
         return root(variance(*arguments, **keywords))
 
     deviation.__signature__ = inspect.signature(variance)  # type: ignore[attr-defined]

@@ -3,7 +3,7 @@
 from segops._frameworks.spellings.common import Table
 from segops._tracing import pointwise, rules, shapes
 from segops._tracing.rules import Rule
-from segops._tracing.symbols import Traced
+from segops._tracing.symbols import Symbol, Traced
 
 RULES: dict[str, Rule] = {
     # At 0, the gradient is 1.
@@ -14,7 +14,7 @@ RULES: dict[str, Rule] = {
 }
 
 
-def _clip(x: Traced, min: Traced = None, max: Traced = None) -> Traced:
+def _clip(x: Traced, min: Traced | None = None, max: Traced | None = None) -> Symbol:
     """At a bound itself, `x` gets half of the gradient."""
     x = x if min is None else pointwise.apply_ufunc("maximum", x, min)
     return shapes.copy(x) if max is None else pointwise.apply_ufunc("minimum", x, max)

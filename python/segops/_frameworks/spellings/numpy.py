@@ -1,13 +1,14 @@
 """NumPy's functions and methods."""
 
 from collections.abc import Callable
-from typing import Any
 
-from segops._frameworks.spellings.common import COMMON, Table, get_sizes, norm, root_of
+from segops._frameworks.spellings.common import COMMON, Table, get_sizes, norm, root_of, spell_ufunc
 from segops._tracing import indexing, pointwise, reductions, shapes
 from segops._tracing.scope import refuse
 from segops._tracing.symbols import (
+    Integer,
     Integers,
+    Symbol,
     Traced,
     as_tuple,
     get_value,
@@ -16,23 +17,27 @@ from segops._tracing.symbols import (
 )
 
 
-def _total(reduce: Callable[..., Any]) -> Callable[..., Any]:
+def _total(reduce: Callable[..., Symbol]) -> Callable[..., Symbol]:
     return lambda x, axis=None, dtype=None, *, keepdims=False: reduce(
         x, axis, keepdims=keepdims, dtype=dtype
     )
 
 
-def _extreme(name: str) -> Callable[..., Any]:
+def _extreme(name: str) -> Callable[..., Symbol]:
     return lambda x, axis=None, *, keepdims=False: reductions.extreme(name, x, axis, keepdims)
 
 
 def _variance(
-    x: Traced, axis: Integers = None, *, correction: Traced = 0, keepdims: bool = False
-) -> Traced:
+    x: Traced,
+    axis: Integers | None = None,
+    *,
+    correction: Symbol | float = 0,
+    keepdims: bool = False,
+) -> Symbol:
     return reductions.variance(x, axis, keepdims, correction)
 
 
-def _clip(x: Traced, min: Traced = None, max: Traced = None) -> Traced:
+def _clip(x: Traced, min: Traced | None = None, max: Traced | None = None) -> Symbol:
     """At a bound itself, the gradient goes to `x`."""
     if min is not None:
         x = pointwise.apply_in_common_type(
@@ -45,11 +50,11 @@ def _clip(x: Traced, min: Traced = None, max: Traced = None) -> Traced:
     return shapes.copy(x)
 
 
-def _take(x: Traced, indices: Traced, axis: Integers = None) -> Traced:
+def _take(x: Traced, indices: Traced, axis: Integer | None = None) -> Symbol:
     return indexing.take(shapes.flatten(x) if axis is None else x, indices, axis or 0)
 
 
-def _dot(x: Traced, y: Traced) -> Traced:
+def _dot(x: Traced, y: Traced) -> Symbol:
     if get_value(y).rank > 2:
         refuse("dot with an array of rank 3 or more; use @")
     return reductions.matmul(x, y) if get_value(x).rank and get_value(y).rank else lift(x) * y
@@ -74,7 +79,7 @@ NUMPY: Table = {
     "shape": get_sizes,
     "split": lambda x, parts, axis=0: indexing.split_evenly(x, parts, axis),
     "squeeze": lambda x, axis=None: shapes.squeeze(x, axis, is_strict=axis is not None),
-    "std": root_of(_variance, COMMON["sqrt"]),
+    "std": root_of(_variance, spell_ufunc("sqrt")),
     "sum": _total(reductions.total),
     "take": _take,
     "transpose": lambda x, *order, axes=None: shapes.permute(

@@ -5,9 +5,7 @@ import math
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from segops._core.types import FLOATS, DType, Type
 from segops._frameworks.spellings.common import (
@@ -25,6 +23,7 @@ from segops._tracing import indexing, pointwise, reductions, shapes
 from segops._tracing.pointwise import apply_ufunc
 from segops._tracing.scope import get_scope, refuse
 from segops._tracing.symbols import (
+    Integer,
     Integers,
     Symbol,
     Traced,
@@ -36,46 +35,46 @@ from segops._tracing.symbols import (
 
 
 class Extreme(NamedTuple):
-    values: Any
-    indices: Any
+    values: Symbol
+    indices: Symbol
 
 
 def _arange(
-    start: Integers, end: Integers = None, step: Integers = 1, *, dtype: DType = None
-) -> Traced:
+    start: Integer, end: Integer | None = None, step: Integer = 1, *, dtype: DType = None
+) -> Symbol:
     steps = shapes.arange(0, start, step) if end is None else shapes.arange(start, end, step)
     return pointwise.cast(steps, choose_type(dtype, steps))
 
 
-def _to_axes(axis: Integers) -> Integers:
+def _to_axes(axis: Integers | None) -> Integers | None:
     """No axes stand for all of them."""
     return axis if as_tuple(axis) else None
 
 
-def _along_axes(function: Callable[..., Any]) -> Callable[..., Any]:
+def _along_axes(function: Callable[..., object]) -> Callable[..., object]:
     """A tensor of rank 0 has the axes of a vector."""
 
-    def apply(x: Traced, *arguments: Traced, **keywords: Traced) -> Traced:
+    def apply(x: Traced, *arguments: object, **keywords: object) -> object:
         if get_value(x).rank:
             return function(x, *arguments, **keywords)
         found = function(shapes.flatten(x), *arguments, **keywords)
         if isinstance(found, Extreme):
             return Extreme(*(shapes.reshape(each, ()) for each in found))
-        return shapes.reshape(found, ())
+        return shapes.reshape(lift(found), ())
 
     apply.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
     return apply
 
 
-def _holds(name: str) -> Callable[..., Any]:
-    def test(x: Traced, axis: Integers = None, keepdims: bool = False) -> Traced:
+def _holds(name: str) -> Callable[..., Symbol]:
+    def test(x: Traced, axis: Integers | None = None, keepdims: bool = False) -> Symbol:
         found = reductions.holds(name, x, axis, keepdims)
         return pointwise.cast(found, Type.uint8) if get_value(x).element is Type.uint8 else found
 
     return test
 
 
-def _concatenate(arrays: Sequence[Traced], axis: Integers = 0) -> Traced:
+def _concatenate(arrays: Sequence[Traced], axis: Integer = 0) -> Symbol:
     """An empty vector may stand among tensors of any rank."""
     rank = max((get_value(each).rank for each in arrays), default=1)
     kept = [x for x in arrays if rank == 1 or get_value(x).rank != 1 or get_sizes(x)[0] != 0]
@@ -83,7 +82,7 @@ def _concatenate(arrays: Sequence[Traced], axis: Integers = 0) -> Traced:
     return result if len(kept) == len(arrays) else pointwise.cast(result, pointwise.promote(arrays))
 
 
-def _einsum(equation: str, *operands: Traced) -> Traced:
+def _einsum(equation: str, *operands: Traced) -> Symbol:
     """The sum of one operand's integers is int64, as that of `sum` is."""
     first, *others = as_tuple(operands)
     if not others and len(equation.partition("->")[2].strip()) < get_value(first).rank:
@@ -93,7 +92,7 @@ def _einsum(equation: str, *operands: Traced) -> Traced:
     return reductions.einsum(equation, first, *others)
 
 
-def _total(reduce: Callable[..., Any]) -> Callable[..., Any]:
+def _total(reduce: Callable[..., Symbol]) -> Callable[..., Symbol]:
     return lambda x, axis=None, keepdims=False, *, dtype=None: reduce(
         x, _to_axes(axis), keepdims=keepdims, dtype=dtype
     )
@@ -103,8 +102,8 @@ def _pick_extreme(name: str, x: Traced, axis: Integers, keepdims: bool) -> Extre
     return Extreme(*reductions.pick_extreme(name, x, axis, keepdims))
 
 
-def _extreme(name: str) -> Callable[..., Any]:
-    def find(x: Traced, axis: Integers = None, keepdims: bool = False) -> Traced:
+def _extreme(name: str) -> Callable[..., object]:
+    def find(x: Traced, axis: Traced | None = None, keepdims: bool = False) -> object:
         if axis is None:
             return reductions.extreme(name, x)
         if not isinstance(axis, int) and getattr(axis, "formula", None) is None:
@@ -116,42 +115,42 @@ def _extreme(name: str) -> Callable[..., Any]:
 
 def _variance(
     x: Traced,
-    axis: Integers = None,
+    axis: Integers | None = None,
     unbiased: bool = True,
     keepdims: bool = False,
     *,
-    correction: Traced = None,
-) -> Traced:
+    correction: Symbol | float | None = None,
+) -> Symbol:
     if isinstance(axis, bool):
-        axis, unbiased = None, axis
+        return _variance(x, None, axis, keepdims, correction=correction)
     return reductions.variance(
         x, _to_axes(axis), keepdims, int(unbiased) if correction is None else correction
     )
 
 
-def _softmax(is_log: bool, x: Traced, axis: Integers, dtype: DType = None) -> Traced:
+def _softmax(is_log: bool, x: Traced, axis: Integer | None, dtype: DType = None) -> Symbol:
     if axis is None:
         refuse("a softmax without dim")
     return reductions.softmax(pointwise.cast(x, choose_type(dtype, x)), axis, is_log)
 
 
-def _to(x: Traced, *targets: Traced, dtype: DType = None, copy: bool = False) -> Traced:
+def _to(x: Traced, *targets: object, dtype: DType = None, copy: bool = False) -> Symbol:
     """A target is a type, a tensor or a device."""
     for each in targets:
-        if isinstance(each, Symbol) or hasattr(each, "dtype"):
+        if hasattr(each, "dtype"):
             dtype = each.dtype
         elif isinstance(each, sys.modules["torch"].dtype):
             dtype = each
     return (shapes.copy if copy else lift)(pointwise.cast(x, choose_type(dtype, x)))
 
 
-def _view(x: Traced, *sizes: Integers) -> Traced:
+def _view(x: Traced, *sizes: Integers) -> Symbol:
     if any(type(each).__name__ in ("dtype", "type") for each in sizes):
         refuse("a view as another type")
     return shapes.reshape(x, to_sizes(sizes))
 
 
-def _unflatten(x: Traced, axis: Integers, sizes: Integers) -> Traced:
+def _unflatten(x: Traced, axis: Integer, sizes: Sequence[Integer]) -> Symbol:
     own = get_sizes(x)
     at = range(len(own))[axis]
     return shapes.reshape(x, to_sizes([*own[:at], *sizes, *own[at + 1 :]]))
@@ -163,20 +162,24 @@ def _dropout(x: Traced, p: Traced = 0.5, training: bool = True, train: bool = Tr
     return x
 
 
-def _normalize(x: Traced, p: Traced = 2, axis: Integers = 1, eps: Traced = 1e-12) -> Traced:
+def _normalize(x: Traced, p: Symbol | float = 2, axis: Integers = 1, eps: Traced = 1e-12) -> Symbol:
     return x / clamp(reductions.norm(x, p, axis, keepdims=True), eps)
 
 
 def _layer_norm(
-    x: Traced, shape: Integers, weight: Traced = None, bias: Traced = None, eps: Traced = 1e-5
-) -> Traced:
+    x: Traced,
+    shape: Integers,
+    weight: Traced | None = None,
+    bias: Traced | None = None,
+    eps: Traced = 1e-5,
+) -> Symbol:
     axes = list(range(-len(as_tuple(shape)), 0))
     for axis, size in zip(axes, to_sizes(shape), strict=True):
         shapes.require_equal(get_value(x).sizes[axis], size, "layer_norm is given another shape")
     wide = pointwise.cast(
         x, Type.float32 if get_value(x).element.bits < 32 else get_value(x).element
     )
-    spread = np.sqrt(reductions.variance(wide, axes, True, 0) + eps)
+    spread = apply_ufunc("sqrt", reductions.variance(wide, axes, True, 0) + eps)
     result = (wide - reductions.mean(wide, axes, keepdims=True)) / spread
     result = result if weight is None else result * weight
     return pointwise.cast(result if bias is None else result + bias, get_value(x).element)
@@ -189,7 +192,7 @@ def _embedding(
     norm_type: Traced = 2,
     scale_grad_by_freq: bool = False,
     sparse: bool = False,
-) -> Traced:
+) -> Symbol:
     """`norm_type` matters only with `max_norm`, which like `padding_idx` is refused."""
     if scale_grad_by_freq or sparse:
         refuse("an embedding whose gradient is scaled or sparse")
@@ -198,43 +201,43 @@ def _embedding(
     return indexing.take(weight, ids, 0, mode=None)
 
 
-def _masked_fill(x: Traced, mask: Traced, value: Traced) -> Traced:
+def _masked_fill(x: Traced, mask: Traced, value: Traced) -> Symbol:
     if get_value(value).rank:
         raise ValueError("masked_fill takes a single value; use where")
     element = get_value(x).element
     return pointwise.where(mask, shapes.full([], value, element), x)
 
 
-def _t(x: Traced) -> Traced:
+def _t(x: Traced) -> Symbol:
     if get_value(x).rank > 2:
         raise ValueError("t takes a tensor of rank 2 at most; use transpose")
     return shapes.permute(x, None)
 
 
-def _mean(x: Traced, axis: Integers, *, keepdims: bool, dtype: DType) -> Traced:
+def _mean(x: Traced, axis: Integers | None, *, keepdims: bool, dtype: DType) -> Symbol:
     if (element := choose_type(dtype, x)) not in FLOATS:
         raise TypeError(f"a mean cannot be of {element.name}; cast to floats")
     return reductions.mean(x, axis, keepdims=keepdims, dtype=dtype)
 
 
-def _new_full(x: Traced, size: Integers, fill_value: Traced, *, dtype: DType = None) -> Traced:
+def _new_full(x: Traced, size: Integers, fill_value: Traced, *, dtype: DType = None) -> Symbol:
     return shapes.full(to_sizes(size), fill_value, choose_type(dtype, x))
 
 
-def _full(size: Integers, fill_value: Traced, *, dtype: DType = None) -> Traced:
+def _full(size: Integers, fill_value: Traced, *, dtype: DType = None) -> Symbol:
     is_float = type(fill_value) is float or getattr(fill_value, "weak", None) is float
     default = sys.modules["torch"].get_default_dtype() if is_float else None
     return _new_full(fill_value, size, fill_value, dtype=dtype or default)
 
 
-def _amax(name: str) -> Callable[..., Any]:
+def _amax(name: str) -> Callable[..., Symbol]:
     return lambda x, axis=(), keepdims=False: reductions.extreme(name, x, _to_axes(axis), keepdims)
 
 
-def _multiply_ranks(*ranks: int) -> Callable[..., Any]:
+def _multiply_ranks(*ranks: int) -> Callable[..., Symbol]:
     """Unlike `matmul`, these do not broadcast."""
 
-    def multiply(x: Traced, y: Traced) -> Traced:
+    def multiply(x: Traced, y: Traced) -> Symbol:
         values = get_value(x), get_value(y)
         if tuple(each.rank for each in values) != ranks:
             raise ValueError("the operands must have the ranks {} and {}".format(*ranks))
@@ -304,7 +307,7 @@ TORCH: Table = {
     "permute": lambda x, *order, axes=None: shapes.permute(x, order or axes),
     "prod": _total(reductions.prod),
     "select": lambda x, axis, index: indexing.index_axis(x, axis, index),
-    "size": get_sizes,
+    "size": lambda x, axis=None: get_sizes(x) if axis is None else get_sizes(x)[axis],
     "softmax": partial(_softmax, False),
     "split": lambda x, lengths, axis=0: indexing.split_into_lengths(x, lengths, axis),
     "squeeze": lambda x, axis=None: shapes.squeeze(x, axis, is_strict=False),

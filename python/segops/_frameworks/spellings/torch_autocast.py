@@ -34,12 +34,12 @@ def _find_type(name: str) -> Type | None:
     return Type.float32 if name in _WIDENED[device].split() else None
 
 
-def _cast(x: Traced, element: Type) -> Traced:
+def _cast(x: object, element: Type) -> object:
     if isinstance(x, list | tuple):
         return type(x)(_cast(each, element) for each in x)
     is_array = isinstance(x, Symbol) or hasattr(x, "dtype")
     is_cast = is_array and lift(x).value.element in (*HALVES, Type.float32)
-    return pointwise.cast(x, element) if is_cast else x
+    return pointwise.cast(lift(x), element) if is_cast else x
 
 
 def _sums_products(equation: str, *operands: Traced) -> bool:
@@ -49,9 +49,9 @@ def _sums_products(equation: str, *operands: Traced) -> bool:
     return is_summed and len(as_tuple(operands)) > 1
 
 
-def _with_autocast(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+def _with_autocast(name: str, function: Callable[..., object]) -> Callable[..., object]:
     @functools.wraps(function)
-    def apply(*arguments: Traced, **keywords: Traced) -> Traced:
+    def apply(*arguments: Any, **keywords: object) -> object:  # noqa: ANN401
         element = _find_type(name)
         is_plain = (
             name == "einsum" and get_scope().device == "cpu" and not _sums_products(*arguments)
@@ -59,7 +59,7 @@ def _with_autocast(name: str, function: Callable[..., Any]) -> Callable[..., Any
         if element is None or is_plain:
             return function(*arguments, **keywords)
         named = {key: _cast(each, element) for key, each in keywords.items()}
-        return function(*_cast(arguments, element), **named)
+        return function(*(_cast(each, element) for each in arguments), **named)
 
     return apply
 

@@ -8,17 +8,25 @@ from segops._frameworks.spellings.common import Table
 from segops._tracing import indexing, pointwise, shapes
 from segops._tracing.scatters import Groups, check_range, number_elements
 from segops._tracing.scope import get_scope, refuse
-from segops._tracing.symbols import Integers, Traced, get_value, lift, to_axis, wrap_size
+from segops._tracing.symbols import (
+    Integer,
+    Symbol,
+    Traced,
+    get_value,
+    lift,
+    to_axis,
+    wrap_size,
+)
 
 _KINDS = "sum", "prod", "mean", "amax", "amin"
 
 
-def _with_rank(x: Traced) -> Traced:
+def _with_rank(x: Traced) -> Symbol:
     """PyTorch takes a tensor of rank 0 for a vector here."""
     return lift(x) if get_value(x).rank else shapes.flatten(x)
 
 
-def _to_vector(index: Traced) -> Traced:
+def _to_vector(index: Traced) -> Symbol:
     if get_value(index).rank > 1 or get_value(index).element not in INTEGERS:
         raise IndexError(
             f"the index must be a vector of integers, but is a {get_value(index).type}"
@@ -26,7 +34,7 @@ def _to_vector(index: Traced) -> Traced:
     return shapes.flatten(index)
 
 
-def _cut_to(x: Traced, sizes: Sequence[Size], skipped: int | None = None) -> Traced:
+def _cut_to(x: Symbol, sizes: Sequence[Size], skipped: int | None = None) -> Symbol:
     """The start of each dimension."""
     for dim, (size, own) in enumerate(zip(sizes, get_value(x).sizes, strict=True)):
         if dim != skipped and not get_scope().decide(size, "==", own):
@@ -35,7 +43,7 @@ def _cut_to(x: Traced, sizes: Sequence[Size], skipped: int | None = None) -> Tra
     return x
 
 
-def _find_vector(index: Traced, axis: int, sizes: Sequence[Size]) -> Traced:
+def _find_vector(index: Symbol, axis: int, sizes: Sequence[Size]) -> Symbol | None:
     """The ids of whole rows of a tensor of `sizes`, if `index` only repeats those. Or else None."""
     source, own = index.repeated, index.value.sizes
     while source is not None and source.repeated is not None:
@@ -49,7 +57,7 @@ def _find_vector(index: Traced, axis: int, sizes: Sequence[Size]) -> Traced:
     return shapes.flatten(index if source is None else source) if is_whole else None
 
 
-def _find_places(index: Traced, axis: int, sizes: Sequence[Size]) -> Traced:
+def _find_places(index: Symbol, axis: int, sizes: Sequence[Size]) -> Symbol:
     """Where the elements that `index` names are, in a flattened tensor of `sizes`."""
     check_range(index, sizes[axis], wraps=False)
     firsts = _cut_to(
@@ -61,7 +69,7 @@ def _find_places(index: Traced, axis: int, sizes: Sequence[Size]) -> Traced:
     return (before * wrap_size(sizes[axis]) + pointwise.cast(index, Type.int64)) * stride + after
 
 
-def _prepare(x: Traced, axis: Integers, index: Traced) -> tuple[Traced, int, Traced]:
+def _prepare(x: Traced, axis: Integer, index: Traced) -> tuple[Symbol, int, Symbol]:
     x, index = _with_rank(x), _with_rank(index)
     if index.value.element not in INTEGERS:
         raise TypeError(f"the index must hold integers, but is a {index.value.type}")
@@ -70,7 +78,7 @@ def _prepare(x: Traced, axis: Integers, index: Traced) -> tuple[Traced, int, Tra
     return x, to_axis(axis, x.value.rank), index
 
 
-def _gather(x: Traced, axis: Integers, index: Traced) -> Traced:
+def _gather(x: Traced, axis: Integer, index: Traced) -> Symbol:
     shape = get_value(index).sizes
     if get_value(index).rank != get_value(x).rank and wrap_size(product(shape)) == 0:
         return shapes.full(shape, 0, get_value(x).element)
@@ -81,7 +89,7 @@ def _gather(x: Traced, axis: Integers, index: Traced) -> Traced:
     return shapes.reshape(indexing.take(shapes.flatten(x), places, 0, mode=None), shape)
 
 
-def _combine(x: Traced, dim: int, ids: Traced, rows: Traced, kind: str, includes: bool) -> Traced:
+def _combine(x: Symbol, dim: int, ids: Traced, rows: Traced, kind: str, includes: bool) -> Symbol:
     element = x.value.element
     if get_value(rows).element is not element:
         raise TypeError(f"the source must hold {element.name}, but is a {get_value(rows).type}")
@@ -103,8 +111,8 @@ def _combine(x: Traced, dim: int, ids: Traced, rows: Traced, kind: str, includes
 
 
 def _scatter_reduce(
-    x: Traced, axis: Integers, index: Traced, src: Traced, reduce: str, *, include_self: bool = True
-) -> Traced:
+    x: Traced, axis: Integer, index: Traced, src: Traced, reduce: str, *, include_self: bool = True
+) -> Symbol:
     shape = get_value(x).sizes
     (x, dim, index), src = _prepare(x, axis, index), _with_rank(src)
     if src.value.rank != index.value.rank:
@@ -118,13 +126,13 @@ def _scatter_reduce(
 
 def _index_reduce(
     x: Traced,
-    axis: Integers,
+    axis: Integer,
     index: Traced,
     source: Traced,
     reduce: str,
     *,
     include_self: bool = True,
-) -> Traced:
+) -> Symbol:
     shape, (x, source), ids = get_value(x).sizes, map(_with_rank, (x, source)), _to_vector(index)
     dim, message = to_axis(axis, x.value.rank), "the source does not fit the tensor and the index"
     expected = [*x.value.sizes[:dim], *ids.value.sizes, *x.value.sizes[dim + 1 :]]
@@ -135,14 +143,14 @@ def _index_reduce(
 
 
 def _index_add(
-    x: Traced, axis: Integers, index: Traced, source: Traced, *, alpha: Traced = 1
-) -> Traced:
+    x: Traced, axis: Integer, index: Traced, source: Traced, *, alpha: Traced = 1
+) -> Symbol:
     if type(alpha) is not int or alpha != 1:
         source = pointwise.cast(lift(source) * alpha, get_value(source).element)
     return _index_reduce(x, axis, index, source, "sum")
 
 
-def _index_select(x: Traced, axis: Integers, index: Traced) -> Traced:
+def _index_select(x: Traced, axis: Integer, index: Traced) -> Symbol:
     rows = indexing.take(_with_rank(x), _to_vector(index), axis, mode=None)
     return rows if get_value(x).rank else shapes.reshape(rows, ())
 

@@ -5,12 +5,11 @@ import operator
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from segops._core.types import FLOATS, Type
 from segops._frameworks.spellings.common import Table, spell_ufunc
 from segops._tracing import pointwise, rules, shapes
-from segops._tracing.pointwise import apply_in_common_type, apply_to_floats, apply_ufunc
+from segops._tracing.pointwise import Operand, apply_in_common_type, apply_to_floats, apply_ufunc
 from segops._tracing.rules import FUNCTIONS, SELECTIONS, Rule
 from segops._tracing.scalars import Scalar
 from segops._tracing.symbols import Symbol, Traced, get_value
@@ -63,7 +62,7 @@ def find_rule(name: str) -> Rule:
     return (rules.UFUNCS | FUNCTIONS | SELECTIONS | RULES)[ALIASES.get(name, name)]
 
 
-def clamp(x: Traced, min: Traced = None, max: Traced = None) -> Traced:
+def clamp(x: Traced, min: Traced | None = None, max: Traced | None = None) -> Symbol:
     bounds = [each for each in (min, max) if each is not None]
     if not bounds:
         raise ValueError("at least one of min and max must be given")
@@ -83,7 +82,7 @@ def clamp(x: Traced, min: Traced = None, max: Traced = None) -> Traced:
     return apply_in_common_type(rule, x, *bounds)
 
 
-def _scale(y: Traced, factor: Traced, like: Traced) -> Traced:
+def _scale(y: Traced, factor: Traced | None, like: Traced) -> Traced:
     """In the type that `y` and `like` meet in, which the factor must not raise."""
     if factor is None:
         return y
@@ -94,14 +93,14 @@ def _scale(y: Traced, factor: Traced, like: Traced) -> Traced:
     return pointwise.cast(wide * factor, wide.value.element)
 
 
-def _add(name: str, x: Traced, y: Traced, *, alpha: Traced = None) -> Traced:
+def _add(name: str, x: Traced, y: Traced, *, alpha: Traced | None = None) -> Symbol:
     result = apply_ufunc(name, x, _scale(y, alpha, x))
     return result if alpha is None else pointwise.cast(result, pointwise.promote([x, y]))
 
 
 def _add_combined(
     name: str, x: Traced, tensor1: Traced, tensor2: Traced, *, value: Traced = 1
-) -> Traced:
+) -> Symbol:
     rule = rules.UFUNCS[name]
     if name == "divide" and pointwise.promote([tensor1, tensor2]) not in FLOATS:
         raise TypeError("addcdiv does not divide integers")
@@ -111,7 +110,7 @@ def _add_combined(
     return pointwise.emit(lambda x, y, z, scale: x + rule(scale * y, z), operands, types, element)
 
 
-def _divide(x: Traced, y: Traced, *, rounding_mode: str | None = None) -> Traced:
+def _divide(x: Traced, y: Traced, *, rounding_mode: str | None = None) -> Symbol:
     if rounding_mode == "trunc":
         return apply_in_common_type(rules.divide_towards_zero, x, y)
     if rounding_mode not in (None, "floor"):
@@ -119,17 +118,17 @@ def _divide(x: Traced, y: Traced, *, rounding_mode: str | None = None) -> Traced
     return apply_ufunc("floor_divide" if rounding_mode else "divide", x, y)
 
 
-def _apply(name: str, x: Traced, *parameters: Traced) -> Traced:
+def _apply(name: str, x: Traced, *parameters: Traced) -> Symbol:
     return apply_to_floats(FUNCTIONS[name], [x], parameters)
 
 
-def _gelu(x: Traced, approximate: str = "none") -> Traced:
+def _gelu(x: Traced, approximate: str = "none") -> Symbol:
     if approximate not in ("none", "tanh"):
         raise ValueError(f"approximate must be 'none' or 'tanh', but is {approximate!r}")
     return _apply("gelu" if approximate == "none" else "gelu_by_tanh", x)
 
 
-def _select(name: str, x: Traced, *parameters: Traced) -> Traced:
+def _select(name: str, x: Traced, *parameters: Operand) -> Symbol:
     """The parameters take the type of `x`."""
     element = get_value(x).element
     if element not in FLOATS:
@@ -141,26 +140,26 @@ def _select(name: str, x: Traced, *parameters: Traced) -> Traced:
     )
 
 
-def _hardtanh(x: Traced, min_val: Traced = -1.0, max_val: Traced = 1.0) -> Traced:
-    if not any(isinstance(each, Symbol) for each in (min_val, max_val)) and min_val > max_val:
+def _hardtanh(x: Traced, min_val: Operand = -1.0, max_val: Operand = 1.0) -> Symbol:
+    if not isinstance(min_val, Symbol) and not isinstance(max_val, Symbol) and min_val > max_val:
         raise ValueError("min_val cannot be greater than max_val")
     return _select("hardtanh", x, min_val, max_val)
 
 
-def _softshrink(x: Traced, lambd: Traced = 0.5) -> Traced:
+def _softshrink(x: Traced, lambd: Operand = 0.5) -> Symbol:
     if not isinstance(lambd, Symbol) and lambd < 0:
         raise ValueError(f"lambd must not be negative, but is {lambd}")
     return _apply("softshrink", x, lambd)
 
 
-def _logit(x: Traced, eps: Traced = None) -> Traced:
+def _logit(x: Traced, eps: Traced | None = None) -> Symbol:
     def limit(x: Scalar, eps: Scalar) -> Scalar:
         return FUNCTIONS["logit"](eps.where(x < eps, (-eps + 1).where(x > -eps + 1, x)))
 
     return _apply("logit", x) if eps is None else apply_to_floats(limit, [x], [eps])
 
 
-def _prelu(x: Traced, weight: Traced) -> Traced:
+def _prelu(x: Traced, weight: Traced) -> Symbol:
     """There is one slope, or one for each channel."""
     rank = get_value(x).rank
     if get_value(weight).rank > 1:
@@ -169,7 +168,7 @@ def _prelu(x: Traced, weight: Traced) -> Traced:
     return _apply("leaky_relu", x, shapes.broadcast_to(slopes, get_value(x).sizes))
 
 
-def _spell(name: str) -> Callable[..., Any]:
+def _spell(name: str) -> Callable[..., Symbol]:
     return lambda x: _apply(name, x)
 
 

@@ -3,12 +3,12 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from segops._core.framework import Framework
-from segops._core.types import DType, Type
+from segops._core.types import DType, NumPyArray, Type
 from segops._frameworks.spellings import jax, torch_pointwise
 from segops._frameworks.spellings.calls import call, find_function, update
 from segops._frameworks.spellings.common import Table, get_sizes
@@ -41,8 +41,8 @@ class Tracer(Symbol):
         return self.value.rank
 
     @property
-    def shape(self) -> tuple[Any, ...]:
-        return get_sizes(self)  # type: ignore[no-any-return]
+    def shape(self) -> tuple[Symbol | int, ...]:
+        return get_sizes(self)
 
     @property
     def dtype(self) -> DType:
@@ -56,14 +56,14 @@ class Tracer(Symbol):
         """Every function that takes a device also takes this."""
 
     @property
-    def T(self) -> Traced:
+    def T(self) -> Symbol:
         return shapes.permute(self, None)
 
     @property
-    def mT(self) -> Traced:
+    def mT(self) -> Symbol:
         return shapes.swap_axes(self, -1, -2)
 
-    def __getattr__(self, name: str) -> Traced:
+    def __getattr__(self, name: str) -> object:
         if name.startswith("_"):
             raise AttributeError(name)
         if name == "size" and not isinstance(self, TorchTracer):
@@ -76,7 +76,7 @@ class Tracer(Symbol):
     def __repr__(self) -> str:
         return f"<traced {'int' if self._value is None else self._value.type}>"
 
-    def __getitem__(self, key: Key) -> Traced:
+    def __getitem__(self, key: Key) -> Symbol:
         return indexing.get_item(self, key)
 
     def __setitem__(self, key: Key, value: Traced) -> None:
@@ -85,7 +85,7 @@ class Tracer(Symbol):
     def __len__(self) -> int:
         return indexing.get_length(self)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Symbol]:
         if not self.ndim:
             raise TypeError("a number, or an array of rank 0, cannot be iterated")
         return iter(indexing.unbind(self))
@@ -105,15 +105,15 @@ class Tracer(Symbol):
             refuse("a branch on an array; use where")
         return outcome
 
-    def __array__(self, *_: object, **__: object) -> Traced:
+    def __array__(self, *_: object, **__: object) -> NumPyArray:
         if self.formula is None:
             advice = "to index a constant, use segops.gather"
             refuse(f"conversion to a NumPy array of a {self.value.type}; {advice}")
         return np.array(self.__index__())
 
     def __array_ufunc__(
-        self, ufunc: np.ufunc, method: str, *operands: Traced, **options: Traced
-    ) -> Traced:
+        self, ufunc: np.ufunc, method: str, *operands: object, **options: object
+    ) -> object:
         label = f"numpy.{ufunc.__name__}"
         if method != "__call__":
             refuse(f"{label}.{method}")
@@ -121,22 +121,22 @@ class Tracer(Symbol):
 
     def __array_function__(
         self,
-        function: Callable[..., Any],
+        function: Callable[..., object],
         _: object,
-        operands: Sequence[Traced],
-        options: Mapping[str, Traced],
-    ) -> Traced:
+        operands: Sequence[object],
+        options: Mapping[str, object],
+    ) -> object:
         label = f"{function.__module__}.{function.__name__}"
         return call(NUMPY.get(function.__name__), label, *operands, **options)
 
     @classmethod
     def __torch_function__(
         cls,
-        function: Callable[..., Any],
+        function: Callable[..., object],
         _: object,
-        operands: Sequence[Traced] = (),
-        options: Mapping[str, Traced] | None = None,
-    ) -> Traced:
+        operands: Sequence[object] = (),
+        options: Mapping[str, object] | None = None,
+    ) -> object:
         name = function.__name__
         if (attribute := get_property_name(function)) is not None:
             return getattr(lift(operands[0]), attribute)
@@ -155,11 +155,11 @@ class TorchTracer(Tracer):
     puts_ids_first = False
     masks = Type.bool, Type.uint8
 
-    def __rtruediv__(self, other: Traced) -> Traced:
+    def __rtruediv__(self, other: Traced) -> Symbol:
         """PyTorch takes the reciprocal, which autocast may widen."""
         if self.is_number:
-            return pointwise.apply_operator("divide", other, self)
-        return TORCH["reciprocal"](self) * other
+            return lift(pointwise.apply_operator("divide", other, self))
+        return lift(TORCH["reciprocal"](self)) * other
 
     __rdiv__ = __rtruediv__
 
@@ -178,10 +178,10 @@ def get_tracer_class(framework: Framework) -> type[Tracer]:
     return classes.get(framework.name, Tracer)
 
 
-def _with_autocast(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+def _with_autocast(name: str, function: Callable[..., object]) -> Callable[..., object]:
     """On tensors, the operator is PyTorch's function of that name."""
 
-    def apply(x: Traced, y: Traced) -> Traced:
+    def apply(x: Traced, y: Traced) -> object:
         is_torch_s = get_scope().symbol_class is TorchTracer and not all(map(is_number, (x, y)))
         return (TORCH[name] if is_torch_s else function)(x, y)
 
@@ -189,8 +189,8 @@ def _with_autocast(name: str, function: Callable[..., Any]) -> Callable[..., Any
 
 
 def _define_operators() -> None:
-    def define(name: str, function: Callable[..., Any], is_binary: bool = True) -> None:
-        def in_place(x: Tracer, y: Traced) -> Traced:
+    def define(name: str, function: Callable[..., object], is_binary: bool = True) -> None:
+        def in_place(x: Tracer, y: Traced) -> object:
             is_fixed = x.is_number or x.formula is not None or not x.is_mutable
             return function(x, y) if is_fixed else update(x, function(x, y))
 

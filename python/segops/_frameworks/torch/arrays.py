@@ -1,15 +1,20 @@
 """Tensors to and from the extension."""
 
 import math
+from typing import TypeAlias
 
 import torch
 
 from segops import _native
 from segops._core.arrays import Operand, Parameter, has_dense_rows, refuse_overlap
-from segops._core.types import Block, Raw, Tensor, Type
+from segops._core.types import Block, NumPyArray, Raw, Type
 from segops._frameworks import sparse
 from segops._frameworks.dlpack import DEFAULT_STREAM
 from segops._frameworks.torch import internals
+
+# A size or another integer; and what a function takes, once its operands are converted.
+Size: TypeAlias = int | torch.SymInt
+Converted: TypeAlias = torch.Tensor | Size
 
 HOST = _native.Environment(prefers_torch_threads=True)
 DTYPES: dict[Type, torch.dtype] = {
@@ -73,7 +78,7 @@ def export(tensor: torch.Tensor, parameter: Parameter, stream: int, spaced: bool
     return Operand(capsule, None, write_back if parameter.updated else None, dense is not plain)
 
 
-def adopt(result: Tensor) -> torch.Tensor:
+def adopt(result: NumPyArray | Block | Raw) -> torch.Tensor:
     if isinstance(result, Block):
         dtype = torch.int64 if result.type == Type.index else DTYPES[Type(result.type)]
         blank = torch.empty(0, dtype=dtype, device=result.memory.device)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import torch
@@ -13,7 +12,7 @@ from segops._core.program import make_parameters
 from segops._core.sizes import evaluate
 from segops._core.types import Tensor, Type
 from segops._frameworks.torch import eager, gradients, internals, operands, ops
-from segops._frameworks.torch.arrays import ELEMENTS
+from segops._frameworks.torch.arrays import ELEMENTS, Converted, Size
 from segops._ops.record import OpDef, Options, Variant
 from segops._tracing.scope import all_hold
 from segops._tracing.trace import Trace
@@ -23,7 +22,7 @@ _INDEX = int(Type.index)
 _NUMERIC = torch.Tensor, torch.SymInt, torch.SymFloat, int, float, complex, list, tuple, range
 
 
-def catch(function: Callable[..., Any], *arguments: object) -> object:
+def catch(function: Callable[..., object], *arguments: object) -> object:
     """For a constant function, whose exception Dynamo would report as a fault of its own.
 
     Returns the message instead. `is_error` then sends the call the plain way, where it raises.
@@ -45,11 +44,11 @@ def compare(tensor: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
     return ((tensor == other) | ((tensor != tensor) & (other != other))).all()
 
 
-def _get_extents(given: Sequence[Any]) -> list[Any]:
+def _get_extents(given: Sequence[Converted]) -> list[torch.Size | Size]:
     return [each.shape if isinstance(each, torch.Tensor) else each for each in given]
 
 
-def _run_purely(plan: Plan, given: Sequence[Any], is_plain: bool) -> Sequence[Any]:
+def _run_purely(plan: Plan, given: Sequence[Converted], is_plain: bool) -> Sequence[torch.Tensor]:
     if is_plain:
         return gradients.run(plan.get_pure_program(), given)
     extents = _get_extents(given)
@@ -58,8 +57,8 @@ def _run_purely(plan: Plan, given: Sequence[Any], is_plain: bool) -> Sequence[An
 
 
 def _run_with_updates(
-    plan: Plan, given: Sequence[Any], names: Sequence[Parameter], is_plain: bool
-) -> Sequence[Any]:
+    plan: Plan, given: Sequence[Tensor], names: Sequence[Parameter], is_plain: bool
+) -> Sequence[torch.Tensor]:
     refs = [given[at] for at in plan.updated]
     is_differentiated = len(eager.find_needing_gradients(given)) > 0
     is_transformed = internals.is_transformed() or internals.may_have_tangents()
@@ -83,7 +82,9 @@ def _run_with_updates(
     return finished
 
 
-def run_plan(plan: Plan, given: Sequence[Any], parameters: Sequence[Parameter]) -> Sequence[Any]:
+def run_plan(
+    plan: Plan, given: Sequence[Converted], parameters: Sequence[Parameter]
+) -> Sequence[torch.Tensor]:
     """For tensors and integers."""
     is_plain = eager.is_plain(given)
     if plan.updated:
@@ -91,7 +92,7 @@ def run_plan(plan: Plan, given: Sequence[Any], parameters: Sequence[Parameter]) 
     return _run_purely(plan, given, is_plain)
 
 
-def run_trace(trace: Trace, given: Sequence[Any]) -> Sequence[Any]:
+def run_trace(trace: Trace, given: Sequence[Tensor]) -> Sequence[torch.Tensor]:
     """Evaluating the trace's guards on symbolic sizes is what makes them PyTorch's guards."""
     parameters = make_parameters(trace.plan.is_number, trace.plan.updated)
     given = operands.convert(given, parameters)
@@ -100,7 +101,7 @@ def run_trace(trace: Trace, given: Sequence[Any]) -> Sequence[Any]:
     return run_plan(trace.plan, given, parameters)
 
 
-def _is_numeric(value: Tensor) -> bool:
+def _is_numeric(value: object) -> bool:
     while isinstance(value, list | tuple | range) and len(value) > 0:
         value = value[0]
     if isinstance(value, (np.ndarray, np.generic)):
@@ -109,7 +110,7 @@ def _is_numeric(value: Tensor) -> bool:
     return isinstance(value, _NUMERIC)
 
 
-def can_record(given: Sequence[Tensor]) -> bool:
+def can_record(given: Sequence[object]) -> bool:
     """PyTorch has no strings, and no use for a call without tensors."""
     has_tensor = any(isinstance(each, torch.Tensor) for each in given)
     if has_tensor and torch.compiler.is_dynamo_compiling():
@@ -120,7 +121,7 @@ def can_record(given: Sequence[Tensor]) -> bool:
 @lru_cache(1024)
 def _prepare(
     variant: Variant, wanted: tuple[int, ...], *types: tuple[torch.dtype, torch.Size] | None
-) -> tuple[Any, int] | None:
+) -> tuple[gradients.Reverse, int] | None:
     """The `Reverse` of an op and the number of its results; None if its operands need more work.
 
     `types` has each operand's type and shape, or None if it is an integer.
@@ -137,7 +138,9 @@ def _prepare(
     return gradients.prepare(program, wanted), len(program.results)
 
 
-def try_apply(op: OpDef, options: Options, given: Sequence[Any]) -> Sequence[Any] | None:
+def try_apply(
+    op: OpDef, options: Options, given: Sequence[Tensor]
+) -> Sequence[torch.Tensor] | None:
     """The fast path of `apply`, for calls that `eager.export` takes."""
     exported = eager.export(given)
     if exported is None:
@@ -150,5 +153,7 @@ def try_apply(op: OpDef, options: Options, given: Sequence[Any]) -> Sequence[Any
     if prepared is None:
         return None
     reverse, count = prepared
-    results: Sequence[Any] = gradients.Differentiable.apply((reverse, None, types, natives), *given)
+    results: Sequence[torch.Tensor] = gradients.Differentiable.apply(
+        (reverse, None, types, natives), *given
+    )
     return results[:count]

@@ -6,13 +6,12 @@ function's trace has read from outside.
 
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import torch
 
 from segops._core.arrays import Parameter
-from segops._core.types import Tensor, find_type
+from segops._core.types import find_type
 from segops._frameworks.torch import calls, internals, operands
 from segops._tracing.choice import Choice
 from segops._tracing.outside import Path, Reached, Read, describe, fetch
@@ -26,16 +25,16 @@ def get_example(number: int | torch.SymInt) -> int | None:
     return internals.find_example(operands.to_number(number, "an integer argument"))
 
 
-def to_tensor(value: Tensor, name: str) -> torch.Tensor:
+def to_tensor(value: object, name: str) -> torch.Tensor:
     return operands.to_tensor(value, Parameter(name), (), None)
 
 
-def _list_items(container: Reached) -> tuple[Any, ...]:
+def _list_items(container: Reached) -> tuple[object, ...]:
     return tuple(container.items() if isinstance(container, dict) else container)
 
 
 def _list_guarded(
-    reads: Sequence[tuple[Path, Read]], hold: Callable[[Tensor], Path]
+    reads: Sequence[tuple[Path, Read]], hold: Callable[[torch.Tensor], Path]
 ) -> Iterator[Guarded]:
     """In plain values. `hold` keeps an array, and gives a path to it."""
     for path, (test, value) in reads:
@@ -68,7 +67,7 @@ def _list_guarded(
             yield path[:-1] if path[-1] == "__code__" else path, "kind", None
 
 
-def _hold_guards(guarded: Sequence[Guarded], roots: Sequence[Reached]) -> bool:
+def _hold_guards(guarded: Sequence[Guarded], roots: Sequence[object]) -> bool:
     """False if the compiled code itself has changed something, which the trace could not see."""
     for path, test, value in guarded:
         found = fetch(roots, path)
@@ -108,9 +107,9 @@ def find_guarded_trace(find: Callable[[], Choice]) -> object:
 def record(
     find: Callable[..., object],
     arguments: Sequence[object],
-    leaves: Sequence[Tensor],
+    leaves: Sequence[object],
     roots: Sequence[object],
-) -> tuple[Trace, Sequence[Tensor]] | None:
+) -> tuple[Trace, Sequence[torch.Tensor]] | None:
     """The trace that the constant function `find` gives, and its results, if it can be used."""
     trace: Trace = internals.call_constant(find, *arguments)
     if calls.is_error(trace) or not _hold_guards(trace.guarded, roots):

@@ -1,18 +1,18 @@
 """Calls on ordinary tensors, which nothing is recording. Every step here is on the fast path."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import torch
 
 from segops import _native
 from segops._core.program import Program
+from segops._core.types import Tensor
 from segops._frameworks.torch import internals
 from segops._frameworks.torch.arrays import HOST, adopt
 from segops._ops.record import Variant
 
-Exported = tuple[list[Any], tuple[int, ...]]
+Exported = tuple[list[object], tuple[int, ...]]
 
 _Tensor, _Parameter = torch.Tensor, torch.nn.Parameter
 _to_dlpack, _from_numpy = internals.to_dlpack, torch.from_numpy
@@ -23,7 +23,7 @@ if _pool := internals.find_thread_pool():
     _native.set_torch_threads(*_pool)
 
 
-def is_plain(operands: Sequence[Any]) -> bool:
+def is_plain(operands: Sequence[Tensor]) -> bool:
     """Whether a call may bypass PyTorch's dispatcher, since no mode or subclass would see it."""
     if _is_recording():
         return False
@@ -37,7 +37,7 @@ def is_plain(operands: Sequence[Any]) -> bool:
     return True
 
 
-def find_needing_gradients(operands: Sequence[Any]) -> tuple[int, ...]:
+def find_needing_gradients(operands: Sequence[object]) -> tuple[int, ...]:
     if not _is_grad_enabled():
         return ()
     return tuple(
@@ -45,14 +45,14 @@ def find_needing_gradients(operands: Sequence[Any]) -> tuple[int, ...]:
     )
 
 
-def export(operands: Sequence[Any]) -> Exported | None:
+def export(operands: Sequence[Tensor]) -> Exported | None:
     """In one pass, the operands as the extension takes them, and those that need gradients.
 
     None unless the call is plain, and has only integers and ordinary tensors on the CPU.
     """
     if _is_recording():
         return None
-    natives: list[Any] = []
+    natives: list[object] = []
     wanted: tuple[int, ...] = ()
     for each in operands:
         cls = type(each)
@@ -73,8 +73,8 @@ def export(operands: Sequence[Any]) -> Exported | None:
 
 
 def run(
-    callee: Program | Variant, operands: Sequence[Any], natives: list[Any] | None = None
-) -> Sequence[Any]:
+    callee: Program | Variant, operands: Sequence[Tensor], natives: list[object] | None = None
+) -> Sequence[torch.Tensor]:
     """With no gradient. `natives` is what `export` gave, if that has been called."""
     if natives is None and (exported := export(operands)):
         natives = exported[0]

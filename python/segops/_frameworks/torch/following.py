@@ -11,7 +11,7 @@ from segops._frameworks.spellings.tracer import Tracer, get_property_name
 from segops._frameworks.torch import internals
 from segops._tracing.following import is_own_read
 from segops._tracing.scope import refuse
-from segops._tracing.symbols import Symbol, Traced
+from segops._tracing.symbols import Symbol
 
 # Properties that a trace must see, since they are tensors or may vary. The others stay real.
 _TRACED_PROPERTIES = ("T", "mT", "shape", "data", "grad")
@@ -38,11 +38,11 @@ class Follower(torch.overrides.TorchFunctionMode):
 
     def __torch_function__(
         self,
-        function: Callable[..., Traced],
+        function: Callable[..., object],
         types: object,
-        given: Sequence[Traced] = (),
-        options: Mapping[str, Traced] | None = None,
-    ) -> Traced:
+        given: Sequence[object] = (),
+        options: Mapping[str, object] | None = None,
+    ) -> object:
         following, leaves = self._following, internals.list_leaves((given, options))
         if is_own_read.get():
             return function(*given, **(options or {}))

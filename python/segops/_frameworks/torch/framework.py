@@ -9,10 +9,11 @@ from segops._core.arrays import Operand, Parameter
 from segops._core.framework import COMMON_ARRAYS, Allocator, Following
 from segops._core.plan import Plan
 from segops._core.program import Program
-from segops._core.types import Shape, Tensor
+from segops._core.types import Block, NumPyArray, Raw, Shape, Tensor
 from segops._frameworks.marks import mark_constant
 from segops._frameworks.recorder import Recorder, Types, plan_op
 from segops._frameworks.torch import arrays, calls, eager, gradients, internals, operands
+from segops._frameworks.torch.arrays import Converted
 from segops._frameworks.torch.following import Follower
 from segops._frameworks.torch.promotion import TorchPromotion
 from segops._ops.record import OpDef, Options
@@ -33,13 +34,13 @@ class Torch(TorchPromotion, Recorder):
     can_record = staticmethod(calls.can_record)
     try_apply = staticmethod(calls.try_apply)
 
-    def get_stream(self, array: Tensor) -> int:
+    def get_stream(self, array: torch.Tensor) -> int:
         return arrays.get_stream(array)
 
-    def get_device(self, array: Tensor) -> str:
+    def get_device(self, array: torch.Tensor) -> str:
         return str(array.device.type)
 
-    def get_allocator(self, array: Tensor) -> Allocator:
+    def get_allocator(self, array: torch.Tensor) -> Allocator:
         device = array.device
 
         def allocate(size: int) -> tuple[object, int]:
@@ -48,31 +49,33 @@ class Torch(TorchPromotion, Recorder):
 
         return allocate
 
-    def get_extent(self, array: Tensor) -> tuple[int, int]:
+    def get_extent(self, array: torch.Tensor) -> tuple[int, int]:
         pairs = zip(array.shape, array.stride(), strict=True)
         last = sum((size - 1) * step for size, step in pairs)
         return array.data_ptr(), max(last + 1, 0) * array.element_size()
 
-    def describe(self, value: Tensor, name: str) -> tuple[int, Shape, Shape]:
+    def describe(self, value: torch.Tensor, name: str) -> tuple[int, Shape, Shape]:
         element, shape = arrays.get_element(value, name), operands.get_static_shape(value)
         return element, shape, tuple([internals.find_example(size) for size in value.shape])
 
-    def export(self, value: Tensor, parameter: Parameter, stream: int, spaced: bool) -> Operand:
+    def export(
+        self, value: torch.Tensor, parameter: Parameter, stream: int, spaced: bool
+    ) -> Operand:
         return arrays.export(value, parameter, stream, spaced)
 
-    def adopt(self, result: Tensor, like: Tensor) -> Tensor:
+    def adopt(self, result: NumPyArray | Block | Raw, like: object) -> torch.Tensor:
         return arrays.adopt(result)
 
     def wants_same_bits(self) -> bool:
         return torch.are_deterministic_algorithms_enabled()
 
-    def is_recorded(self, value: Tensor) -> bool:
+    def is_recorded(self, value: object) -> bool:
         return type(value) not in COMMON_ARRAYS
 
-    def must_see(self, value: Tensor) -> bool:
+    def must_see(self, value: object) -> bool:
         return isinstance(value, torch.Tensor)
 
-    def convert(self, given: Sequence[Tensor], parameters: Sequence[Parameter]) -> list[Tensor]:
+    def convert(self, given: Sequence[object], parameters: Sequence[Parameter]) -> list[Converted]:
         return operands.convert(given, parameters)
 
     def plan(self, name: str, options: Options, types: Types) -> Plan:
@@ -86,13 +89,13 @@ class Torch(TorchPromotion, Recorder):
     def run(
         self,
         plan: Plan,
-        operands: Sequence[Tensor],
-        given: Sequence[Tensor],
+        operands: Sequence[Converted],
+        given: Sequence[object],
         parameters: Sequence[Parameter],
-    ) -> Sequence[Tensor]:
+    ) -> Sequence[torch.Tensor]:
         return calls.run_plan(plan, operands, parameters)
 
-    def apply(self, op: OpDef, options: Options, given: Sequence[Tensor]) -> Sequence[Tensor]:
+    def apply(self, op: OpDef, options: Options, given: Sequence[object]) -> Sequence[torch.Tensor]:
         if eager.is_plain(given):
             is_recorded = len(eager.find_needing_gradients(given)) > 0
         else:
@@ -103,7 +106,7 @@ class Torch(TorchPromotion, Recorder):
 
     def apply_program(
         self, trace: Trace, program: Program, given: Sequence[Tensor]
-    ) -> Sequence[Tensor]:
+    ) -> Sequence[torch.Tensor]:
         """For a jitted function, with a fast path. `program` is that which updates in place."""
         exported = eager.export(given)
         if exported and not program.updated:
@@ -126,10 +129,10 @@ class Torch(TorchPromotion, Recorder):
     def has_gradients(self) -> bool:
         return torch.is_grad_enabled()
 
-    def remember(self, array: Tensor) -> Tensor:
+    def remember(self, array: torch.Tensor) -> torch.Tensor:
         return array.detach().to_dense().clone()
 
-    def is_same(self, array: Tensor, remembered: Tensor) -> bool:
+    def is_same(self, array: torch.Tensor, remembered: torch.Tensor) -> bool:
         kinds = ((x.dtype, x.shape, x.device, x.requires_grad) for x in (array, remembered))
         return len(set(kinds)) == 1 and bool(calls.compare(array.to_dense(), remembered))
 

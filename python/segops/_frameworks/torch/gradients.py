@@ -1,6 +1,6 @@
 """The compiler's backward functions in PyTorch's autograd, `torch.func` and `vmap`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NoReturn, Protocol
@@ -9,12 +9,17 @@ import torch
 from torch.autograd.function import FunctionCtx
 
 from segops._core.program import Program, get_program
-from segops._core.types import Option, Tensor, find_type
+from segops._core.types import Tensor, find_type
 from segops._frameworks.torch import eager, internals, ops
-from segops._frameworks.torch.arrays import has_tangent
+from segops._frameworks.torch.arrays import Converted, Size, has_tangent
 
 # The sizes of all of a function's results, as `segops::call` has them. A plain call needs none.
-Sizes = Sequence[Any] | None
+Sizes = Sequence[Size] | None
+# The type and the shape of a tensor, or else an integer. A function's text says which.
+Described = Any
+# A backward function, and where its operands come from.
+_Function = tuple[Program, list[tuple[int, int | None]]]
+_Gradients = tuple[torch.Tensor | None, ...]
 _SymInt = torch.SymInt
 
 
@@ -23,7 +28,7 @@ class _Context(FunctionCtx):
 
     needs_input_grad: tuple[bool, ...]
     saved_tensors: tuple[torch.Tensor, ...]
-    state: tuple["Reverse", list[Any]]
+    state: tuple["Reverse", list[Described]]
 
 
 class Reverse:
@@ -37,9 +42,9 @@ class Reverse:
         self.kept = [
             at for at, dim in reads if dim is None and at < len(is_tensor) and is_tensor[at]
         ]
-        self._functions: dict[tuple[int, ...], tuple[Program, Any]] = {}
+        self._functions: dict[tuple[int, ...], _Function] = {}
 
-    def get_function(self, given: tuple[int, ...], types: Sequence[Any]) -> tuple[Program, Any]:
+    def get_function(self, given: tuple[int, ...], types: Sequence[Described]) -> _Function:
         """For the gradients of the results `given`. Also returns where its operands come from.
 
         `types` has the type and the shape of each of the program's operands and results.
@@ -63,19 +68,23 @@ def prepare(program: Program, wanted: tuple[int, ...]) -> Reverse:
     return _get_reverse(program.get_forward(wanted)[0], wanted)
 
 
-def describe(values: Sequence[Any]) -> list[Any]:
+def describe(values: Sequence[Tensor]) -> list[Described]:
     """The type and the shape of each tensor. Integers stay as they are."""
     return [x if type(x) is int or type(x) is _SymInt else (x.dtype, x.shape) for x in values]
 
 
-def _execute(program: Program, operands: Sequence[Any], sizes: Sizes) -> Sequence[Any]:
+def _execute(
+    program: Program, operands: Sequence[Converted], sizes: Sizes
+) -> Sequence[torch.Tensor]:
     if sizes is None or eager.is_plain(operands):
         return eager.run(program, operands)
     with internals.below_autograd():
         return ops.call(program.source, program.results, operands, sizes)
 
 
-def _remember(context: _Context, reverse: Reverse, values: Sequence[Any], types: list[Any]) -> None:
+def _remember(
+    context: _Context, reverse: Reverse, values: Sequence[Tensor], types: list[Described]
+) -> None:
     context.state = reverse, types
     context.save_for_backward(*[values[at] for at in reverse.kept])
     context.set_materialize_grads(False)
@@ -86,7 +95,7 @@ class _Call:
     """To `torch.func` this is one opaque argument."""
 
     program: Program
-    sizes: Sequence[Any]
+    sizes: Sequence[Size]
 
 
 class _Batch(Protocol):
@@ -97,20 +106,22 @@ class _Transformed(torch.autograd.Function):
     """A call under `torch.func`, where each transform wants gradients of its own."""
 
     @staticmethod
-    def forward(call: _Call, *operands: Tensor) -> tuple[Any, ...]:
+    def forward(call: _Call, *operands: Converted) -> tuple[torch.Tensor, ...]:
         return tuple(_execute(call.program, operands, call.sizes))
 
     @staticmethod
-    def setup_context(context: _Context, inputs: Sequence[Any], results: Sequence[Any]) -> None:
+    def setup_context(
+        context: _Context, inputs: Sequence[Any], results: Sequence[torch.Tensor]
+    ) -> None:
         program, values = inputs[0].program, (*inputs[1:], *results)
         wanted = tuple(at for at, needs in enumerate(context.needs_input_grad[1:]) if needs)
         if wanted and program.differentiable:
             _remember(context, _get_reverse(program, wanted), values, describe(values))
 
     @staticmethod
-    def backward(context: _Context, *gradients: Tensor) -> tuple[Any, ...]:
+    def backward(context: _Context, *gradients: torch.Tensor | None) -> _Gradients:
         reverse, types = context.state
-        found: list[Any] = [None] * (1 + len(reverse.program.is_number))
+        found: list[torch.Tensor | None] = [None] * (1 + len(reverse.program.is_number))
         given = tuple([at for at in reverse.program.differentiable if gradients[at] is not None])
         if not given:
             return tuple(found)
@@ -135,7 +146,9 @@ class _Transformed(torch.autograd.Function):
         raise ValueError("an argument has a tangent, but segops computes only backward gradients")
 
     @staticmethod
-    def vmap(batch: _Batch, dims: Sequence[Any], call: _Call, *operands: Tensor) -> tuple[Any, Any]:
+    def vmap(
+        batch: _Batch, dims: Sequence[int | None], call: _Call, *operands: Tensor
+    ) -> tuple[tuple[torch.Tensor, ...], tuple[int, ...]]:
         """One call for each element of the batch, so that each has its own ids and checks."""
         if batch.batch_size == 0:
             raise ValueError("segops cannot be mapped over an empty batch")
@@ -155,7 +168,11 @@ class Differentiable(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(context: _Context, call: tuple[Any, ...], *operands: Tensor) -> tuple[Any, ...]:
+    def forward(
+        context: _Context,
+        call: tuple[Reverse, Sizes, list[Described], list[object] | None],
+        *operands: Converted,
+    ) -> tuple[torch.Tensor, ...]:
         reverse, sizes, types, natives = call
         if natives is None:
             results = _execute(reverse.program, operands, sizes)
@@ -169,10 +186,10 @@ class Differentiable(torch.autograd.Function):
 
 def run(
     program: Program,
-    operands: Sequence[Any],
+    operands: Sequence[Converted],
     sizes: Sizes = None,
     exported: eager.Exported | None = None,
-) -> Sequence[Any]:
+) -> Sequence[torch.Tensor]:
     """For tensors and integers, outside `torch.func`. A caller may have `exported` them already."""
     exported = exported or eager.export(operands)
     natives, wanted = exported or (None, eager.find_needing_gradients(operands))
@@ -185,23 +202,28 @@ def run(
         saved = program.get_forward(wanted)[1]
         sizes = [*sizes, *(n if isinstance(n, int) else extents[n[0]][n[1]] for n in saved)]
     call = prepare(program, wanted), sizes, describe(operands), natives
-    results: Sequence[Any] = Differentiable.apply(call, *operands)
+    results: Sequence[torch.Tensor] = Differentiable.apply(call, *operands)
     return results[: len(program.results)]
 
 
-def _call_under_autograd(*given: Option) -> list[Any]:
-    """`given` are the arguments of `segops::call`."""
-    program, operands = ops.unpack(*given[:-1])
+def _call_under_autograd(
+    program: Program, operands: list[Converted], sizes: Sequence[Size]
+) -> list[torch.Tensor]:
     if any(isinstance(each, torch.Tensor) and has_tangent(each) for each in operands):
         _Transformed.jvp()
-    return list(run(program, operands, given[-1]))
+    return list(run(program, operands, sizes))
 
 
-def _call_under_transforms(*given: Option) -> list[Any]:
+def _call_under_transforms(
+    program: Program, operands: list[Converted], sizes: Sequence[Size]
+) -> list[torch.Tensor]:
     """Only the innermost transform shows what needs a gradient, so nothing more is saved."""
-    program, operands = ops.unpack(*given[:-1])
-    return list(_Transformed.apply(_Call(program, given[-1]), *operands))
+    return list(_Transformed.apply(_Call(program, sizes), *operands))
 
 
-ops.library.impl("call", _call_under_autograd, "Autograd")
-ops.library.impl("call", _call_under_transforms, "FuncTorchDynamicLayerFrontMode")
+def _implement_call(key: str, function: Callable[..., list[torch.Tensor]]) -> None:
+    ops.library.impl("call", lambda *given: function(*ops.unpack(*given[:-1]), given[-1]), key)
+
+
+_implement_call("Autograd", _call_under_autograd)
+_implement_call("FuncTorchDynamicLayerFrontMode", _call_under_transforms)

@@ -195,7 +195,7 @@ class _Text(str):
         )
 
 
-def prepare_for_cpp_wrapper(op: Callable[..., Any], padded: object = None) -> None:
+def prepare_for_cpp_wrapper(op: Callable[..., object], padded: object = None) -> None:
     """Has Inductor, if it is in use, write a valid C++ call of an op whose first argument is text.
 
     An op that returns a list needs `padded`, a twin that adds one more tensor to the list: before
@@ -218,7 +218,7 @@ def prepare_for_cpp_wrapper(op: Callable[..., Any], padded: object = None) -> No
     lowering.lowerings[op] = lower
 
 
-def call_directly(op: object, function: Callable[..., Any]) -> None:
+def call_directly(op: object, function: Callable[..., object]) -> None:
     """Has Inductor's Python code call `function` for `op`, with no dispatcher, from 2.11 on."""
     if _RELEASE < (2, 11):
         return
@@ -234,17 +234,17 @@ def call_directly(op: object, function: Callable[..., Any]) -> None:
     codegen.CUSTOM_EXTERN_KERNEL_CODEGEN[f"torch.ops.{op}"] = codegen.CustomCodegen(write_call)
 
 
-class _Decompositions(dict[Any, Callable[..., Any]]):
+class _Decompositions(dict[Any, Callable[..., object]]):
     """The key of Inductor's cache is a pickle, which some of its decompositions cannot join."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _Decompositions, ()
 
 
 class _Passes:
     """Several passes as one, since older releases take no list."""
 
-    def __init__(self, passes: Sequence[Any]) -> None:
+    def __init__(self, passes: Sequence[Callable[[torch.fx.Graph], None]]) -> None:
         self._passes = passes
 
     def __call__(self, graph: torch.fx.Graph) -> None:
@@ -261,11 +261,11 @@ def compile_with_inductor(
     module: torch.fx.GraphModule,
     example_inputs: Sequence[Any],
     joint_pass: Callable[[torch.fx.Graph], None],
-    decompositions: Mapping[Any, Callable[..., Any]],
+    decompositions: Mapping[object, Callable[..., object]],
     mode: str | None,
-    options: Mapping[str, Any],
+    options: Mapping[str, object],
     name: str | None,
-) -> Callable[..., Any]:
+) -> Callable[..., Sequence[object]]:
     """`joint_pass` runs after the user's, and `decompositions` take the place of Inductor's.
 
     The `uuid` of the pass stands for both in the key of the cache. The rest is `torch.compile`'s.
@@ -292,4 +292,4 @@ def compile_with_inductor(
     compiled = compile_fx.compile_fx(
         module, example_inputs, config_patches=patches, decompositions=table, **extras
     )
-    return cast(Callable[..., Any], compiled)
+    return cast(Callable[..., Sequence[object]], compiled)

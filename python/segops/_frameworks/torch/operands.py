@@ -1,7 +1,7 @@
 """Operands as tensors and integers, whose sizes may be symbolic. `torch.compile` traces this."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias, cast
+from typing import cast
 
 import numpy as np
 import torch
@@ -12,8 +12,7 @@ from segops._core.framework import get_framework
 from segops._core.sizes import OPERATORS
 from segops._core.types import Raw, Shape, Tensor, Type
 from segops._frameworks.torch import internals
-
-Size: TypeAlias = int | torch.SymInt
+from segops._frameworks.torch.arrays import Converted, Size
 
 # These add no guards.
 SYMBOLIC = {**OPERATORS, "minimum": torch.sym_min, "maximum": torch.sym_max}
@@ -30,7 +29,7 @@ def get_static_shape(tensor: torch.Tensor) -> Shape:
     return tuple([_find_static(size) for size in tensor.shape])
 
 
-def to_number(value: Tensor, name: str) -> Size:
+def to_number(value: object, name: str) -> Size:
     if torch.compiler.is_dynamo_compiling() and isinstance(value, (np.ndarray, np.generic)):
         value = torch.as_tensor(value)
     if isinstance(value, torch.Tensor):
@@ -42,7 +41,7 @@ def to_number(value: Tensor, name: str) -> Size:
     return to_index(value, name)
 
 
-def _list_elements(literal: Tensor) -> list[Any]:
+def _list_elements(literal: Tensor) -> list[float]:
     if not isinstance(literal, list | tuple | range):
         return [literal]
     return [element for each in literal for element in _list_elements(each)]
@@ -80,7 +79,7 @@ def _convert_symbolic_literal(
 
 
 def to_tensor(
-    value: Tensor, parameter: Parameter, operands: Sequence[Any], device: torch.device | None
+    value: Tensor, parameter: Parameter, operands: Sequence[Tensor], device: torch.device | None
 ) -> torch.Tensor:
     """Other arrays are copied, since PyTorch could not tell if one changed meanwhile."""
     if isinstance(value, torch.Tensor):
@@ -98,7 +97,7 @@ def to_tensor(
     if torch.compiler.is_dynamo_compiling():
         return torch.as_tensor(value, device=device)
     if is_literal(value):
-        native: Any = convert_literal(value, parameter, operands).native
+        native = convert_literal(value, parameter, operands).native
     else:
         native = get_framework(value).export(value, parameter, 0, False).native
     if isinstance(native, Raw):
@@ -112,7 +111,7 @@ def to_tensor(
     return torch.utils.dlpack.from_dlpack(native).to(device, copy=True)
 
 
-def convert(operands: Sequence[Any], parameters: Sequence[Parameter]) -> list[Any]:
+def convert(operands: Sequence[object], parameters: Sequence[Parameter]) -> list[Converted]:
     device = [each.device for each in operands if isinstance(each, torch.Tensor)][0]  # noqa: RUF015
     first = [x for x, each in zip(operands, parameters, strict=True) if not each.is_scalar][:1]
     has_meta = any(isinstance(each, torch.Tensor) and each.is_meta for each in operands)

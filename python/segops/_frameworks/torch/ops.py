@@ -7,13 +7,13 @@ types are `SegopsType`s, and a negative size depends on data and equals every ot
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import torch
 
 from segops._core.program import Program, get_program
 from segops._core.types import Type, find_type
 from segops._frameworks.torch import eager, internals
+from segops._frameworks.torch.arrays import Converted, Size
 
 library = torch.library.Library("segops", "DEF")
 # The second is internal: only Inductor's cache holds it.
@@ -34,8 +34,11 @@ _ALIGNMENT = 16
 
 
 def call(
-    source: str, results: Sequence[tuple[int, int]], operands: Sequence[Any], sizes: Sequence[Any]
-) -> list[Any]:
+    source: str,
+    results: Sequence[tuple[int, int]],
+    operands: Sequence[Converted],
+    sizes: Sequence[Size],
+) -> list[torch.Tensor]:
     """`operands` are tensors and integers. `torch.compile` traces this, and `update`."""
     arguments = [each if isinstance(each, torch.Tensor) else None for each in operands]
     numbers = [each for each in operands if not isinstance(each, torch.Tensor)]
@@ -43,7 +46,7 @@ def call(
     return torch.ops.segops.call.default(source, arguments, numbers, types, ranks, list(sizes))  # type: ignore[no-any-return]
 
 
-def update(source: str, positions: Sequence[int], operands: Sequence[Any]) -> None:
+def update(source: str, positions: Sequence[int], operands: Sequence[Converted]) -> None:
     arguments = [
         each if isinstance(each, torch.Tensor) and at not in positions else None
         for at, each in enumerate(operands)
@@ -59,7 +62,7 @@ def get_first_tensor(arguments: Sequence[torch.Tensor | None]) -> torch.Tensor:
     return next((each for each in tensors if each.is_meta), tensors[0])
 
 
-def _merge(arguments: Sequence[Any], numbers: Sequence[Any]) -> list[Any]:
+def _merge(arguments: Sequence[torch.Tensor | None], numbers: Sequence[Size]) -> list[Converted]:
     if sum(each is None for each in arguments) != len(numbers):
         raise ValueError("there must be one number for each argument that is None")
     remaining = iter(numbers)
@@ -68,11 +71,11 @@ def _merge(arguments: Sequence[Any], numbers: Sequence[Any]) -> list[Any]:
 
 def unpack(
     source: str,
-    arguments: Sequence[Any],
-    numbers: Sequence[Any],
+    arguments: Sequence[torch.Tensor | None],
+    numbers: Sequence[Size],
     types: Sequence[int],
     ranks: Sequence[int],
-) -> tuple[Program, list[Any]]:
+) -> tuple[Program, list[Converted]]:
     """The function that `call` is given, and its operands."""
     is_number = tuple(each is None for each in arguments)
     program = get_program(source, is_number, tuple(zip(types, ranks, strict=True)))

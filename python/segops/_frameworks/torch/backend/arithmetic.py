@@ -14,7 +14,7 @@ from segops._frameworks.torch.backend.steps import Left, Reader, Step, Writer, g
 from segops._tracing import pointwise
 from segops._tracing.rules import Rule, find_power
 from segops._tracing.scalars import Scalar
-from segops._tracing.symbols import Traced
+from segops._tracing.symbols import Symbol
 
 aten, prims = torch.ops.aten, torch.ops.prims
 
@@ -24,7 +24,7 @@ Operand: TypeAlias = Node | float
 def _make_step(
     node: Node, rule: Rule, operands: tuple[Operand, ...], types: list[Type], is_exact: bool
 ) -> Step:
-    def write(writer: Writer) -> Traced:
+    def write(writer: Writer) -> Symbol:
         values = [writer.compute(each) for each in operands]
         return pointwise.emit(rule, values, types, get_type(node), writer.get_sizes(node))
 

@@ -1,7 +1,6 @@
 """Embeddings and their gradients, as gathers and segment sums that regions can take."""
 
 from collections.abc import Callable
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -115,7 +114,7 @@ def _put_where(base: Tensor, mask: Tensor, indices: list[Tensor | None], rows: T
     return internals.decompose(op, base, mask, list(indices), rows)
 
 
-DECOMPOSITIONS: dict[Any, Callable[..., object]] = {
+DECOMPOSITIONS: dict[object, Callable[..., object]] = {
     aten._embedding_bag.default: _pool,
     aten._embedding_bag_backward.default: _find_gradient_of_table,
     aten._embedding_bag_forward_only.default: _pool,

@@ -6,7 +6,7 @@ often saves none of the inputs, and their share of a second derivative would be 
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import torch
 from torch import Tensor
@@ -37,7 +37,9 @@ class _Refusal(torch.autograd.Function):
         )
 
 
-def _tie(anchor: Tensor, gradients: Sequence[Tensor | None], _: object) -> tuple[Any, ...] | None:
+def _tie(
+    anchor: Tensor, gradients: Sequence[Tensor | None], _: object
+) -> tuple[Tensor | None, ...] | None:
     """Autograd is on during a backward pass only if that has `create_graph=True`."""
     if not torch.is_grad_enabled():
         return None
@@ -63,15 +65,15 @@ def _find_needing_gradients(values: Iterable[object]) -> list[Tensor]:
 
 
 def refuse_double_backward(
-    compiled: Callable[..., Any], example_inputs: Sequence[object]
-) -> Callable[..., Any]:
+    compiled: Callable[..., Sequence[object]], example_inputs: Sequence[object]
+) -> Callable[..., Sequence[object]]:
     """Dynamo's guards keep the mode of autograd, and which inputs need gradients."""
     if not torch.is_grad_enabled() or not _find_needing_gradients(example_inputs):
         return compiled
 
-    def run(*inputs: object) -> Sequence[Any]:
+    def run(*inputs: object) -> Sequence[object]:
         anchor = _Anchor.apply(*_find_needing_gradients(inputs))
-        results: Sequence[Any] = compiled(*inputs)
+        results = compiled(*inputs)
         # An input that the graph has updated is a result too.
         if node := _find_backward([*results, *inputs], anchor):
             node.register_hook(functools.partial(_tie, anchor))

@@ -5,7 +5,6 @@ import hashlib
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch.fx import Graph, GraphModule, Node
@@ -80,12 +79,12 @@ class _TakeRegions:
 
 def compile_graph(
     module: GraphModule,
-    example_inputs: Sequence[Any],
+    example_inputs: Sequence[object],
     *,
     mode: str | None = None,
-    options: Mapping[str, Any] | None = None,
+    options: Mapping[str, object] | None = None,
     name: str | None = None,
-) -> Callable[..., Any]:
+) -> Callable[..., Sequence[object]]:
     """`mode` and `options` are Inductor's, but for the options "explain" and "cuda"."""
     theirs = dict(options or {})
     on_cuda = bool(theirs.pop("cuda", False))

@@ -1,7 +1,6 @@
 """Steps that read rows by ids."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from torch.fx import Node
@@ -9,13 +8,13 @@ from torch.fx import Node
 from segops._frameworks.torch.backend.ids import Ids, read_broadcast, read_subscript
 from segops._frameworks.torch.backend.steps import Reader, Step, Writer
 from segops._tracing import indexing
-from segops._tracing.symbols import Traced
+from segops._tracing.symbols import Symbol
 
 aten = torch.ops.aten
 
 
 def _make_step(table: Node, ids: Ids) -> Step:
-    def write(writer: Writer) -> Traced:
+    def write(writer: Writer) -> Symbol:
         mode = "wrap" if ids.wraps else None
         return indexing.take(writer.load(table), ids.load(writer), ids.axis, mode)
 
@@ -35,7 +34,7 @@ def _read_embedding(_: Node, table: Node, ids: Node, *__: object) -> Step:
     return _make_step(table, Ids(ids, 0))
 
 
-READERS: dict[Any, Reader] = {
+READERS: dict[object, Reader] = {
     **dict.fromkeys([aten.index.Tensor, aten._unsafe_index.Tensor], _read_index),
     aten.embedding.default: _read_embedding,
     aten.gather.default: _read_gather,

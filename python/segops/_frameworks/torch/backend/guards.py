@@ -1,7 +1,7 @@
 """Checking the ids of what is left. Inductor ends the process on a bad id in a parallel loop."""
 
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import cast
 
 import torch
 from torch.fx import Graph, Node
@@ -20,7 +20,7 @@ from segops._frameworks.torch.backend.steps import (
 )
 from segops._tracing import shapes
 from segops._tracing.scatters import check_range
-from segops._tracing.symbols import Traced
+from segops._tracing.symbols import Symbol
 
 aten = torch.ops.aten
 
@@ -60,7 +60,7 @@ def _insert_check(user: Node, ids: Node, dim: int, wraps: bool) -> Node:
     table, old = get_input(user), get_tensor(ids)
     bound = get_tensor(table).shape[dim]
 
-    def write(writer: Writer) -> Traced:
+    def write(writer: Writer) -> Symbol:
         check_range(writer.load(ids), writer.get_size(bound), wraps)
         return shapes.full([], 0, get_type(ids))
 
@@ -73,7 +73,7 @@ def _insert_check(user: Node, ids: Node, dim: int, wraps: bool) -> Node:
 
 def guard_ids(graph: Graph) -> None:
     """Wherever they come from: even an `argmax` or an `arange` may be meant for a larger table."""
-    checked: dict[tuple[Any, ...], Node] = {}
+    checked: dict[tuple[Node, str, bool], Node] = {}
     for node in list(graph.nodes):
         for index, dim, wraps in list(_find_ids(node)):
             is_expanded = index.target is aten.expand.default

@@ -17,7 +17,7 @@ from segops._frameworks.torch.backend.steps import (
 )
 from segops._frameworks.torch.backend.views import RESHAPES
 from segops._tracing import shapes
-from segops._tracing.symbols import Traced
+from segops._tracing.symbols import Symbol
 
 aten = torch.ops.aten
 
@@ -38,7 +38,7 @@ class Ids(NamedTuple):
     # Whether they are a vector, whatever the shape of `node`.
     is_flat: bool = False
 
-    def load(self, writer: Writer) -> Traced:
+    def load(self, writer: Writer) -> Symbol:
         ids = writer.load(self.node)
         return shapes.flatten(ids) if self.is_flat else ids
 

@@ -1,10 +1,11 @@
 """Writing a region as a function, and putting a call of that in its place."""
 
-from collections.abc import Callable
-from typing import Any, cast
+from collections.abc import Callable, Hashable
+from typing import cast
 
 import torch
 from torch.fx import Node
+from torch.fx.node import Argument
 
 from segops._core.program import compile_main, get_target
 from segops._core.sizes import Size
@@ -15,12 +16,12 @@ from segops._frameworks.torch.backend.regions import Region
 from segops._frameworks.torch.backend.steps import Left, get_tensor, get_type
 from segops._frameworks.torch.framework import TORCH
 from segops._tracing.scope import Scope, active
-from segops._tracing.symbols import Traced, get_value, wrap, wrap_size
+from segops._tracing.symbols import Symbol, get_value, wrap, wrap_size
 
 aten = torch.ops.aten
 
 
-def _simplify(size: int | torch.SymInt) -> Any:  # noqa: ANN401
+def _simplify(size: int | torch.SymInt) -> Hashable:
     """An integer, or else SymPy's expression."""
     if isinstance(size, int):
         return size
@@ -34,11 +35,11 @@ class _Writer:
         self.region, self.scope = region, Scope([], TorchTracer, TORCH, "cpu")
         # The nodes that the function takes: tensors and sizes.
         self.arguments: list[Node] = []
-        self._computed: dict[Node, Traced] = {}
-        self._loaded: dict[Node, Traced] = {}
-        self._formulas: dict[Any, Size] = {}
+        self._computed: dict[Node, Symbol] = {}
+        self._loaded: dict[Node, Symbol] = {}
+        self._formulas: dict[Hashable, Size] = {}
 
-    def compute(self, operand: Node | float) -> Traced:
+    def compute(self, operand: Node | float) -> Symbol | float:
         if not isinstance(operand, Node):
             return operand
         if not isinstance(operand.meta["val"], torch.Tensor):
@@ -49,7 +50,7 @@ class _Writer:
             self._computed[operand] = self.region.steps[operand].write(self)
         return self._computed[operand]
 
-    def load(self, node: Node) -> Traced:
+    def load(self, node: Node) -> Symbol:
         if node not in self._loaded:
             sizes = [_simplify(size) for size in get_tensor(node).shape]
             shape = tuple(size if isinstance(size, int) else None for size in sizes)
@@ -93,7 +94,7 @@ class _Writer:
 
 
 def insert_before(
-    sink: Node, op: Callable[..., object], arguments: tuple[Any, ...], value: object
+    sink: Node, op: Callable[..., object], arguments: tuple[Argument, ...], value: object
 ) -> Node:
     """The new node inherits what tells the partitioner the sink's place."""
     with sink.graph.inserting_before(sink):

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from torch.fx import Node
@@ -22,7 +21,7 @@ from segops._frameworks.torch.backend.steps import (
 )
 from segops._frameworks.torch.backend.views import find_constant
 from segops._tracing.scatters import Groups
-from segops._tracing.symbols import Traced
+from segops._tracing.symbols import Symbol
 
 aten = torch.ops.aten
 
@@ -50,7 +49,7 @@ def _make_step(
     # These are the same number in every type that has them.
     fills = (0, 1, math.inf, -math.inf)
 
-    def write(writer: Writer) -> Traced:
+    def write(writer: Writer) -> Symbol:
         rows = writer.compute(source)
         groups = Groups(ids.load(writer), ids.wraps, writer.get_sizes(node), ids.axis)
         if kind == "sum" and constant == 0:
@@ -103,7 +102,7 @@ def _read_put(
     return _make_step(node, ids, rows)
 
 
-READERS: dict[Any, Reader] = {
+READERS: dict[object, Reader] = {
     **dict.fromkeys([aten.scatter_add.default, aten.scatter_reduce.two], _read_scatter),
     **dict.fromkeys([aten.index_add.default, aten.index_reduce.default], _read_index_reduce),
     **dict.fromkeys([aten.index_put.default, aten._unsafe_index_put.default], _read_put),

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import Any, Literal, NamedTuple, Protocol, cast
+from typing import Literal, NamedTuple, Protocol, cast
 
 import torch
 from torch.fx import Node
@@ -13,7 +13,7 @@ from segops._core.sizes import Size
 from segops._core.types import COMPLEX, Type
 from segops._frameworks.torch import internals
 from segops._frameworks.torch.arrays import ELEMENTS
-from segops._tracing.symbols import Traced
+from segops._tracing.symbols import Symbol
 
 # What to assume of a size that depends on data, such as the number of edges that a mask keeps.
 _UNKNOWN_SIZE = 2**20
@@ -27,10 +27,10 @@ class Left(Exception):
 
 
 class Writer(Protocol):
-    def compute(self, operand: Node | float) -> Traced:
+    def compute(self, operand: Node | float) -> Symbol | float:
         """The operand's value, which is computed if the region has it, and otherwise loaded."""
 
-    def load(self, node: Node) -> Traced:
+    def load(self, node: Node) -> Symbol:
         """The node's value, as an argument."""
 
     def get_size(self, size: int | torch.SymInt) -> Size: ...
@@ -42,7 +42,7 @@ class Step(NamedTuple):
     kind: Literal["gather", "view", "pointwise", "segments", "sum"]
     # Those that `write` computes, as opposed to those that it loads.
     operands: Sequence[Node]
-    write: Callable[[Writer], Traced]
+    write: Callable[[Writer], Symbol]
     # Of a pointwise step, whether Inductor would give the same bits. Of a sink, whether it needs
     # that of its region: the gradient of a maximum finds its place by comparing for equality.
     is_exact: bool = False
@@ -73,7 +73,7 @@ def get_original_op(node: Node) -> object:
     return getattr(node.meta.get("original_aten"), "overloadpacket", None)
 
 
-def estimate(sizes: Sequence[Any]) -> int:
+def estimate(sizes: Sequence[int | torch.SymInt]) -> int:
     """Their product in the call that is being compiled. It adds no guard."""
     return math.prod(internals.estimate_size(size, _UNKNOWN_SIZE) for size in sizes)
 
@@ -82,7 +82,7 @@ def estimate_size(node: Node) -> int:
     return estimate(get_tensor(node).shape)
 
 
-def are_equal(sizes: Sequence[Any], others: Sequence[Any]) -> bool:
+def are_equal(sizes: Sequence[int | torch.SymInt], others: Sequence[int | torch.SymInt]) -> bool:
     """Whether they are so in every call."""
     return len(sizes) == len(others) and all(
         statically_known_true(size == other) for size, other in zip(sizes, others, strict=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import torch
 from torch.fx import Node
@@ -20,7 +19,7 @@ from segops._frameworks.torch.backend.steps import (
 )
 from segops._ops import segments
 from segops._tracing import reductions, shapes, trace
-from segops._tracing.symbols import Traced
+from segops._tracing.symbols import Symbol
 
 aten = torch.ops.aten
 
@@ -37,7 +36,7 @@ def _read_sum(
     if not is_along_rows and kept[0] < axes[-1]:
         raise Left("it sums over a middle dimension")
 
-    def write(writer: Writer) -> Traced:
+    def write(writer: Writer) -> Symbol:
         terms = shapes.flatten(writer.compute(x), axes[0], axes[-1])
         reduce = reductions.mean if is_mean else reductions.total
         result = reduce(terms, axes[0], dtype=get_tensor(node).dtype)
@@ -51,14 +50,14 @@ def _read_bags(node: Node, rows: Node, *_: object, **options: Node) -> Step:
     if get_original_op(node) not in (aten._embedding_bag, aten._embedding_bag_forward_only):
         raise Left("its offsets may leave rows out")
 
-    def write(writer: Writer) -> Traced:
+    def write(writer: Writer) -> Symbol:
         operands = writer.compute(rows), writer.load(options["offsets"])
         return trace.apply(segments.SUM.by_offsets, (), operands)[0]
 
     return Step("segments", [rows], write, num_items=estimate(get_tensor(rows).shape[:1]))
 
 
-READERS: dict[Any, Reader] = {
+READERS: dict[object, Reader] = {
     aten.mean.dim: partial(_read_sum, True),
     aten.segment_reduce.default: _read_bags,
     aten.sum.dim_IntList: partial(_read_sum, False),

@@ -1,7 +1,6 @@
 """Steps that only move elements, or repeat one number."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from torch.fx import Node
@@ -44,7 +43,7 @@ def _read_fill(node: Node, *_: object, **__: object) -> Step:
     return Step("view", [], lambda w: shapes.full(w.get_sizes(node), number, element))
 
 
-READERS: dict[Any, Reader] = {
+READERS: dict[object, Reader] = {
     **dict.fromkeys(RESHAPES, _read_reshape),
     **dict.fromkeys([aten.full.default, aten.scalar_tensor.default], _read_fill),
     aten.expand.default: _read_expansion,
