@@ -156,3 +156,16 @@ def test_jax_s_types_and_gradients():
         assert found.dtype == expected.dtype
     gradients = (jax.grad(lambda x, f=f: sum(f(x, *given)).sum())(x) for f in (jitted, compute))
     np.testing.assert_allclose(*gradients, 1e-6)
+
+
+@pytest.mark.versions
+def test_forward_mode_is_refused_by_name():
+    def total(x):
+        return segops.unsorted_segment_prod(x, jnp.array([0, 1, 0]), 2).sum()
+
+    x, slopes = jnp.array([2.0, 3.0, 5.0]), jax.jacfwd(total)
+    refused = [slopes, jax.jit(slopes), jax.jacfwd(jax.jit(total)), jax.hessian(total)]
+    for each in [*refused, jax.grad(lambda x: slopes(x).sum())]:
+        with pytest.raises(TypeError, match="segops computes only backward gradients"):
+            each(x)
+    assert jax.jacrev(jax.jacrev(total))(x).tolist() == [[0, 0, 1], [0, 0, 0], [1, 0, 0]]

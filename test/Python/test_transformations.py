@@ -156,7 +156,7 @@ def run_in_jax(name, steps):
         known.get(each) or (lambda f, axis=next(axes): shard(f, axis))  # noqa: B008
         for each in steps
     ]
-    refusal = "forward" in steps and "forward-mode|cannot be differentiated|custom_lin"
+    refusal = "forward" in steps and "has a tangent, but segops computes only backward"
     compare(name, jnp, jnp.asarray(draw_argument()), chosen, refusal)
 
 

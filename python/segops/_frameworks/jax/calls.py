@@ -22,6 +22,7 @@ from segops._core.plan import Plan
 from segops._core.program import Program, compile_main, get_program
 from segops._core.sizes import OPERATORS, Extent, evaluate
 from segops._core.types import COMPLEX, FLOATS, Tensor, Type, find_type
+from segops._frameworks.jax.forward_mode import refuse_forward_mode
 from segops._frameworks.recorder import prepare_backward
 from segops._tracing.scalars import Scalar
 
@@ -89,7 +90,7 @@ def _run(
 ) -> Sequence[Tensor]:
     pairs = list(zip(operands, program.is_number, strict=True))
     numbers = tuple(each if is_number else None for each, is_number in pairs)
-    arrays = [each for each, is_number in pairs if not is_number]
+    arrays = [refuse_forward_mode(each) for each, is_number in pairs if not is_number]
     # `shard_map` cannot say which arguments want a gradient.
     call = _call_for_all if jax.sharding.get_abstract_mesh().manual_axes else _call_for_some
     results: Sequence[Tensor] = call(_Call(program, numbers, tuple(shapes)), *_vary_alike(arrays))
