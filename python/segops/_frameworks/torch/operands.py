@@ -111,15 +111,25 @@ def to_tensor(
     return torch.utils.dlpack.from_dlpack(native).to(device, copy=True)
 
 
-def convert(operands: Sequence[object], parameters: Sequence[Parameter]) -> list[Converted]:
-    device = [each.device for each in operands if isinstance(each, torch.Tensor)][0]  # noqa: RUF015
-    first = [x for x, each in zip(operands, parameters, strict=True) if not each.is_scalar][:1]
-    has_meta = any(isinstance(each, torch.Tensor) and each.is_meta for each in operands)
-    if has_meta and not all(isinstance(each, torch.Tensor) and each.is_meta for each in first):
+def _find_device(operands: Sequence[object], parameters: Sequence[Parameter]) -> torch.device:
+    """That of the data, which is the first array; or else that of the next tensor."""
+    arrays = [x for x, each in zip(operands, parameters, strict=True) if not each.is_scalar]
+    tensors = [each for each in (*arrays, *operands) if isinstance(each, torch.Tensor)]
+    is_blank = all(isinstance(each, torch.Tensor) and each.is_meta for each in arrays[:1])
+    if not is_blank and any(each.is_meta for each in tensors):
         raise TypeError("a tensor is on meta, but the first array is not")
-    return [
+    return tensors[0].device
+
+
+def convert(operands: Sequence[object], parameters: Sequence[Parameter]) -> list[Converted]:
+    """Beside meta data, real ids become meta too, since a backward function may start with them."""
+    device = _find_device(operands, parameters)
+    converted = [
         to_number(value, each.name)
         if each.is_scalar
         else to_tensor(value, each, operands, torch.device("cpu") if each.is_shape else device)
         for value, each in zip(operands, parameters, strict=True)
     ]
+    if device.type != "meta":
+        return converted
+    return [each.to(device) if isinstance(each, torch.Tensor) else each for each in converted]

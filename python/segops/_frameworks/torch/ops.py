@@ -57,9 +57,8 @@ def update(source: str, positions: Sequence[int], operands: Sequence[Converted])
 
 
 def get_first_tensor(arguments: Sequence[torch.Tensor | None]) -> torch.Tensor:
-    """A call runs on its device. Meta tensors come first, since their ids may be real."""
-    tensors = [each for each in arguments if each is not None]
-    return next((each for each in tensors if each.is_meta), tensors[0])
+    """A call runs on its device."""
+    return next(each for each in arguments if each is not None)
 
 
 def _merge(arguments: Sequence[torch.Tensor | None], numbers: Sequence[Size]) -> list[Converted]:
