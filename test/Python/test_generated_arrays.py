@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 import segops
+from refusals import is_refused
 from segops._tracing.rules import UFUNCS
 
 seeded = settings(
@@ -51,10 +52,9 @@ def assert_same(function, *arguments):
     try:
         found = np.asarray(segops.jit(function)(*arguments))
     except (TypeError, ValueError) as error:
-        assert any(
-            each in str(error) for each in ["of two integers", "reciprocal of", "divided by 0"]
-        )
-        return
+        if is_refused(error) or "divided by 0" in str(error):
+            return
+        raise
     tolerance = 0 if expected.dtype.kind != "f" else 1e-2 if expected.itemsize == 2 else 1e-5
     np.testing.assert_allclose(found, expected, tolerance, tolerance, strict=True)
 
@@ -73,6 +73,14 @@ def test_operators(library, data, name, shapes):
     assert_same(lambda x: function(x, number), x)
     if library != "tensorflow":
         assert_same(lambda x, y, number: function(x * number, y), x, y, number)
+
+
+def test_tensorflow_s_booleans_times_a_number():
+    mask = tf.constant([False, True])
+    for function in lambda x, n: x * 2, lambda x, n: 0.5 * x, lambda x, n: n * x:
+        with pytest.raises(TypeError, match="booleans and a number"):
+            segops.jit(function)(mask, 2)
+    assert segops.jit(lambda x: x * True)(mask).numpy().tolist() == [False, True]
 
 
 @seeded

@@ -1,6 +1,7 @@
 """Every op that can be traced, over PyTorch's own samples: values, types, errors and gradients.
 
-SEGOPS_OP_SAMPLES says how many are drawn for each op; 0 takes them all.
+SEGOPS_OP_SAMPLES says how many are drawn for each op; 0 takes them all, but for those with
+complex or sparse tensors, or with one of 10,000 elements or more.
 """
 
 import contextlib
@@ -17,6 +18,7 @@ from torch.utils._pytree import tree_leaves
 import segops
 from backend_support import compile_rest, take_regions
 from op_samples import DTYPES, compare, find_ops, list_samples, split_sample
+from refusals import is_refused
 from segops._frameworks.spellings.torch import TORCH
 from segops._frameworks.torch.backend import arithmetic
 
@@ -27,14 +29,6 @@ FUSED = {op.overloadpacket.__name__ for op in arithmetic.READERS} | {"where"}
 TAKEN = {"gather", "index_add", "index_put", "index_reduce", "index_select", "scatter_add"}
 TAKEN |= {"scatter_reduce", "embedding", "embedding_bag", "__getitem__"}
 POINTWISE, WITH_IDS = find_ops(FUSED.__contains__), find_ops(TAKEN.__contains__)
-
-
-@pytest.fixture(scope="module")
-def refusals(root):
-    """The first column of the table in the docs."""
-    section = (root / "docs/jit.md").read_text().partition("## What is refused")[2]
-    rows = re.findall(r"^\| (`.*?) \|", section.partition("\n## ")[0], re.MULTILINE)
-    return [words for row in rows for words in re.findall("`(.*?)`", row)]
 
 
 def draw(rng, op, count=COUNT):
@@ -63,14 +57,12 @@ def check_all(samples, transform, is_excused):
 
 
 @pytest.mark.parametrize("name", TRACED)
-def test_a_traced_op(rng, refusals, name):
-    def is_refused(error, *_):
-        if named := re.match("segops.jit cannot trace (.*)", str(error)):
-            return any(each in named[1] for each in refusals)
+def test_a_traced_op(rng, name):
+    def is_excused(error, *_):
         # PyTorch would wrap such a number around.
-        return re.search("Python integer .*out of bounds", str(error))
+        return is_refused(error) or re.search("Python integer .*out of bounds", str(error))
 
-    check_all(draw(rng, TRACED[name]), segops.jit, is_refused)
+    check_all(draw(rng, TRACED[name]), segops.jit, is_excused)
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])

@@ -164,17 +164,29 @@ class TorchTracer(Tracer):
     __rdiv__ = __rtruediv__
 
 
-class _ImmutableTracer(Tracer):
+class _TensorFlowTracer(Tracer):
     is_mutable = False
 
+    def __mul__(self, other: Traced) -> Symbol:
+        """TensorFlow makes a boolean of the number, and of 0.5 it makes False."""
+        symbols = [each for each in (self, other) if isinstance(each, Symbol)]
+        if (self.is_number or is_number(other)) and any(
+            each.value.element is Type.bool for each in symbols if not each.is_number
+        ):
+            refuse("a product of TensorFlow's booleans and a number")
+        return super().__mul__(other)
 
-class _JaxTracer(_ImmutableTracer):
+    __rmul__ = __imul__ = __mul__
+
+
+class _JaxTracer(Tracer):
+    is_mutable = False
     tables = jax.METHODS, *Tracer.tables
     rules = jax.RULES
 
 
 def get_tracer_class(framework: Framework) -> type[Tracer]:
-    classes = {"jax": _JaxTracer, "tensorflow": _ImmutableTracer, "torch": TorchTracer}
+    classes = {"jax": _JaxTracer, "tensorflow": _TensorFlowTracer, "torch": TorchTracer}
     return classes.get(framework.name, Tracer)
 
 
