@@ -1,6 +1,7 @@
 """PyTorch's own samples of its ops, and a comparison of one with what segops makes of it."""
 
 import re
+from unittest import mock
 
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
@@ -31,6 +32,10 @@ def is_taken(tensor):
     return not tensor.is_complex() and tensor.layout == torch.strided and tensor.numel() < 10_000
 
 
+class _Place:
+    """Stands for a tensor in a sample's form."""
+
+
 _functions = {}
 
 
@@ -39,14 +44,12 @@ def split_sample(op, sample):
     given = sample.input, sample.args, sample.kwargs
     tensors = [each for each in tree_leaves(given) if isinstance(each, torch.Tensor)]
     # The function must not lead to the tensors, which would then be outside it too.
-    form = tree_map(lambda x: split_sample if isinstance(x, torch.Tensor) else x, given)
+    form = tree_map(lambda x: _Place if isinstance(x, torch.Tensor) else x, given)
     name, call = op.name, op.op
 
     def function(*tensors):
         remaining = iter(tensors)
-        first, others, options = tree_map(
-            lambda x: next(remaining) if x is split_sample else x, form
-        )
+        first, others, options = tree_map(lambda x: next(remaining) if x is _Place else x, form)
         if name.startswith("__"):
             result = getattr(first, name)(*others, **options)
             if result is NotImplemented:
@@ -58,6 +61,8 @@ def split_sample(op, sample):
     return shared, [each.detach() for each in tensors]
 
 
+# PyTorch would search the stack for a test of its own, which takes seconds for each op.
+@mock.patch("torch.testing._internal.common_utils.extract_test_fn", lambda: None)
 def list_samples(op, dtypes):
     """The plain samples, those at the edges, and those that PyTorch refuses."""
     torch.manual_seed(0)
