@@ -151,6 +151,7 @@ CASES = {
     "branches": (branches, (ROWS,)),
     "equalities": (equalities, (ROWS.round(), WORDS)),
     "empty parts": (empty_parts, (ROWS,)),
+    "empty slice": (lambda tf, x, n: tf.slice(x[:, :0], [1, 0], [2, n]), (ROWS, np.int32(-1))),
     "open size": (lambda tf, x, n: tf.reshape(x, [2, n]), (ROWS, np.int32(-1))),
     "counts": (counts, (IDS, ROWS[:, 0])),
     "ragged join": (ragged_join, (WORDS, np.sort(IDS))),

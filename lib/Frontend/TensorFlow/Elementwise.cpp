@@ -12,8 +12,8 @@ using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::tensorflow;
 
-/// The size of each dimension of the result. Those of the operands must be that
-/// or 1, which `fits` becomes the test of.
+/// The size of each dimension of the result. Adds to `fits` that those of the
+/// operands are that or 1.
 static SmallVector<Index> emitShape(Emitter &e, ArrayRef<Value> operands,
                                     Bool &fits) {
   int64_t rank = *llvm::max_element(llvm::map_to_vector(operands, getRank));
@@ -168,8 +168,8 @@ static Results importElementwise(Node &node) {
   Bool fits = e.boolean(true);
   SmallVector<Index> sizes = emitShape(e, operands, fits);
   bool isEquality = node.name == "Equal" || node.name == "NotEqual";
-  // Such shapes then give one boolean. The result's rank cannot wait for the
-  // run, so there they stay an error.
+  // With this flag, shapes that do not broadcast give one boolean. The rank of
+  // the result is fixed now, so at run time they are still an error.
   if (isEquality &&
       node.getAttribute("incompatible_shape_error") == e.getBoolAttr(false) &&
       fits.getConstant() == false)

@@ -12,11 +12,12 @@ using namespace mlir::segops::tensorflow;
 static Results emitScatter(Node &node, Value ref, Value indices,
                            Value updates) {
   auto *make =
-      llvm::StringSwitch<Results (*)(Emitter &, Value, Value, Value)>(node.name)
+      llvm::StringSwitch<Results (*)(Emitter &, Value, Value, Value, bool)>(
+          node.name)
           .EndsWith("Min", create<ScatterMinOp>)
           .EndsWith("Max", create<ScatterMaxOp>)
           .Default(create<ScatterAddOp>);
-  return make(node.e, ref, indices, updates);
+  return make(node.e, ref, indices, updates, getFlag(node, "use_locking"));
 }
 
 /// A scatter whose indices have coordinates along their last dimension. The
@@ -56,8 +57,6 @@ Results tensorflow::emitUpdate(Node &node) {
   Values &operands = node.operands;
   if (!node.name.contains("Nd"))
     return emitScatter(node, operands[0], operands[1], operands[2]);
-  // The caller of the imported function holds the variable.
-  node.getAttribute("use_locking");
   return emitScatterByCoordinates(node, operands[0]);
 }
 

@@ -15,7 +15,8 @@ static Value emitSlice(Node &node, ArrayRef<Index> offsets,
   Emitter &e = node.e;
   Value slice = node.operands[0];
   // Upstream refuses a constant offset at the end, even for an empty slice.
-  if (llvm::any_of(getValues(sizes), isZeroInteger))
+  if (llvm::any_of(getValues(sizes), isZeroInteger) ||
+      llvm::is_contained(getTensorType(slice).getShape(), 0))
     return emitEmpty(e, getTensorType(slice).getElementType(), shape);
   if (auto elements = node.getIndices(0); elements && !sizes.empty() &&
                                           isOneInteger(steps[0]) &&
