@@ -20,6 +20,14 @@ func.func @grouped_join(%words: !Strings, %offsets: tensor<?xi64>) -> !Strings {
   return %r : !Strings
 }
 
+// Inputs: [[1,2],[3,4],[5,6]] [[[1],[0]],[[0],[10]]] [0,2,3]
+func.func @grouped_matmul(%data: tensor<?x2xf32>, %matrices: tensor<?x2x1xf32>,
+                          %offsets: tensor<?xi64>) -> tensor<?x1xf32> {
+  %r = segops.grouped_matmul %data, %matrices, %offsets
+      : tensor<?x2xf32>, tensor<?x2x1xf32>, tensor<?xi64> -> tensor<?x1xf32>
+  return %r : tensor<?x1xf32>
+}
+
 // Inputs: [1,2,4] [0,2,2,3]
 func.func @grouped_reduce(%data: tensor<?xf32>, %offsets: tensor<?xi64>) -> tensor<?xf32> {
   %r = segops.grouped_reduce sum %data, %offsets : tensor<?xf32>, tensor<?xi64> -> tensor<?xf32>
@@ -52,6 +60,14 @@ func.func @scatter_update(%ref: tensor<?xi32>, %at: tensor<?xi32>, %x: tensor<?x
     -> tensor<?xi32> {
   %r = segops.scatter_update %ref[%at], %x : tensor<?xi32>, tensor<?xi32>, tensor<?xi32> -> tensor<?xi32>
   return %r : tensor<?xi32>
+}
+
+// Inputs: [[1,2],[3,4],[5,6]] [[[1],[0]],[[0],[10]]] [1,0,-1]
+func.func @segment_matmul(%data: tensor<?x2xf32>, %matrices: tensor<?x2x1xf32>,
+                          %ids: tensor<?xi32>) -> tensor<?x1xf32> {
+  %r = segops.segment_matmul %data, %matrices, %ids
+      : tensor<?x2xf32>, tensor<?x2x1xf32>, tensor<?xi32> -> tensor<?x1xf32>
+  return %r : tensor<?x1xf32>
 }
 
 // Inputs: [[0,0],[0,1],[1,0]] [2,2,0] [2,2] 3 []

@@ -62,6 +62,8 @@ class Call:
         data, ids = arrays[:2]
         if self.op.endswith("softmax") or self.op.startswith("scatter"):
             return [self.tensor(data.shape, data.dtype)]
+        if self.op == "segment_matmul":
+            return [self.tensor((0, arrays[1].shape[2]), data.dtype)]
         if self.op == "gather":
             return [self.tensor((*ids.shape, *data.shape[1:]), data.dtype)]
         return [self.tensor((0, *data.shape[ids.ndim :]), reduced_type(self.op, data.dtype))]

@@ -163,3 +163,9 @@ Value segops::skipReshapes(Value tensor) {
     tensor = tensor.getDefiningOp()->getOperand(0);
   return tensor;
 }
+
+Value segops::skipCasts(Value tensor) {
+  while (auto cast = tensor ? tensor.getDefiningOp<tensor::CastOp>() : nullptr)
+    tensor = cast.getSource();
+  return tensor;
+}

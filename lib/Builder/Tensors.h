@@ -47,6 +47,9 @@ Value emitFromMatrix(Emitter &e, Value matrix, ArrayRef<Index> rowSizes);
 Value emitFromMatrix(Emitter &e, Value matrix, ArrayRef<Index> sizes,
                      int64_t rowRank);
 
+/// What `tensor`, which may be null, is a cast of; or else itself.
+Value skipCasts(Value tensor);
+
 /// A cast, a collapse or an expansion.
 bool isReshape(Operation *op);
 

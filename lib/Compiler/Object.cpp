@@ -159,8 +159,14 @@ static LogicalResult nameEntries(ModuleOp module, Target target,
   return success();
 }
 
+static bool hasAVX512(const llvm::TargetMachine &machine) {
+  return machine.getTargetTriple().isX86() &&
+         machine.getMCSubtargetInfo()->checkFeatures("+avx512f");
+}
+
 /// Leaves only the host's code in `module`.
 static LogicalResult lower(ModuleOp module, const CodeOptions &options,
+                           const llvm::TargetMachine &machine,
                            Description &description) {
   PassManager pm(module.getContext());
   auto run = [&] {
@@ -173,9 +179,10 @@ static LogicalResult lower(ModuleOp module, const CodeOptions &options,
     ToLLVMOptions toLLVM;
     toLLVM.portable = options.portable;
     toLLVM.guardUpstreamOps = options.guardUpstreamOps;
-    buildCPUPipeline(
-        pm, toLLVM,
-        {options.strategy, options.defersKernels && !options.isWatched()});
+    buildCPUPipeline(pm, toLLVM,
+                     {options.strategy,
+                      options.defersKernels && !options.isWatched(),
+                      hasAVX512(machine)});
     return run();
   }
   bool isEmulated = options.target == Target::EmulatedCUDA;
@@ -289,7 +296,7 @@ FailureOr<std::string> segops::compileToObject(
   Description description;
   if (failed(checkNesting(module)) || failed(flattenModules(module)) ||
       failed(nameEntries(module, options.target, description, isDefined)) ||
-      failed(lower(module, options, description)))
+      failed(lower(module, options, **machine, description)))
     return failure();
 
   for (const Description::Entry &entry : description.entries) {
@@ -339,7 +346,7 @@ segops::compileKernelToObject(StringRef source, int64_t width,
   PassManager pm(&context);
   // A place in this text means nothing to the user. An error takes the call's.
   pm.addPass(createStripDebugInfoPass());
-  buildDeferredKernelPipeline(pm, width);
+  buildDeferredKernelPipeline(pm, width, hasAVX512(**machine));
 
   llvm::LLVMContext llvmContext;
   std::unique_ptr<llvm::Module> translated;

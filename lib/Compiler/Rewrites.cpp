@@ -7,12 +7,15 @@
 #include "Runtime/Call/Module.h"
 #include "Source.h"
 #include "Transforms/EntryPoints/Variables.h"
+#include "Transforms/Motion/ExpectedSizes.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Support/DebugStringHelper.h"
+#include "mlir/Transforms/RegionUtils.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 
@@ -55,8 +58,13 @@ static json::Array prune(func::FuncOp backward) {
   unsigned count = block.getNumArguments();
   // The new number of each argument that stays, by its old one.
   DenseMap<int64_t, int64_t> kept;
+  DenseMap<int64_t, ArrayRef<int64_t>> expected;
   for (unsigned number : llvm::seq(count)) {
     BlockArgument old = block.getArgument(number);
+    ArrayRef<int64_t> hint;
+    if (auto sizes = backward.getArgAttrOfType<DenseI64ArrayAttr>(
+            number, kExpectedSizesAttrName))
+      hint = sizes;
     auto readsSize = [](Operation *user) {
       auto read = dyn_cast<tensor::DimOp>(user);
       return read && read.getConstantIndex();
@@ -64,6 +72,7 @@ static json::Array prune(func::FuncOp backward) {
     if (!llvm::all_of(old.getUsers(), readsSize)) {
       old.replaceAllUsesWith(block.addArgument(old.getType(), old.getLoc()));
       kept[number] = std::ssize(inputs);
+      expected[std::ssize(inputs)] = hint;
       inputs.push_back(number);
     }
     DenseMap<int64_t, Value> sizes;
@@ -73,6 +82,8 @@ static json::Array prune(func::FuncOp backward) {
       Value &size = sizes[dim];
       if (!size) {
         size = block.addArgument(read.getType(), old.getLoc());
+        if (dim >= 0 && dim < std::ssize(hint))
+          expected[std::ssize(inputs)] = hint.slice(dim, 1);
         inputs.push_back(json::Array{number, dim});
       }
       IRRewriter(user).replaceOp(user, size);
@@ -91,7 +102,34 @@ static json::Array prune(func::FuncOp backward) {
     if (links[old] && kept.contains(links[old].getInt()))
       backward.setArgAttr(number, kIdsAttrName,
                           b.getI64IntegerAttr(kept.at(links[old].getInt())));
+  for (auto [number, sizes] : expected)
+    if (!sizes.empty())
+      backward.setArgAttr(number, kExpectedSizesAttrName,
+                          b.getDenseI64ArrayAttr(sizes));
   return inputs;
+}
+
+/// For each result, the arguments that reach it by way of floats alone.
+static json::Array findSources(func::FuncOp func) {
+  json::Array sources;
+  for (Value result : func.front().getTerminator()->getOperands()) {
+    SetVector<Value> reached;
+    reached.insert(result);
+    json::Array arguments;
+    for (size_t next = 0; next < reached.size(); ++next) {
+      Value value = reached[next];
+      if (!isa<FloatType, ComplexType>(getElementTypeOrSelf(value)))
+        continue;
+      if (Operation *op = value.getDefiningOp()) {
+        reached.insert_range(op->getOperands());
+        getUsedValuesDefinedAbove(op->getRegions(), reached);
+      } else {
+        arguments.push_back(cast<BlockArgument>(value).getArgNumber());
+      }
+    }
+    sources.push_back(std::move(arguments));
+  }
+  return sources;
 }
 
 static std::string printAsMain(func::FuncOp func) {
@@ -118,6 +156,7 @@ static FailureOr<json::Object> differentiate(func::FuncOp main,
   return json::Object{{"saved", describeResults(forward, main.getNumResults())},
                       {"gradients", describeResults(backward, 0)},
                       {"inputs", prune(backward)},
+                      {"sources", findSources(forward)},
                       {"forward", printAsMain(forward)},
                       {"backward", printAsMain(backward)}};
 }

@@ -22,6 +22,8 @@ using SegopsReceiver = void (*)(void *receiver, const char *json);
 ///   inputs: for each argument of `backward`, its number before those that are
 ///           unused were removed; or that number and a dimension, if it stands
 ///           for a size of a tensor whose elements are not needed.
+///   sources: for each result of `forward`, the arguments that it depends on
+///           through floats. The gradient of any other is zeros.
 ///   gradients: the results of `backward`, as in `saved`. A table has two: the
 ///           numbers of the rows that were read, and a gradient for each.
 extern "C" SegopsError *segopsDifferentiate(const char *source,

@@ -12,6 +12,8 @@ struct CPUOptions {
   std::string strategy = {};
   /// Whether to leave the kernels that may never be reached to the JIT.
   bool defersKernels = false;
+  /// Whether a matrix product may keep its sums in 32 registers of 64 bytes.
+  bool hasAVX512 = false;
 };
 
 /// `buildToLLVMPipeline`, with those options too.
@@ -20,7 +22,8 @@ void buildCPUPipeline(OpPassManager &pm, const ToLLVMOptions &options,
 
 /// The rest of that pipeline, for a module with one deferred kernel. `width` is
 /// 0 unless the kernel is compiled for each width.
-void buildDeferredKernelPipeline(OpPassManager &pm, int64_t width);
+void buildDeferredKernelPipeline(OpPassManager &pm, int64_t width,
+                                 bool hasAVX512);
 
 /// The passes of that pipeline that make loops of kernels, for a module that
 /// holds nothing else.

@@ -52,6 +52,7 @@ enum class Purpose : uint8_t { Host, CPU, GPU };
 static void addPreparation(OpPassManager &pm, Purpose purpose) {
   // Whether to share a grouping depends on the ids, for which a GPU would wait.
   addDecomposition(pm, {.groupSpans = purpose != Purpose::GPU,
+                        .groupProducts = purpose != Purpose::GPU,
                         .shareGroupings = purpose != Purpose::GPU,
                         .slicesApart = purpose == Purpose::Host});
   pm.addPass(createFusePass());
@@ -65,9 +66,13 @@ static void addPreparation(OpPassManager &pm, Purpose purpose) {
   pm.addPass(createSimplifyPass());
 }
 
-static void addBufferization(OpPassManager &pm) {
+static void addBufferization(OpPassManager &pm, bool tilesChains) {
   // Or a tensor that was fused away would be allocated, just for its sizes.
   pm.addPass(memref::createResolveRankedShapeTypeResultDimsPass());
+  if (tilesChains) {
+    pm.addPass(createTileChainsPass());
+    pm.addPass(createSimplifyPass());
+  }
   bufferization::OneShotBufferizePassOptions options;
   options.allowReturnAllocsFromLoops = true;
   options.bufferizeFunctionBoundaries = true;
@@ -79,10 +84,15 @@ static void addBufferization(OpPassManager &pm) {
   pm.addPass(createConvertBufferizationToMemRefPass());
   pm.addNestedPass<func::FuncOp>(
       bufferization::createOptimizeAllocationLivenessPass());
+  // From here on, an `scf.forall` means tasks for the thread pool.
+  pm.addPass(createForallToForLoopPass());
+  if (tilesChains)
+    pm.addPass(createTilesToTasksPass());
 }
 
 /// From any program to entry points with no calls left to inline.
-static void addFrontEnd(OpPassManager &pm, bool guardUpstreamOps) {
+static void addFrontEnd(OpPassManager &pm, bool guardUpstreamOps,
+                        bool isTuned) {
   pm.addPass(createFlattenModulesPass());
   pm.addPass(createExpandStringConstantsPass());
   pm.addPass(createImportTensorOpsPass());
@@ -97,6 +107,9 @@ static void addFrontEnd(OpPassManager &pm, bool guardUpstreamOps) {
   pm.addPass(createInlinerPass({}, addCanonicalizer));
   pm.addPass(createSymbolDCEPass());
   addCanonicalizer(pm);
+  // It reads attributes of the arguments, which the next pass replaces.
+  if (isTuned)
+    pm.addPass(createMoveDenseOpsPass());
   pm.addPass(createDefineEntryPointsPass());
   pm.addPass(createPublishSlicesPass());
 }
@@ -107,7 +120,7 @@ static void addExpansion(OpPassManager &pm) {
   pm.addPass(createLowerExpandShapePass());
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
-  pm.addPass(createApproximateExpPass());
+  pm.addPass(createApproximateMathPass());
   pm.addPass(createConvertComplexToStandardPass());
   pm.addPass(createConvertMathToFuncs());
   pm.addPass(math::createMathExtendToSupportedTypes());
@@ -132,10 +145,11 @@ static void addStrategies(OpPassManager &pm, const std::string &strategy) {
   pm.addPass(createSelectStrategiesPass({strategy}));
 }
 
-static void addCPULoops(OpPassManager &pm, bool isParallel) {
+static void addCPULoops(OpPassManager &pm, bool isParallel,
+                        bool hasAVX512 = false) {
   pm.addPass(createPrimitivesToCPUPass());
   if (isParallel)
-    pm.addPass(createTileDenseOpsPass());
+    pm.addPass(createTileDenseOpsPass({hasAVX512}));
   pm.addPass(createLinalgToCPUPass({isParallel}));
   addCleanup(pm);
   pm.addPass(createVectorizeRowsPass());
@@ -151,6 +165,7 @@ void segops::buildKernelPipeline(OpPassManager &pm) {
 }
 
 void segops::buildPreparePipeline(OpPassManager &pm) {
+  pm.addPass(createMoveDenseOpsPass());
   pm.addPass(createMarkHostOpsPass());
   pm.addPass(createExpandStringConstantsPass());
   pm.addPass(createSimplifyPass());
@@ -186,7 +201,7 @@ void segops::buildToLoopsPipeline(OpPassManager &pm) {
 /// and each linalg op is then in a kernel.
 static void addCPUKernels(OpPassManager &pm, const ToLLVMOptions &options,
                           const CPUOptions &cpu) {
-  addFrontEnd(pm, options.guardUpstreamOps);
+  addFrontEnd(pm, options.guardUpstreamOps, /*isTuned=*/!options.portable);
   if (options.portable) {
     addDecomposition(pm, {});
     pm.addPass(createPrimitivesToLoopsPass());
@@ -194,9 +209,7 @@ static void addCPUKernels(OpPassManager &pm, const ToLLVMOptions &options,
   } else {
     addPreparation(pm, Purpose::CPU);
   }
-  addBufferization(pm);
-  // From here on, an `scf.forall` means tasks for the thread pool.
-  pm.addPass(createForallToForLoopPass());
+  addBufferization(pm, /*tilesChains=*/!options.portable);
   if (options.portable)
     return;
   pm.addPass(createShareKernelsPass());
@@ -241,25 +254,25 @@ void segops::buildToLLVMPipeline(OpPassManager &pm,
 void segops::buildCPUPipeline(OpPassManager &pm, const ToLLVMOptions &options,
                               const CPUOptions &cpu) {
   addCPUKernels(pm, options, cpu);
-  addCPULoops(pm, /*isParallel=*/!options.portable);
+  addCPULoops(pm, /*isParallel=*/!options.portable, cpu.hasAVX512);
   addCPUConversion(pm);
 }
 
-void segops::buildDeferredKernelPipeline(OpPassManager &pm, int64_t width) {
+void segops::buildDeferredKernelPipeline(OpPassManager &pm, int64_t width,
+                                         bool hasAVX512) {
   if (width > 0) {
     pm.addPass(createFixWidthPass({width}));
     addStrategies(pm, /*strategy=*/"");
     pm.addPass(createDeferKernelsPass());
   }
-  addCPULoops(pm, /*isParallel=*/true);
+  addCPULoops(pm, /*isParallel=*/true, hasAVX512);
   addCPUConversion(pm);
 }
 
 static void addGPULoops(OpPassManager &pm, const ToNVVMOptions &options) {
-  addFrontEnd(pm, options.guardUpstreamOps);
+  addFrontEnd(pm, options.guardUpstreamOps, /*isTuned=*/true);
   addPreparation(pm, Purpose::GPU);
-  addBufferization(pm);
-  pm.addPass(createForallToForLoopPass());
+  addBufferization(pm, /*tilesChains=*/false);
   // Spells out that a `memref.reshape` reads its shape, on the host.
   pm.addPass(memref::createExpandOpsPass());
   pm.addPass(createPrimitivesToGPUPass({options.deterministic}));

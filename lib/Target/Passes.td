@@ -42,6 +42,28 @@ defvar CPUDialects = [
   "::mlir::vector::VectorDialect"
 ];
 
+def TileChainsPass : Pass<"segops-tile-chains"> {
+  let summary = "(internal) Run chains of dense ops on tiles of their rows";
+  let description = [{
+    Ops on tensors that work row by row, among them a matrix product, move into
+    one loop over [tiles](architecture.md#tiles). Only what another op reads is
+    then stored whole. Expects fused primitives.
+  }];
+  let dependentDialects = CPUDialects # [
+    "::mlir::bufferization::BufferizationDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
+}
+
+def TilesToTasksPass : Pass<"segops-tiles-to-tasks"> {
+  let summary = "(internal) Give the loops over tiles threads and workspaces";
+  let description = [{
+    On memrefs, each outer loop of `--segops-tile-chains` becomes an `scf.forall`.
+    A task allocates one workspace, which all the buffers of its tiles share.
+  }];
+  let dependentDialects = CPUDialects;
+}
+
 def ShareKernelsPass : Pass<"segops-share-kernels", "ModuleOp"> {
   let summary = "(internal) Outline primitives and linalg ops into functions";
   let description = [{
@@ -117,11 +139,15 @@ def PrimitivesToCPUPass : Pass<"segops-primitives-to-cpu"> {
 def TileDenseOpsPass : Pass<"segops-tile-dense-ops"> {
   let summary = "(internal) Tile, vectorise and thread contractions";
   let description = [{
-    Cuts a matrix product on memrefs into tasks, blocks for the caches and tiles
-    for the registers, with upstream's tiling and vectoriser. The order of each
-    sum depends on the shapes alone.
+    Cuts a matrix product or a `grouped_product` on memrefs into tasks, blocks for
+    the caches and tiles for the registers. The order of each sum depends on the
+    shapes and the groups alone.
   }];
-  let dependentDialects = CPUDialects # ["::mlir::ub::UBDialect"];
+  let options = [
+    Option<"hasAVX512", "avx512", "bool", "false",
+           "Make tiles for 32 registers of 64 bytes">
+  ];
+  let dependentDialects = CPUDialects;
 }
 
 def VectorizeRowsPass : Pass<"segops-vectorize-rows"> {
@@ -352,11 +378,12 @@ def ExpandBF16Pass : Pass<"segops-expand-bf16", "ModuleOp"> {
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
-def ApproximateExpPass : Pass<"segops-approximate-exp"> {
-  let summary = "(internal) Expand an approximate math.exp into arithmetic";
+def ApproximateMathPass : Pass<"segops-approximate-math"> {
+  let summary = "(internal) Expand approximate math functions into arithmetic";
   let description = [{
-    A call to the C library cannot be vectorised. An `exp` of `f32` that has the
-    fast-math flag `afn` becomes upstream's polynomial.
+    A call to the C library cannot be vectorised. An `exp`, `expm1`, `log`,
+    `log1p`, `tanh` or `erf` of `f32` that has the fast-math flag `afn` becomes
+    upstream's polynomial.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",

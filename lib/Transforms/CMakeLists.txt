@@ -9,6 +9,7 @@ add_segops_library(SegopsTransforms
   Decompose/PublishSlices.cpp
   Decompose/ScatterOps.cpp
   Decompose/SegmentJoin.cpp
+  Decompose/SegmentMatmul.cpp
   Decompose/SegmentOps.cpp
   Decompose/Segments.cpp
   Decompose/SparseBincount.cpp
@@ -45,6 +46,12 @@ add_segops_library(SegopsTransforms
   Interfaces/Bufferization.cpp
   Interfaces/Tiling.cpp
   Interfaces/ValueBounds.cpp
+  Motion/ExpectedSizes.cpp
+  Motion/Forms.cpp
+  Motion/MoveDenseOps.cpp
+  Motion/Products.cpp
+  Motion/Slices.cpp
+  Motion/Sums.cpp
   Rewrite/EraseSigns.cpp
   Rewrite/ExpandUpstreamOps.cpp
   Rewrite/Simplify.cpp

@@ -16,7 +16,7 @@ defvar EmittedDialects = [
 def ImportTensorFlowPass : Pass<"segops-import-tf", "ModuleOp"> {
   let summary = "Turn a function that TensorFlow has exported into segops";
   let description = [{
-    Public, unlike the other passes: see [TensorFlow](tensorflow.md#importing).
+    Public, unlike the other passes: see [TensorFlow](tensorflow-import.md).
   }];
   let dependentDialects = EmittedDialects # [
     "::mlir::bufferization::BufferizationDialect",
@@ -202,7 +202,7 @@ def ExpandUpstreamOpsPass : Pass<"segops-expand-upstream-ops", "ModuleOp"> {
   let description = [{
     Rewrites `linalg.softmax`, `linalg.pack`, `linalg.unpack`, `math.clampf`
     and a `tensor.bitcast` of floats into simpler ops. Expects `math` ops to be
-    on scalars. A `linalg.generic` that is a matrix product gets a named op.
+    on scalars.
   }];
   let dependentDialects = EmittedDialects # [
     "::mlir::affine::AffineDialect",
@@ -254,6 +254,16 @@ def DefineEntryPointsPass : Pass<"segops-define-entry-points", "ModuleOp"> {
       ["::mlir::bufferization::BufferizationDialect"];
 }
 
+def MoveDenseOpsPass : Pass<"segops-move-dense-ops"> {
+  let summary = "(internal) Move products, slices and concatenations past segment ops";
+  let description = [{
+    Applies the [rewrites](architecture.md#dense-work-on-items) that take dense
+    work from the items to the rows of a table, where the expected sizes say that
+    it pays. Expects upstream ops to have been guarded, if they are to be.
+  }];
+  let dependentDialects = EmittedDialects # ["::mlir::affine::AffineDialect"];
+}
+
 def DecomposePass : Pass<"segops-decompose"> {
   let summary = "(internal) Decompose the public ops into primitives";
   let description = [{
@@ -266,6 +276,9 @@ def DecomposePass : Pass<"segops-decompose"> {
   let options = [
     Option<"groupSpans", "group-spans", "bool", "false",
            "Use `group_spans` for the joins that it suits">,
+    Option<"groupProducts", "group-products", "bool", "false",
+           "Use `grouped_product` for a matrix for each segment, and for sums "
+           "of outer products">,
     Option<"shareGroupings", "share-groupings", "bool", "false",
            "Group ids once if several reductions of wide rows use them">,
     Option<"slicesApart", "slices-apart", "bool", "false",

@@ -66,3 +66,10 @@
 // OPTIONS-NEXT: [2.0, 7.0]
 // OPTIONS-NEXT: [1.0, 8.0, 8.0]
 // OPTIONS-NEXT: [5.0, 21.0]
+
+// RUN: segops-opt %S/v2/products.txt -o %t.products
+// RUN: segops-opt %S/v2/products-generic.txt | diff %t.products -
+// RUN: segops-opt %S/v2/products.mlirbc | diff %t.products -
+// RUN: segops-run %S/v2/products.mlirbc --input='[[1],[2]]' --input='[[[3]],[[5]]]' --input='[1,0]' --input='[0,1,2]' | FileCheck %s --check-prefix=PRODUCTS
+// PRODUCTS: {{\[}}[5.0], [6.0]]
+// PRODUCTS-NEXT: {{\[}}[3.0], [10.0]]

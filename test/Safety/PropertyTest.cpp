@@ -234,8 +234,8 @@ INSTANTIATE_TEST_SUITE_P(
         Program{"main", Family::Segments, "tensorflow.mlir"},
         Program{"scatter_max", Family::Scatter},
         Program{"scatter_add", Family::Scatter},
-        Program{"gather", Family::Gather}, Program{"pool", Family::Fused},
-        Program{"count", Family::Bincount}, Program{"mark", Family::Bincount},
-        Program{"split", Family::Split},
+        Program{"gather", Family::Gather}, Program{"layer", Family::Fused},
+        Program{"pool", Family::Fused}, Program{"count", Family::Bincount},
+        Program{"mark", Family::Bincount}, Program{"split", Family::Split},
         Program{"split_strings", Family::Split}),
     [](const auto &each) { return std::string(each.param.name); });

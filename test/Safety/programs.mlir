@@ -120,3 +120,25 @@ func.func @split_strings(%dim: index, %indices: tensor<?x?xi64>, %values: tensor
   %r:6 = "segops.sparse_split"(%dim, %indices, %values, %shape) {num_split = 2} : (index, tensor<?x?xi64>, tensor<?x!segops.string>, tensor<?xi64>) -> (tensor<?x?xi64>, tensor<?x?xi64>, tensor<?x!segops.string>, tensor<?x!segops.string>, tensor<?xi64>, tensor<?xi64>)
   return %r#0, %r#1, %r#2, %r#3, %r#4, %r#5 : tensor<?x?xi64>, tensor<?x?xi64>, tensor<?x!segops.string>, tensor<?x!segops.string>, tensor<?xi64>, tensor<?xi64>
 }
+
+// One product moves to the table, one runs on tiles, and one has a matrix for each kind of item.
+!Rows = tensor<?x32xf32>
+func.func @layer(%table: !Rows {segops.expected_sizes = array<i64: 10, 32>},
+    %at: tensor<?xi32> {segops.expected_sizes = array<i64: 100>}, %ids: tensor<?xi64>, %n: index) -> !Rows {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0.0 : f32
+  %ones = arith.constant dense<1.0> : tensor<32x32xf32>
+  %means = arith.constant dense<0.03125> : tensor<32x32xf32>
+  %kinds = arith.constant dense<0.03125> : tensor<3x32x32xf32>
+  %count = tensor.dim %at, %c0 : tensor<?xi32>
+  %blank = tensor.empty(%count) : !Rows
+  %zeros = linalg.fill ins(%zero : f32) outs(%blank : !Rows) -> !Rows
+  %rows = segops.gather %table[%at] : !Rows, tensor<?xi32> -> !Rows
+  %0 = linalg.matmul ins(%rows, %ones : !Rows, tensor<32x32xf32>) outs(%zeros : !Rows) -> !Rows
+  %1 = linalg.abs ins(%0 : !Rows) outs(%blank : !Rows) -> !Rows
+  %2 = linalg.matmul ins(%1, %means : !Rows, tensor<32x32xf32>) outs(%zeros : !Rows) -> !Rows
+  %own = segops.gather %kinds[%at] {mode = "clamp"} : tensor<3x32x32xf32>, tensor<?xi32> -> tensor<?x32x32xf32>
+  %3 = linalg.batch_vecmat ins(%2, %own : !Rows, tensor<?x32x32xf32>) outs(%zeros : !Rows) -> !Rows
+  %r = segops.unsorted_segment_sum %3, %ids, %n : !Rows, tensor<?xi64> -> !Rows
+  return %r : !Rows
+}

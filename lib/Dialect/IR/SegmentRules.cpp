@@ -87,3 +87,33 @@ ResultShape GroupRule::describeResult(unsigned number) const {
           {number == 0 ? valueOf(numSegments, /*offset=*/1)
                        : ResultSize{ResultSize::Kind::Data, ids}}};
 }
+
+LogicalResult MatmulRule::verifyOperands(const ShapeErrors &error) const {
+  if (failed(verifyRank(error, "data", data, 2)) ||
+      failed(verifyRank(error, "matrices", matrices, 3)) ||
+      failed(verifyRank(error, ids ? "segment_ids" : "offsets",
+                        ids ? ids : offsets, 1)))
+    return failure();
+  RankedTensorType rows = getTensorType(data), all = getTensorType(matrices);
+  if (all.getElementType() != rows.getElementType())
+    return error("expected `matrices` to have the element type of `data`, ",
+                 rows.getElementType(), ", but found ", all.getElementType());
+  if (!canMatch(rows.getDimSize(1), all.getDimSize(1)))
+    return error("expected each of `matrices` to have ", rows.getDimSize(1),
+                 " rows, as `data` has columns, but found ", all.getDimSize(1));
+  if (ids && !canMatch(rows.getDimSize(0), getTensorType(ids).getDimSize(0)))
+    return error("expected `segment_ids` to have ", rows.getDimSize(0),
+                 " elements, as `data` has rows, but found ",
+                 getTensorType(ids).getDimSize(0));
+  if (offsets && !canMatch(dimensionOf(matrices, 0, /*offset=*/1).known,
+                           getTensorType(offsets).getDimSize(0)))
+    return error("expected `offsets` to have one element more than there are "
+                 "`matrices`, but found ",
+                 getTensorType(offsets).getDimSize(0));
+  return success();
+}
+
+ResultShape MatmulRule::describeResult(unsigned) const {
+  return {getTensorType(data).getElementType(),
+          {dimensionOf(data, 0), dimensionOf(matrices, 2)}};
+}

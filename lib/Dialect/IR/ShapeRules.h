@@ -52,6 +52,21 @@ private:
   Value numSegments;
 };
 
+/// The two products. One of `ids` and `offsets` is null.
+class MatmulRule final : public ShapeRule {
+public:
+  MatmulRule(Value data, Value matrices, Value ids, Value offsets)
+      : data(data), matrices(matrices), ids(ids), offsets(offsets) {}
+  LogicalResult verifyOperands(const ShapeErrors &error) const override;
+  ResultShape describeResult(unsigned number) const override;
+
+private:
+  Value data;
+  Value matrices;
+  Value ids;
+  Value offsets;
+};
+
 class GatherRule final : public ShapeRule {
 public:
   GatherRule(Value params, Value indices) : params(params), indices(indices) {}

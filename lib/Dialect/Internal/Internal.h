@@ -104,7 +104,7 @@ inline bool isSegopsOp(Operation *op) {
 
 inline bool isPrimitive(Operation *op) {
   return isa<KeyedReduceOp, MapItemsOp, GroupByOp, ScanOp, CopySpansOp,
-             GroupSpansOp>(op);
+             GroupSpansOp, GroupedProductOp>(op);
 }
 
 /// Whether `type` is a string or a tensor of strings.

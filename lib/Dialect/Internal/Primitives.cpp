@@ -215,3 +215,20 @@ LogicalResult CheckOp::canonicalize(CheckOp op, PatternRewriter &rewriter) {
   rewriter.replaceOp(op, op.getForwarded());
   return success();
 }
+
+void GroupedProductOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  detail::getPrimitiveEffects(*this, effects);
+}
+
+LogicalResult GroupedProductOp::verify() {
+  auto rhs = cast<ShapedType>(getRhs().getType());
+  auto dest = cast<ShapedType>(getDest().getType());
+  Type element = getLhs().getType().getElementType();
+  if (rhs.getElementType() != element || dest.getElementType() != element)
+    return emitOpError("expected `lhs`, `rhs` and `dest` of one element type");
+  if (rhs.getRank() * dest.getRank() != 2 * 3 || rhs.getRank() > 3 ||
+      dest.getRank() > 3)
+    return emitOpError("expected `rhs` and `dest` to have the ranks 2 and 3");
+  return success();
+}

@@ -317,6 +317,41 @@ def Segops_GroupSpansOp : Segops_Primitive<"group_spans"> {
   }];
 }
 
+def Segops_GroupedProductOp : Segops_InternalOp<"grouped_product", [
+    DestinationStyleOpInterface,
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Adds a matrix product for each group of items";
+  let description = [{
+    `lhs` has a row for each item. `offsets` and `order` group the items as for
+    `keyed_reduce`, and are trusted; no item is named twice.
+
+    - If `rhs` has a matrix for each key, each item's row of `dest` gains the
+      product of its row of `lhs` and its key's matrix.
+    - If `rhs` has a row for each item, each key's matrix of `dest` gains the outer
+      products of its items' two rows.
+
+    Only the CPU back end has it.
+  }];
+  let arguments = (ins Segops_Array<[F32, F64], 2>:$lhs,
+                       AnyTypeOf<[AnyRankedTensor, AnyMemRef]>:$rhs,
+                       AnyTypeOf<[AnyRankedTensor, AnyMemRef]>:$dest,
+                       Segops_PositionVector:$offsets,
+                       Optional<Segops_PositionVector>:$order);
+  let results = (outs Variadic<AnyRankedTensor>:$results);
+  let assemblyFormat = [{
+    `ins` `(` $lhs `,` $rhs `:` type($lhs) `,` type($rhs) `)`
+    `offsets` `(` $offsets `:` type($offsets) `)`
+    (`order` `(` $order^ `:` type($order) `)`)?
+    `outs` `(` $dest `:` type($dest) `)` attr-dict (`->` type($results)^)?
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    MutableOperandRange getDpsInitsMutable() { return getDestMutable(); }
+    /// Whether it is of the second kind.
+    bool sumsItems() { return cast<ShapedType>(getDest().getType()).getRank() == 3; }
+  }];
+}
+
 def Segops_YieldOp : Segops_InternalOp<"yield", [
     Pure, Terminator, RegionBranchTerminatorOpInterface,
     ParentOneOf<["KeyedReduceOp", "MapItemsOp", "GroupByOp", "ScanOp",

@@ -1,8 +1,10 @@
 add_segops_library(SegopsToCPU
   Deferral/DeferKernels.cpp
   Deferral/DeferWidths.cpp
+  Dense/GroupedProduct.cpp
   Dense/LinalgToCPU.cpp
   Dense/MapItems.cpp
+  Dense/ProductKernel.cpp
   Dense/TileDenseOps.cpp
   Hints.cpp
   KeyedReduce/Buckets.cpp
@@ -38,6 +40,10 @@ add_segops_library(SegopsToCPU
   Sort/Scan.cpp
   Strings/CopySpans.cpp
   Strings/GroupSpans.cpp
+  Tiles/Chains.cpp
+  Tiles/RowUses.cpp
+  Tiles/TileChains.cpp
+  Tiles/TilesToTasks.cpp
   Vector/Blocks.cpp
   Vector/Rows.cpp
   Vector/VectorizeRows.cpp

@@ -33,8 +33,9 @@ struct ShareKernelsPass final
       func.walk<WalkOrder::PreOrder>([&](Operation *op) {
         if (becomesKernel(op))
           ops.push_back(op);
-        return isa<DestinationStyleOpInterface>(op) ? WalkResult::skip()
-                                                    : WalkResult::advance();
+        return isa<DestinationStyleOpInterface>(op) && !isa<scf::ForallOp>(op)
+                   ? WalkResult::skip()
+                   : WalkResult::advance();
       });
     }
     cpu::KernelOutliner outliner(getOperation());

@@ -37,7 +37,7 @@ struct PrimitivesToGPUPass final
     WalkResult walk = getOperation()->walk([&](Operation *op) -> WalkResult {
       if (!isPrimitive(op))
         return success();
-      if (isa<GroupSpansOp>(op))
+      if (isa<GroupSpansOp, GroupedProductOp>(op))
         return op->emitOpError("was prepared for the tuned CPU lowering alone");
       if (!cast<DestinationStyleOpInterface>(op).hasPureBufferSemantics())
         return op->emitOpError("must be bufferized for the GPU lowering");

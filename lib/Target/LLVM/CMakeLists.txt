@@ -1,5 +1,5 @@
 add_segops_library(SegopsToLLVM
-  ApproximateExp.cpp
+  ApproximateMath.cpp
   ConvertToLLVM.cpp
   DeferredKernels.cpp
   DevicePatterns.cpp

@@ -141,7 +141,7 @@ struct PrimitivesToLoopsPass final
     getOperation()->walk([&](Operation *op) {
       if (!isPrimitive(op))
         return;
-      op->emitOpError(isa<GroupSpansOp>(op)
+      op->emitOpError(isa<GroupSpansOp, GroupedProductOp>(op)
                           ? "was prepared for the tuned CPU lowering alone"
                           : "must be on tensors for the portable lowering");
       signalPassFailure();

@@ -26,7 +26,15 @@ Value segops::emitAsDeclared(Emitter &e, Value made, OpResult result) {
 static Values emitDecomposed(Emitter &e, Operation *op, Groupings &groupings,
                              const DecomposePassOptions &options) {
   return TypeSwitch<Operation *, Values>(op)
-      .Case<ReductionOpInterface, GroupOp, GroupedJoinOp>(
+      .Case([&](ReductionOpInterface op) {
+        return options.groupProducts && suitsGroupedProduct(op)
+                   ? decomposeToGroupedProduct(e, op, groupings)
+                   : decompose(e, op, groupings);
+      })
+      .Case<SegmentMatmulOp, GroupedMatmulOp>([&](auto op) {
+        return decompose(e, op, groupings, options.groupProducts);
+      })
+      .Case<GroupOp, GroupedJoinOp>(
           [&](auto op) { return decompose(e, op, groupings); })
       .Case([&](UnsortedSegmentJoinOp op) {
         return options.groupSpans && suitsGroupSpans(op)
@@ -86,7 +94,7 @@ struct DecomposePass final : segops::impl::DecomposePassBase<DecomposePass> {
     getOperation()->walk([&](ResultShapeOpInterface op) {
       IRRewriter rewriter(op);
       replace(op, rewriter, groupings,
-              {groupSpans, shareGroupings, slicesApart});
+              {groupSpans, groupProducts, shareGroupings, slicesApart});
     });
   }
 };

@@ -24,6 +24,16 @@ Values decompose(Emitter &e, ScatterOpInterface op);
 
 Values decompose(Emitter &e, ReductionOpInterface op, Groupings &groupings);
 
+Values decompose(Emitter &e, SegmentMatmulOp op, Groupings &groupings,
+                 bool asGroupedProduct);
+Values decompose(Emitter &e, GroupedMatmulOp op, Groupings &groupings,
+                 bool asGroupedProduct);
+
+/// Whether `op` sums outer products that are large enough for that primitive.
+bool suitsGroupedProduct(ReductionOpInterface op);
+Values decomposeToGroupedProduct(Emitter &e, ReductionOpInterface op,
+                                 Groupings &groupings);
+
 bool suitsSlicesApart(SparseSplitOp op);
 /// Gives such a split's `group_by` one destination for all keys again.
 void mergeDestsOfKeys(GroupByOp op);

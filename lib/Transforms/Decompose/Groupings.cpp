@@ -22,12 +22,6 @@ static constexpr int64_t kLeastSharedWidth = 16;
 /// A result with fewer elements stays in cache, so its rows need no order.
 static constexpr int64_t kLeastSharedElements = 128 << 10;
 
-static Value skipCasts(Value tensor) {
-  while (auto cast = tensor ? tensor.getDefiningOp<tensor::CastOp>() : nullptr)
-    tensor = cast.getSource();
-  return tensor;
-}
-
 const Grouping *Groupings::find(const Known &known, Operands key, Emitter &e) {
   auto found = known.find(key);
   return found != known.end() && found->second.scope->findAncestorOpInBlock(

@@ -2,7 +2,7 @@
 
 #include "Indices.h"
 
-#include "Builder/Tensors.h"
+#include "Builder/Generics.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -62,4 +62,22 @@ Key Indices::checkRow(Index index, Index numRows, IndexMode mode) const {
                   "index " + getPlaceholder(0) + " is not in " + range,
                   {index, numRows}, row)[0];
   return {.key = row, .isNarrow = isNarrow() && mode != IndexMode::Wrap};
+}
+
+Value segops::emitRowNumbers(Emitter &e, Value indices, Index numRows,
+                             IndexMode mode) {
+  Indices reader(e, indices);
+  return emitMap(e, emitSignless(e, indices), [&](ArrayRef<Scalar> x) -> Value {
+    // The Python package wraps ids by these very ops, so that the two merge.
+    if (mode == IndexMode::Wrap &&
+        getElementTypeOrSelf(indices).isSignlessInteger(64)) {
+      Value size = e.integer(e.getI64Type(), numRows);
+      Value wrapped = arith::AddIOp::create(e, x[0], size);
+      Value isNegative = arith::CmpIOp::create(
+          e, arith::CmpIPredicate::slt, x[0], e.constant(size.getType(), 0));
+      return arith::SelectOp::create(e, isNegative, wrapped, x[0]);
+    }
+    return e.integer(e.getI64Type(),
+                     reader.getRow(reader.convert(x[0]), numRows, mode));
+  });
 }

@@ -51,6 +51,10 @@ public:
   bool isUnsigned;
 };
 
+/// The rows that `indices` name under `mode`, as `i64` in their shape; -1 for
+/// one that is dropped.
+Value emitRowNumbers(Emitter &e, Value indices, Index numRows, IndexMode mode);
+
 inline bool canFail(IndexMode mode) {
   return mode == IndexMode::Error || mode == IndexMode::Wrap;
 }

@@ -53,9 +53,10 @@ Segments::Segments(Emitter &e, SegmentOpInterface op, Groupings *groupings)
         groupings->emitShared(reduction, *ids, numRows, numSegments, width);
 }
 
-Index Segments::emitSegmentAt(Index position) const {
+Index segops::emitSegmentAt(Value offsets, Index numSegments, Index position) {
+  Emitter &e = *position.e;
   return emitBinarySearch(e, e.index(0), numSegments, [&](Index segment) {
-    return e.loadIndex(grouping->getOffsets(), {segment + 1}) > position;
+    return e.loadIndex(offsets, {segment + 1}) > position;
   });
 }
 

@@ -10,6 +10,9 @@
 
 namespace mlir::segops {
 
+/// The segment that holds `position`, which is below the last of `offsets`.
+Index emitSegmentAt(Value offsets, Index numSegments, Index position);
+
 /// The checked operands of an op on segments: its data, and either ids with
 /// `num_segments`, or offsets with perhaps an order.
 struct Segments {
@@ -23,9 +26,10 @@ struct Segments {
     return emitFromMatrix(e, matrix, dataSizes, rowRank);
   }
 
-  /// For a grouping: the segment that holds `position`, which is below the last
-  /// offset.
-  Index emitSegmentAt(Index position) const;
+  /// For a grouping.
+  Index emitSegmentAt(Index position) const {
+    return segops::emitSegmentAt(grouping->getOffsets(), numSegments, position);
+  }
   /// For a grouping: the id of each row, or -1 if its order leaves the row out.
   /// It is an error if the order repeats one.
   Value emitIdsOfRows() const;

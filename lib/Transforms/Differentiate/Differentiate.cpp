@@ -6,6 +6,7 @@
 #include "Interface.h"
 #include "Transforms/EntryPoints/Ties.h"
 #include "Transforms/EntryPoints/Variables.h"
+#include "Transforms/Motion/ExpectedSizes.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -177,6 +178,13 @@ static LogicalResult emitBackward(func::FuncOp forward, func::FuncOp backward,
         emitGradient(b, forward.getArgument(number)));
   backward.setType(builder.getFunctionType(backward.getArgumentTypes(),
                                            exit.getOperandTypes()));
+  // It takes all that the forward function now returns, and then the seeds.
+  Values passed = forward.front().getTerminator()->getOperands();
+  for (unsigned number : results)
+    passed.push_back(returned[number]);
+  for (auto [value, argument] : llvm::zip_equal(
+           passed, backward.getArguments().take_back(passed.size())))
+    expectSizesOf(value, argument);
   eraseUnused(forward, /*keepsChecks=*/true);
   eraseUnused(backward, /*keepsChecks=*/false);
   return success();

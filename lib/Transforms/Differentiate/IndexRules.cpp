@@ -19,23 +19,13 @@ static Index toIndex(Scalar x, Type element) {
   return element.isUnsignedInteger() ? x.e->unsignedIndex(x) : x.asIndex();
 }
 
-/// The rows that a gather or a scatter names after its `mode`, as `i64`.
-static Value emitRowNumbers(Backward &b, IndexedOpInterface op, Index numRows) {
-  Emitter &e = b.e;
-  Value indices = b.getPrimal(op.getIndices());
-  Indices reader(e, indices);
-  return emitMap(e, emitSignless(e, indices), [&](Scalars x) {
-    return e.integer(e.getI64Type(), reader.getRow(reader.convert(x[0]),
-                                                   numRows, op.getMode()));
-  });
-}
-
+/// The rows that a gather or a scatter names, after its `mode`.
 static SegmentIds getRows(Backward &b, IndexedOpInterface op) {
   Index numRows = b.getSize(op.getTable(), 0);
-  return {b.e,
-          op.getMode() == IndexMode::Error ? b.getPrimal(op.getIndices())
-                                           : emitRowNumbers(b, op, numRows),
-          numRows};
+  Value indices = b.getPrimal(op.getIndices());
+  if (op.getMode() != IndexMode::Error)
+    indices = emitRowNumbers(b.e, indices, numRows, op.getMode());
+  return {b.e, indices, numRows};
 }
 
 static void addRowGradients(Backward &b, GatherOp op) {
@@ -46,7 +36,9 @@ static void addRowGradients(Backward &b, GatherOp op) {
       emitWithElements(e, b.getGradient(op), getElementTypeOrSelf(table));
   Value matrix = emitToMatrix(e, gradient, getRank(op.getIndices()));
   Backward::Rows &rows = b.rowGradients[table];
-  rows.numbers.push_back(emitFlatten(e, emitRowNumbers(b, op, sizes[0])));
+  Value numbers =
+      emitRowNumbers(e, b.getPrimal(op.getIndices()), sizes[0], op.getMode());
+  rows.numbers.push_back(emitFlatten(e, numbers));
   rows.gradients.push_back(
       emitFromMatrix(e, matrix, ArrayRef(sizes).drop_front()));
 }

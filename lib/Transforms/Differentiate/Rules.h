@@ -36,6 +36,9 @@ void differentiate(Backward &b, tensor::ReshapeOp op);
 void prepareGrouping(GroupedReduceOp op);
 void differentiate(Backward &b, ReductionOpInterface op);
 
+void differentiate(Backward &b, SegmentMatmulOp op);
+void differentiate(Backward &b, GroupedMatmulOp op);
+
 void differentiate(Backward &b, GatherOp op);
 void differentiate(Backward &b, ScatterOpInterface op);
 void differentiate(Backward &b, SparseBincountOp op);

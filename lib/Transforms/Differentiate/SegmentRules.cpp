@@ -3,6 +3,7 @@
 #include "Rules.h"
 
 #include "Builder/Numbers.h"
+#include "Builder/Products.h"
 #include "Builder/Tensors.h"
 #include "Builder/Types.h"
 #include "Dialect/Internal/Internal.h"
@@ -267,4 +268,39 @@ void segops::differentiate(Backward &b, ReductionOpInterface op) {
     }
     llvm_unreachable("positions have no gradient");
   });
+}
+
+//===----------------------------------------------------------------------===//
+// A matrix for each segment
+//===----------------------------------------------------------------------===//
+
+/// `segments` is the op's third operand.
+template <typename OpTy>
+static void differentiateMatmul(Backward &b, OpTy op, Value segments) {
+  Emitter &e = b.e;
+  Value gradient = b.getGradient(op);
+  auto getWide = [&](Value tensor) {
+    return emitWithElements(e, b.getPrimal(tensor),
+                            getElementTypeOrSelf(gradient));
+  };
+  b.addGradient(op.getData(), [&] {
+    Value transposed = emitTranspose(e, getWide(op.getMatrices()), {0, 2, 1});
+    return OpTy::create(e, gradient, transposed, b.getPrimal(segments));
+  });
+  b.addGradient(op.getMatrices(), [&] {
+    Value outer = emitOuterProducts(e, getWide(op.getData()), gradient);
+    if constexpr (std::is_same_v<OpTy, GroupedMatmulOp>)
+      return emitGroupedReduce(e, ReductionKind::Sum, outer,
+                               b.getPrimal(segments), /*order=*/nullptr);
+    return SegmentIds{e, b.getPrimal(segments), b.getSize(op.getMatrices(), 0)}
+        .reduce(ReductionKind::Sum, outer);
+  });
+}
+
+void segops::differentiate(Backward &b, SegmentMatmulOp op) {
+  differentiateMatmul(b, op, op.getSegmentIds());
+}
+
+void segops::differentiate(Backward &b, GroupedMatmulOp op) {
+  differentiateMatmul(b, op, op.getOffsets());
 }

@@ -1,5 +1,6 @@
 //===- Elementwise.cpp - Fusing pointwise ops with each other -------------===//
 
+#include "Builder/Products.h"
 #include "Transforms/Passes.h"
 #include "Upstream/Casts.h"
 
@@ -20,6 +21,20 @@ static bool isOnlyUse(OpOperand *use) {
   return producer && producer->hasOneUse();
 }
 
+/// A matrix product takes only a transposition, which its kernel can follow.
+static bool isWorthFusing(OpOperand *use) {
+  auto producer = use->get().getDefiningOp<linalg::GenericOp>();
+  return isOnlyUse(use) &&
+         (!needsProductKernel(use->getOwner()) ||
+          (producer && linalg::isaTransposeOpInterface(producer)));
+}
+
+/// With more loops, a matrix product might be one no longer.
+static bool isWorthExpanding(OpOperand *use) {
+  return isOnlyUse(use) && !needsProductKernel(use->getOwner()) &&
+         !needsProductKernel(use->get().getDefiningOp());
+}
+
 template <typename... OpTys>
 static void addCanonicalizations(RewritePatternSet &patterns) {
   (OpTys::getCanonicalizationPatterns(patterns, patterns.getContext()), ...);
@@ -30,8 +45,9 @@ struct FuseElementwisePass final
     : segops::impl::FuseElementwisePassBase<FuseElementwisePass> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
-    linalg::populateElementwiseOpsFusionPatterns(patterns, isOnlyUse);
-    linalg::populateFoldReshapeOpsByExpansionPatterns(patterns, isOnlyUse);
+    linalg::populateElementwiseOpsFusionPatterns(patterns, isWorthFusing);
+    linalg::populateFoldReshapeOpsByExpansionPatterns(patterns,
+                                                      isWorthExpanding);
     tensor::populateBubbleUpExpandShapePatterns(patterns);
     addCanonicalizations<affine::AffineApplyOp, linalg::GenericOp,
                          tensor::ExpandShapeOp, tensor::CollapseShapeOp>(

@@ -168,7 +168,8 @@ struct GeneralizeMapsPass final
       while (isReshape(reader))
         reader = getOnlyReader(reader->getResult(0));
       if (!isa_and_present<linalg::GenericOp>(reader) ||
-          reader->getNumResults() == 0 || isPointwise(reader))
+          reader->getNumResults() == 0 || isPointwise(reader) ||
+          needsProductKernel(reader))
         return;
       Emitter e(op);
       IRRewriter(e).replaceOp(op, emitAsGeneric(e, op));

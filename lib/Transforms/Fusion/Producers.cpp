@@ -61,9 +61,15 @@ static bool isReadOnlyByFusers(Operation *producer) {
 static Values getFullInputs(Operation *producer) {
   Values inputs;
   if (auto dense = dyn_cast<linalg::LinalgOp>(producer)) {
-    for (OpOperand *input : dense.getDpsInputOperands())
-      if (dense.getMatchingIndexingMap(input).isPermutation())
+    SmallVector<int64_t> sizes = dense.getStaticLoopRanges();
+    for (OpOperand *input : dense.getDpsInputOperands()) {
+      AffineMap map = dense.getMatchingIndexingMap(input);
+      if (map.isProjectedPermutation(/*allowZeroInResults=*/true) &&
+          llvm::all_of(llvm::seq(map.getNumDims()), [&](unsigned loop) {
+            return sizes[loop] == 1 || map.isFunctionOfDim(loop);
+          }))
         inputs.push_back(input->get());
+    }
     return inputs;
   }
   auto map = cast<StructuredOpInterface>(producer);
@@ -74,11 +80,15 @@ static Values getFullInputs(Operation *producer) {
 }
 
 /// Whether `producer` is better computed in each of its readers than stored: it
-/// is a plain gather, or makes wide rows of gathered ones or by broadcasts
-/// alone.
+/// is a plain gather or broadcast, or makes wide rows of gathered ones or by
+/// broadcasts alone.
 static bool isWorthRepeating(Operation *producer) {
   auto map = dyn_cast<MapItemsOp>(producer);
   if (map && map.getValue().front().without_terminator().empty())
+    return true;
+  if (auto dense = dyn_cast<linalg::LinalgOp>(producer);
+      dense && dense.getBlock()->without_terminator().empty() &&
+      getFullInputs(producer).empty())
     return true;
   RankedTensorType type = getTensorType(producer->getResult(0));
   ArrayRef<int64_t> row = type.getShape().drop_front(type.getRank() > 0);
@@ -102,6 +112,28 @@ static bool isWorthRepeating(Operation *producer) {
     }
   }
   return (gathers || !readsStoredRows) && isReadOnlyByFusers(producer);
+}
+
+/// Whether `producer` makes its rows of several that products or sums have
+/// made, and that need not be stored for anything else. A tile then stores only
+/// one.
+static bool mergesDenseRows(Operation *producer) {
+  SetVector<Operation *> steps;
+  steps.insert(producer);
+  DenseSet<Operation *> dense;
+  for (size_t next = 0; next < std::min(steps.size(), kMostRepeatedSteps);
+       ++next)
+    for (Value input : getFullInputs(steps[next])) {
+      Operation *earlier = skipReshapes(input).getDefiningOp();
+      if (isFusableProducer(earlier))
+        steps.insert(earlier);
+      else if (isa_and_present<linalg::LinalgOp, tensor::ConcatOp>(earlier) &&
+               llvm::all_of(getReaders(earlier->getResult(0)),
+                            llvm::IsaPred<linalg::LinalgOp, KeyedReduceOp,
+                                          tensor::ExtractOp>))
+        dense.insert(earlier);
+    }
+  return dense.size() > 1;
 }
 
 //===----------------------------------------------------------------------===//
@@ -204,6 +236,10 @@ StringRef Absorption::findObstacle(Operation *producer,
         return skipReshapes(each) == skipReshapes(updated);
       }))
     return "it reads what is updated in place, all of which would be copied";
+
+  if (isa<KeyedReduceOp>(root) && mergesDenseRows(producer))
+    return "it reads several results of dense ops, all of which would be "
+           "stored";
 
   auto isMath = [](Operation *op) {
     return isa_and_present<math::MathDialect>(op->getDialect())

@@ -34,6 +34,7 @@ struct PrimitiveModel final
     auto reduce = dyn_cast<KeyedReduceOp>(op);
     auto map = dyn_cast<MapItemsOp>(op);
     return (reduce && !reduce.getFresh()) || (map && map.getSum()) ||
+           isa<GroupedProductOp>(op) ||
            !cast<DestinationStyleOpInterface>(op).isDpsInit(&operand);
   }
 
@@ -142,6 +143,8 @@ void segops::registerBufferizableOpInterfaceExternalModels(
     ScanOp::attachInterface<PrimitiveModel<ScanOp>>(*context);
     CopySpansOp::attachInterface<PrimitiveModel<CopySpansOp>>(*context);
     GroupSpansOp::attachInterface<PrimitiveModel<GroupSpansOp>>(*context);
+    GroupedProductOp::attachInterface<PrimitiveModel<GroupedProductOp>>(
+        *context);
     SignCastOp::attachInterface<SignCastModel>(*context);
     PublishOp::attachInterface<PublishModel>(*context);
   });

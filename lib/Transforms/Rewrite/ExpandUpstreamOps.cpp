@@ -1,7 +1,6 @@
 //===- ExpandUpstreamOps.cpp - Upstream ops with no lowering of their own -===//
 
 #include "Builder/Generics.h"
-#include "Builder/Products.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -58,14 +57,6 @@ struct ExpandUpstreamOpsPass final
               [&](linalg::PackOp op) { (void)linalg::lowerPack(rewriter, op); })
           .Case([&](linalg::UnPackOp op) {
             (void)linalg::lowerUnPack(rewriter, op);
-          })
-          .Case([&](linalg::GenericOp op) {
-            // Upstream would fuse a producer into a generic, and so compute
-            // each element of it many times.
-            if (isMatrixProduct(op))
-              rewriter.replaceOpWithNewOp<linalg::ContractOp>(
-                  op, op.getResultTypes(), op.getInputs(), op.getOutputs(),
-                  op.getIndexingMaps());
           })
           .Case([&](tensor::BitcastOp op) { expandBitcast(rewriter, op); })
           .Case<math::ClampFOp, vector::MaskOp>(

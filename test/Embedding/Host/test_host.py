@@ -32,6 +32,11 @@ def unsigned_scatter(rng):
     return Call("scatter_max", [rows[:50] // 2, ids, rows])
 
 
+def products(rng):
+    rows, ids = rows_and_ids(rng, "f4", keys=7)
+    return Call("segment_matmul", [rows, rng.random((7, 24, 20), "f4"), ids - 1])
+
+
 CALLS = {
     "sqrt_n": lambda rng: inputs.sqrt_n(rng, 100_000, 20_000, (32,), "zipf", "f4"),
     "scatter_min": lambda rng: inputs.scatter_min(rng, 200_000, 100_000, (), "uniform", "i4"),
@@ -42,6 +47,7 @@ CALLS = {
     "bfloat16": reduction("mean", ml_dtypes.bfloat16),
     "unsigned": reduction("max", "u1", "u8"),
     "unsigned scatter": unsigned_scatter,
+    "products": products,
     "softmax": reduction("softmax", "f4", static_width=False),
 }
 

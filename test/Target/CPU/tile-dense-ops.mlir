@@ -1,12 +1,14 @@
 // RUN: segops-opt %s --segops-tile-dense-ops --canonicalize | FileCheck %s
+// RUN: segops-opt %s --segops-tile-dense-ops=avx512 --canonicalize | FileCheck %s --check-prefix=WIDE
 
 // CHECK-LABEL: @layer
 // CHECK: scf.forall
-// CHECK-DAG: memref.alloca() {{.*}} : memref<256x16xf32>
-// CHECK-DAG: memref.alloca() {{.*}} : memref<6x16xf32>
-// CHECK: vector.contract {{.*}} : vector<6x1xf32>, vector<1x16xf32> into vector<6x16xf32>
-// CHECK: vector.contract {{.*}} into vector<1x16xf32>
+// CHECK: memref.alloca() {{.*}} : memref<2048xf32>
+// CHECK-COUNT-6: vector.fma {{.*}} : vector<16xf32>
+// CHECK-NOT: vector.fma
 // CHECK-NOT: linalg.matmul
+// WIDE-COUNT-24: vector.fma {{.*}} : vector<16xf32>
+// WIDE-NOT: vector.fma
 func.func @layer(%a: memref<?x128xf32>, %b: memref<128x64xf32>, %c: memref<?x64xf32>) {
   linalg.matmul ins(%a, %b : memref<?x128xf32>, memref<128x64xf32>) outs(%c : memref<?x64xf32>)
   return

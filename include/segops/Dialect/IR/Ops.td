@@ -518,6 +518,67 @@ def Segops_GatherOp : Segops_PublicOp<"gather",
   }];
 }
 
+class Segops_MatmulOp<string mnemonic, string rule>
+    : Segops_PublicOp<mnemonic # "_matmul",
+                      "MatmulRule(op.getData(), op.getMatrices(), " # rule # ")"> {
+  dag factors = (ins Segops_Operand<"data", Segops_Floats, "floats">:$data,
+                     Segops_Operand<"matrices", Segops_Floats, "floats">:$matrices);
+  let results = (outs AnyRankedTensor:$result);
+}
+
+def Segops_SegmentMatmulOp
+    : Segops_MatmulOp<"segment", "op.getSegmentIds(), /*offsets=*/nullptr"> {
+  let summary = "Multiplies each row by the matrix of its segment";
+  let description = [{
+    `data` is `[items, k]`, `matrices` is `[segments, k, n]`, and `segment_ids`
+    has an id for each item. Row `i` of the result is
+    `data[i] @ matrices[segment_ids[i]]`. A negative id gives a row of zeros, and
+    one that is too large is an error. `f16` and `bf16` are summed in `f32`.
+
+    ```mlir
+    %messages = segops.segment_matmul %rows, %weights, %kinds
+        : tensor<?x32xf32>, tensor<8x32x64xf32>, tensor<?xi32> -> tensor<?x64xf32>
+    ```
+  }];
+  let arguments = !con(factors, (ins Segops_Indices<"segment_ids">:$segment_ids));
+  let builders = [
+    OpBuilder<(ins "Value":$data, "Value":$matrices, "Value":$ids), [{
+      $_state.addOperands({data, matrices, ids});
+      addResultTypes($_state, MatmulRule(data, matrices, ids, /*offsets=*/nullptr));
+    }]>
+  ];
+  let assemblyFormat = [{
+    $data `,` $matrices `,` $segment_ids attr-dict
+    `:` type($data) `,` type($matrices) `,` type($segment_ids) `->` type($result)
+  }];
+}
+
+def Segops_GroupedMatmulOp
+    : Segops_MatmulOp<"grouped", "/*ids=*/nullptr, op.getOffsets()"> {
+  let summary = "Multiplies runs of rows, given by offsets, by a matrix each";
+  let description = [{
+    Computes what `segment_matmul` does, for rows that are grouped already.
+    `offsets` has one element more than there are matrices, and is checked as
+    that of `grouped_reduce` is.
+
+    ```mlir
+    %messages = segops.grouped_matmul %rows, %weights, %offsets
+        : tensor<?x32xf32>, tensor<8x32x64xf32>, tensor<9xi64> -> tensor<?x64xf32>
+    ```
+  }];
+  let arguments = !con(factors, (ins Segops_Indices<"offsets">:$offsets));
+  let builders = [
+    OpBuilder<(ins "Value":$data, "Value":$matrices, "Value":$offsets), [{
+      $_state.addOperands({data, matrices, offsets});
+      addResultTypes($_state, MatmulRule(data, matrices, /*ids=*/nullptr, offsets));
+    }]>
+  ];
+  let assemblyFormat = [{
+    $data `,` $matrices `,` $offsets attr-dict
+    `:` type($data) `,` type($matrices) `,` type($offsets) `->` type($result)
+  }];
+}
+
 def Segops_SparseBincountOp : Segops_PublicOp<"sparse_bincount",
     [{BincountRule({op.getIndices(), op.getValues(), op.getDenseShape()},
                    op.getSize(), op.getWeights(), declared)}]> {

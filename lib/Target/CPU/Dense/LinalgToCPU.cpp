@@ -2,6 +2,7 @@
 
 #include "Target/CPU/Parallel/Tasks.h"
 #include "Target/CPU/Vector/Blocks.h"
+#include "Target/CPU/Vector/Vectors.h"
 
 #include "Builder/Regions.h"
 #include "Builder/Types.h"
@@ -104,16 +105,19 @@ static linalg::LinalgOp mergeLoops(linalg::LinalgOp op) {
 /// that the operands do not overlap than vectors would save.
 static constexpr int64_t kWidestShortRow = 64;
 
-/// Whether `op` is pointwise, perhaps on gathered rows, and its rows are short.
-static bool hasShortRows(linalg::LinalgOp op) {
+/// Whether the last loop of `op` is pointwise, perhaps on gathered rows, and
+/// LLVM would make slow code of it.
+static bool isBetterWidenedHere(linalg::LinalgOp op) {
   auto isPlain = [](Operation &inner) {
     return isa<memref::LoadOp>(inner) || isPure(&inner);
   };
-  if (op.getNumLoops() < 2 || !op.isAllParallelLoops() ||
+  if (op.getNumLoops() < 2 ||
+      !linalg::isParallelIterator(op.getIteratorTypesArray().back()) ||
       !llvm::all_of(op.getBlock()->without_terminator(), isPlain))
     return false;
   int64_t width = op.getStaticLoopRanges().back();
-  return width > 1 && width <= kWidestShortRow;
+  return width > 1 &&
+         (width <= kWidestShortRow || cpu::hasPolynomials(*op.getBlock()));
 }
 
 /// Whether `op` is a loop over vectors that does nothing but check them.
@@ -148,7 +152,8 @@ static LogicalResult lower(linalg::LinalgOp op, bool parallel) {
     return success();
   }
   op = mergeLoops(op);
-  bool isCheck = onlyChecks(op), isShort = parallel && hasShortRows(op);
+  bool isCheck = onlyChecks(op),
+       isWidened = parallel && isBetterWidenedHere(op);
   IRRewriter rewriter(op);
   FailureOr<linalg::LinalgLoops> loops = linalg::linalgOpToLoops(rewriter, op);
   if (failed(loops))
@@ -167,7 +172,7 @@ static LogicalResult lower(linalg::LinalgOp op, bool parallel) {
   // An empty op may have any number of rows, and must not walk them.
   Index work = e.product(sizes);
   Index rows = e.select(work == 0, 0, sizes.front());
-  if (isShort)
+  if (isWidened)
     setHint(loops->back(), Loop::AlongRow);
   if (!parallel) {
     outer.setUpperBound(rows);

@@ -49,7 +49,8 @@ static bool hasVectorForm(Operation &op) {
   if (isa<complex::AddOp, complex::CreateOp, complex::ImOp, complex::ReOp>(op))
     return isElement(op.getOperand(0).getType());
   return (isa<arith::ArithDialect>(op.getDialect()) ||
-          isa<math::AbsFOp, math::ExpOp, math::LogOp, math::SqrtOp>(op)) &&
+          isa<math::AbsFOp, math::ErfOp, math::ExpOp, math::ExpM1Op,
+              math::LogOp, math::Log1pOp, math::SqrtOp, math::TanhOp>(op)) &&
          OpTrait::hasElementwiseMappableTraits(&op) &&
          llvm::all_of(op.getOperandTypes(), fits) &&
          llvm::all_of(op.getResultTypes(), fits);
@@ -178,13 +179,16 @@ Values RowVectorizer::emitStep(Index first, int64_t lanes, ValueRange sums) {
 
 void RowVectorizer::emitElementwise() {
   int64_t columns = width.getConstant().value_or(INT64_MAX);
+  // A polynomial is a long chain, so it takes several side by side to fill a
+  // core.
+  int64_t most = cpu::hasPolynomials(*loop.getBody()) ? 2 * kLanes : kLanes;
   if (columns <= cpu::kWidestUnrolledRow) {
-    for (int64_t first = 0; first < columns; first += kLanes)
-      emitStep(e.index(first), std::min(kLanes, columns - first), {});
+    for (int64_t first = 0; first < columns; first += most)
+      emitStep(e.index(first), std::min(most, columns - first), {});
     return;
   }
   Index done = e.index(0);
-  for (int64_t lanes : {kLanes, kLanes / 4, int64_t{1}}) {
+  for (int64_t lanes : {most, most / 4, int64_t{1}}) {
     Index end = width & -lanes;
     e.forRange(done, end, {lanes, Loop::Rolled},
                [&](Index j) { emitStep(j, lanes, {}); });

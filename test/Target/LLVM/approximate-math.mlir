@@ -1,4 +1,4 @@
-// RUN: segops-opt %s --segops-approximate-exp | FileCheck %s
+// RUN: segops-opt %s --segops-approximate-math | FileCheck %s
 
 // CHECK-LABEL: @approximate
 // CHECK-NOT: math.exp
