@@ -32,7 +32,7 @@ def train(module: nn.Module, inputs: Sequence[Tensor]) -> list[Tensor]:
     return [loss.detach(), *(x.grad for x in module.parameters() if x.grad is not None)]
 
 
-def _draw_edges(nodes: int, count: int) -> Tensor:
+def draw_edges(nodes: int, count: int) -> Tensor:
     """In no order, with no loop or repeat. Degrees follow a power law."""
     weights = (torch.arange(nodes) + 10.0) ** -0.8
     ranks = torch.multinomial(weights, 2 * count, replacement=True).view(2, count)
@@ -67,7 +67,7 @@ def _make_network(
 ) -> Model:
     nodes, edges = (max(int(each * scale), 30) for each in size)
     module = _TwoLayers(layer(*widths[:2]), layer(*widths[1:]))
-    return Model(module, [torch.randn(nodes, widths[0]), _draw_edges(nodes, edges)], takes_csr)
+    return Model(module, [torch.randn(nodes, widths[0]), draw_edges(nodes, edges)], takes_csr)
 
 
 class _Gated(nn.Module):
@@ -137,5 +137,4 @@ OTHER_MODELS: dict[str, Callable[[float], Model]] = {
     "res-gated": partial(_make_other, layers.ResGatedGraphConv),
     "gen": partial(_make_other, partial(layers.GENConv, norm=None)),
     "film": partial(_make_other, layers.FiLMConv),
-    "edge-conv": partial(_make_other, lambda a, b: layers.EdgeConv(_make_mlp(2 * a, b))),
 }

@@ -11,6 +11,7 @@ from segops._api.grouping import Segments
 from segops._api.indexing import gather, scatter_add, scatter_max, scatter_min, scatter_update
 from segops._api.jit import jit
 from segops._api.process import check_errors, defer_errors, release_memory, set_num_threads
+from segops._api.products import segment_matmul
 from segops._api.segments import (
     unsorted_segment_argmax,
     unsorted_segment_argmin,
@@ -54,6 +55,7 @@ __all__ = [
     "scatter_max",
     "scatter_min",
     "scatter_update",
+    "segment_matmul",
     "set_num_threads",
     "sparse_bincount",
     "sparse_split",

@@ -51,7 +51,7 @@ def split_sample(op, sample):
         remaining = iter(tensors)
         first, others, options = tree_map(lambda x: next(remaining) if x is _Place else x, form)
         if name.startswith("__"):
-            result = getattr(first, name)(*others, **options)
+            result = getattr(first, name, lambda *_: NotImplemented)(*others, **options)
             if result is NotImplemented:
                 raise TypeError(f"{name} does not take these operands")
             return result
@@ -148,5 +148,8 @@ def compare(function, tensors, transformed):
         and gradients
         and not jumps(function, tensors)
     ):
-        pairs = zip(find_gradients(found, own_leaves), gradients, strict=True)
+        own = find_gradients(found, own_leaves)
+        assert [x.layout for x in own] == [x.layout for x in gradients]
+        gradients = [each.to_dense() for each in gradients]
+        pairs = zip((each.to_dense() for each in own), gradients, strict=True)
         assert_close([x.where(y.isfinite(), y) for x, y in pairs], gradients, dtype)

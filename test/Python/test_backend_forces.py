@@ -20,7 +20,7 @@ def forget_compiled_code():
 def pool(positions, table):
     """Its backward graph saves `x`, and so never sees the table."""
     weights = (positions[SENDERS] - positions[RECEIVERS]).square().sum(1, keepdim=True).neg().exp()
-    x = table[SPECIES].tanh()
+    x = table[SPECIES].tan()
     return torch.zeros_like(x).index_add(0, RECEIVERS, x[SENDERS] * weights)
 
 

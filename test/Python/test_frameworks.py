@@ -117,3 +117,16 @@ def test_one_process_with_all_three(python, order):
         SEGOPS_CACHE_DIR="",
     )
     assert printed == "300.0\n300.0\n300.0\n[b'ab']\n[5 2]\n"
+
+
+def test_a_jitted_update_reaches_a_keras_variable_under_mixed_precision(python):
+    code = """
+        import keras, segops, torch
+        from keras.src.backend.common.autocast_scope import AutocastScope
+
+        variable = keras.Variable([1.0, 2.0], trainable=False)
+        with AutocastScope("bfloat16"):
+            segops.jit(lambda x, ids: segops.scatter_add(x, ids, 0.5))(variable, torch.tensor([1]))
+        print(variable.numpy().tolist())
+    """
+    assert python(code, KERAS_BACKEND="torch") == "[1.0, 2.5]\n"

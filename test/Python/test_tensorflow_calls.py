@@ -191,3 +191,11 @@ def test_no_gradient_is_lost_in_silence():
 def test_the_example_learns(root, capsys):
     runpy.run_path(str(root / "examples/python/keras_bags.py"), run_name="__main__")
     assert float(re.findall(r"([\d.]+)% right", capsys.readouterr().out)[0]) > 90
+
+
+def test_a_tensor_that_no_result_depends_on_has_no_gradient():
+    x, unused = tf.Variable([1.0, 2.0]), tf.Variable([3.0, 4.0])
+    with tf.GradientTape() as tape:
+        loss = tf.reduce_sum(segops.jit(lambda x, y: x * 3 + (y > 0))(x, unused))
+    found = tape.gradient(loss, [x, unused])
+    assert found[0].numpy().tolist() == [3, 3] and found[1] is None

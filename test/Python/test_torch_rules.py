@@ -106,3 +106,14 @@ def test_an_index_that_is_a_broadcast_scatters_whole_rows():
     given = torch.rand(3, 4, requires_grad=True), torch.tensor([2, 0, 2])
     assert_as_pytorch(scatter, *given)
     assert "(tensor<?x4xf32>, tensor<?xi64>, index)" in segops.jit(scatter).mlir(*given)
+
+
+def test_a_tensor_that_no_result_depends_on_has_no_gradient(draw):
+    """An optimizer decays a weight whose gradient is zeros, and skips one that has none."""
+
+    def function(x, unused, mask, detached):
+        return torch.where(mask > 1, x, detached.detach()), unused * 2
+
+    tensors = [draw(3) for _ in range(4)]
+    segops.jit(function)(*tensors)[0].sum().backward()
+    assert [x.grad is None for x in tensors] == [False, True, True, True]

@@ -94,7 +94,10 @@ def _find_framework(leaves: Sequence[object]) -> tuple[str, str]:
 
 
 def take_apart(
-    arguments: Sequence[object], keywords: Mapping[str, object], is_method: bool
+    arguments: Sequence[object],
+    keywords: Mapping[str, object],
+    is_method: bool,
+    updated: Sequence[int] = (),
 ) -> tuple[tuple[Any, ...], tuple[object, ...], list[object]]:
     """The fields of a `Request`, the objects, and the leaves that the compiled function gets."""
     leaves: list[object] = []
@@ -105,7 +108,11 @@ def take_apart(
     is_object = tuple([callable(x) or (has_self and at == 0) for at, x in enumerate(leaves)])
     objects = tuple([each for at, each in enumerate(leaves) if is_object[at]])
     others = [each for at, each in enumerate(leaves) if not is_object[at]]
-    others = others if _is_compiling() else list(map(load, others))
+    if not _is_compiling():
+        others = [
+            get_framework(x).load_to_update(x) if at in updated else load(x)
+            for at, x in enumerate(others)
+        ]
     found = [_describe(each, f"argument #{number}") for number, each in enumerate(others)]
     descriptions, extents = tuple([x[0] for x in found]), tuple([x[1] for x in found])
     return (form, is_object, descriptions, extents, *_find_framework(others)), objects, others

@@ -113,6 +113,10 @@ class Jitted(Generic[P, R]):
 
         request, objects, leaves = take_apart(arguments, keywords, self._is_method)
         found = self._find(request, *objects)
+        if not is_common and (updated := found.choice.program.updated):
+            # What is read of a variable may be a converted copy, whose update would be lost.
+            request, _, leaves = take_apart(arguments, keywords, self._is_method, updated)
+            found = self._find(request, *objects)
         if is_common and len(objects) == len(selves):
             self._get_traces(selves).remember(tuple(key), found)
         return found.choice, [*leaves, *found.arrays]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segops._core.sizes import Formula, Size, depends_on_data
+from segops._core.sizes import Extent, Formula, Size, depends_on_data
 from segops._core.types import FLOATS, NumPyArray, Shape, Type, format_type
 
 _ARITHMETIC = {
@@ -67,12 +67,22 @@ def _format_attribute(value: object) -> str:
     return f'"{value}"' if isinstance(value, str) else str(value).lower()
 
 
+def _round(size: object) -> int:
+    """To three bits, so that calls of about one size share their code. Unknown is -1."""
+    if not isinstance(size, int) or not 0 <= size < 2**63:
+        return -1
+    dropped = max(size.bit_length() - 3, 0)
+    return size >> dropped << dropped
+
+
 class Builder:
     """The function `main`, one op at a time."""
 
     def __init__(self) -> None:
         self.arguments: list[Value | Formula] = []
         self._argument_attributes: dict[str, str] = {}
+        # The arguments' sizes in a typical call, if the compiler has a use for them.
+        self.expected: Sequence[Extent] = ()
         # What needs only the arguments' sizes comes first, so that it fails before any update.
         self._head: list[str] = []
         self._body: list[str] = []
@@ -95,8 +105,7 @@ class Builder:
     def link_ids(self, offsets: Value, ids: Value) -> None:
         """Tells gradients which ids the offsets were made from, if both are arguments."""
         if offsets in self.arguments and ids in self.arguments:
-            attribute = f" {{segops.ids = {self.arguments.index(ids)}}}"
-            self._argument_attributes[offsets.name] = attribute
+            self._argument_attributes[offsets.name] = f"segops.ids = {self.arguments.index(ids)}"
 
     def make_name(self) -> str:
         self._count += 1
@@ -233,14 +242,19 @@ class Builder:
         names = (self.write(f"arith.index_cast {self.index(n)} : index to i64") for n in sizes)
         return self.write_tensor(f"tensor.from_elements {', '.join(names)} :", Type.int64, shape)
 
+    def _format_argument(self, number: int) -> str:
+        argument, name = self.arguments[number], f"%arg{number}"
+        type = argument.type if isinstance(argument, Value) else "index"
+        attributes = [self._argument_attributes[name]] if name in self._argument_attributes else []
+        extent = self.expected[number] if number < len(self.expected) else None
+        if extent is not None and (type == "index" or "?" in type):
+            sizes = map(_round, extent if isinstance(extent, Sequence) else [extent])
+            attributes.append(f"segops.expected_sizes = array<i64: {', '.join(map(str, sizes))}>")
+        return f"{name}: {type}" + (f" {{{', '.join(attributes)}}}" if attributes else "")
+
     def finish(self, results: Sequence[Value], updated: Sequence[int]) -> str:
         """The text of a function that may update in place only the arguments in `updated`."""
-        arguments = ", ".join(
-            f"%arg{number}: {each.type}{self._argument_attributes.get(each.name, '')}"
-            if isinstance(each, Value)
-            else f"%arg{number}: index"
-            for number, each in enumerate(self.arguments)
-        )
+        arguments = ", ".join(map(self._format_argument, range(len(self.arguments))))
         types = ", ".join(each.type for each in results)
         returned = f" {', '.join(each.name for each in results)} : {types}" if results else ""
         numbers = ": " + ", ".join(map(str, updated)) if updated else ""

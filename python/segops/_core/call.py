@@ -36,7 +36,7 @@ def is_literal(value: object) -> bool:
 
 def convert_literal(value: object, parameter: Parameter, arguments: Sequence[object]) -> Operand:
     name, wanted = parameter.name, parameter.literal
-    if parameter.like is not None:
+    if parameter.like is not None and not is_literal(arguments[parameter.like]):
         wanted = get_framework(arguments[parameter.like]).get_type(arguments[parameter.like])
     if parameter.updated:
         raise TypeError(f"{name} is updated in place, which a {type(value).__name__} cannot be")

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -44,6 +44,22 @@ def compile_main(source: str, target: str, device: int, repeatable: bool) -> _na
     return compile_native(source.encode(), target, device, repeatable, False)[b"main"]
 
 
+def mark_spaced(source: str, numbers: Iterable[int]) -> str:
+    """Lets the rows of those arguments lie apart."""
+
+    def mark(found: re.Match[str]) -> str:
+        others = found[2] or ""
+        if "segops.spaced_rows" in others:
+            return found[0]
+        return f"{found[1]} {{segops.spaced_rows{others and ', '}{others}}}"
+
+    for number in numbers:
+        source = re.sub(
+            rf"(%arg{number}: tensor<[^ ]*>)(?: \{{([^}}]*)\}})?", mark, source, count=1
+        )
+    return source
+
+
 class Compiled:
     """Compiles what `write` gives for the operands' types, for the device that they are on.
 
@@ -60,10 +76,7 @@ class Compiled:
     def _build(
         self, target: str, repeatable: bool, types: Types, spaced: list[int], device: int
     ) -> _native.Function:
-        source = self._write(types)
-        for number in spaced:
-            argument = rf"%arg{number}: tensor<[^ ]*>"
-            source = re.sub(argument, r"\g<0> {segops.spaced_rows}", source, count=1)
+        source = mark_spaced(self._write(types), spaced)
         return compile_main(source, target, max(device, 0), repeatable)
 
     def call(self, where: _native.Environment, *operands: object) -> tuple[Any, ...] | None:
@@ -82,6 +95,9 @@ class Backward(NamedTuple):
     # Each argument, among the forward function's arguments, its results and their gradients:
     # a position, and None for the whole or else the dimension whose size it is.
     inputs: list[tuple[int, int | None]]
+    # The arguments of the forward function that the results depend on. To a framework the others
+    # have no gradient, which an optimizer treats unlike one of zeros.
+    reached: frozenset[int]
 
 
 # A type and its sizes, each a number, an argument and its dimension, or None if it is not known.
@@ -104,7 +120,8 @@ def differentiate(
     options = "arguments={} results={} save={}".format(*numbers, str(save).lower())
     found = json.loads(_native.differentiate(source, options))
     inputs = [(x, None) if isinstance(x, int) else (x[0], x[1]) for x in found["inputs"]]
-    backward = Backward(found["backward"], inputs)
+    reached = frozenset(number for each in results for number in found["sources"][each])
+    backward = Backward(found["backward"], inputs, reached)
     return Derivative(found["forward"], found["saved"], backward, found["gradients"])
 
 

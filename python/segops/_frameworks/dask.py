@@ -16,6 +16,7 @@ from segops._core.call import is_literal, to_index, to_numpy
 from segops._core.framework import NUMPY, Immutable, get_framework, load
 from segops._core.types import NumPyArray, Option, Tensor, Type, find_type
 from segops._ops import chunks
+from segops._ops.products import MATMUL
 from segops._ops.record import OpDef, Options, find_op
 from segops._ops.segments import SUM, normalize_axis
 
@@ -150,25 +151,42 @@ def _apply_rule(
     raise NotImplementedError(f"{op.name} has no rule for Dask")
 
 
+def _find_ids(num_rows: float, offsets: da.Array, *others: da.Array) -> da.Array:
+    """Those of a `Segments`, from its arrays."""
+    if others:
+        return others[1]
+    bounds = offsets.compute()
+    # Checks the offsets, with no elements to add.
+    rows = max(bounds[-1:], default=0) if np.isnan(num_rows) else num_rows
+    SUM.by_offsets.run(np.empty((int(rows), 0)), bounds)
+    ids = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds).astype(np.int64))
+    return da.from_array(ids, chunks=-1)
+
+
 @_apply_rule.register
 def _(
-    rule: chunks.ByIds,
-    op: OpDef,
-    data: da.Array,
-    offsets: da.Array,
-    *others: da.Array,
-    **options: Option,
+    rule: chunks.ByIds, op: OpDef, data: da.Array, *grouping: da.Array, **options: Option
 ) -> Sequence[da.Array]:
-    if others:
-        ids = others[1]
-    else:
-        offsets = offsets.compute()
-        axis = normalize_axis(options.get("axis", 0), data.ndim)
-        rows = data.shape[axis] if not np.isnan(data.shape[axis]) else max(offsets[-1:], default=0)
-        # Checks the offsets, with no elements to add.
-        SUM.by_offsets.run(np.empty((rows, 0)), offsets)
-        ids = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets).astype(np.int64))
-    return apply(find_op(rule.name), tuple(options.items()), [data, ids, len(offsets) - 1])
+    ids = _find_ids(data.shape[normalize_axis(options.get("axis", 0), data.ndim)], *grouping)
+    return apply(find_op(rule.name), tuple(options.items()), [data, ids, len(grouping[0]) - 1])
+
+
+@_apply_rule.register
+def _(
+    rule: chunks.Products, op: OpDef, data: da.Array, matrices: da.Array, *grouping: da.Array
+) -> Sequence[da.Array]:
+    # This finds a wrong type or rank now.
+    rule.finish(_get_empty(matrices), _get_empty(data), _get_empty(grouping[-1]))
+    ids = grouping[0] if op is MATMUL.by_ids else _find_ids(data.shape[0], *grouping)
+    if op is not MATMUL.by_ids and len(grouping[0]) != len(matrices) + 1:
+        raise ValueError("matrices must have a matrix for each of the Segments")
+    whole = matrices.rechunk(-1).to_delayed(optimize_graph=False).item()
+    lengths = max(data.chunks[0], ids.chunks[0], key=len)
+    pieces = [
+        _adopt(_delay(rule.finish, whole, *block), (length, matrices.shape[2]), data.dtype)
+        for block, length in zip(_get_blocks(data=data, segment_ids=ids), lengths, strict=True)
+    ]
+    return [da.concatenate(pieces, allow_unknown_chunksizes=True)]
 
 
 def _move_to_front(data: da.Array, ids: da.Array, axis: int) -> tuple[da.Array, int]:

@@ -96,7 +96,7 @@ def prepare_backward(
 
     `values` are the program's arguments and then its results. `gradients` has some results'.
     """
-    source, inputs = program.get_backward(wanted, tuple(gradients))
+    source, inputs, _ = program.get_backward(wanted, tuple(gradients))
     known = [*values, *gradients.values()]
     are_numbers = [*program.is_number, *[False] * len(known)]
     is_number = tuple(dim is not None or are_numbers[at] for at, dim in inputs)

@@ -266,6 +266,14 @@ class Scatter:
 
 
 @dataclass(frozen=True)
+class Products:
+    """Each chunk of rows is multiplied on its own."""
+
+    def finish(self, matrices: NumPyArray, data: NumPyArray, ids: NumPyArray) -> NumPyArray:
+        return _run("segment_matmul", data, matrices, ids)
+
+
+@dataclass(frozen=True)
 class Bincount:
     def start(
         self,

@@ -15,10 +15,10 @@ from segops._core.types import COMPLEX, FLOATS, INTEGERS, Option, Type
 from segops._ops import chunks
 from segops._ops.record import OpDef, Operand, count
 
-_IDS = Operand(Parameter("segment_ids", Type.int64), INTEGERS)
+IDS = Operand(Parameter("segment_ids", Type.int64), INTEGERS)
 _COUNT = count("num_segments")
-_OFFSETS = Operand(Parameter("offsets", Type.int64), INTEGERS)
-_ORDER = Operand(Parameter("order", Type.int64), INTEGERS)
+OFFSETS = Operand(Parameter("offsets", Type.int64), INTEGERS)
+ORDER = Operand(Parameter("order", Type.int64), INTEGERS)
 
 # Adds the op that reduces some data's first dimensions, given its result's type and attributes.
 Reduce = Callable[[Value, Type, dict[str, Any]], Value]
@@ -174,13 +174,11 @@ def _define(
 ) -> SegmentOp:
     name, write = f"unsorted_segment_{kind}", _Writer(kind, result)
     rows = Operand(data, elements, leading="segment_ids")
-    by_offsets = [rows._replace(leading=1), _OFFSETS]
+    by_offsets = [rows._replace(leading=1), OFFSETS]
     return SegmentOp(
-        OpDef(name, [rows, _IDS, _COUNT], write.by_ids, chunked),
+        OpDef(name, [rows, IDS, _COUNT], write.by_ids, chunked),
         OpDef(f"{name} by offsets", by_offsets, write.by_offsets, chunks.ByIds(name)),
-        OpDef(
-            f"{name} by order", [rows, _OFFSETS, _ORDER, _IDS], write.by_order, chunks.ByIds(name)
-        ),
+        OpDef(f"{name} by order", [rows, OFFSETS, ORDER, IDS], write.by_order, chunks.ByIds(name)),
     )
 
 
@@ -221,5 +219,5 @@ def _write_offsets(builder: Builder, offsets: Value) -> list[Value]:
 
 
 # An argument that a function returns is copied, so no result of these shares the caller's memory.
-GROUP = OpDef("group", [_IDS, _COUNT], _write_group, chunks.Whole())
-COPY_OFFSETS = OpDef("copy offsets", [_OFFSETS], _write_offsets, chunks.Whole())
+GROUP = OpDef("group", [IDS, _COUNT], _write_group, chunks.Whole())
+COPY_OFFSETS = OpDef("copy offsets", [OFFSETS], _write_offsets, chunks.Whole())

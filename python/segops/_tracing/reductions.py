@@ -93,10 +93,19 @@ def total(
     return _restore_axes(pointwise.cast(wrap(result), element), axes, keepdims)
 
 
+def total_in_loops(x: Traced, axes: Sequence[int]) -> Symbol:
+    """Of float32 or float64. Unlike `total`, a sum over the rows can join a chain of tiles."""
+    if list(axes) == list(range(axes[0], axes[-1] + 1)) and axes[0] > 0:
+        x, axes = shapes.flatten(x, axes[0], axes[-1]), axes[:1]
+    return wrap(_reduce_rows("add", 0, get_value(x), axes))
+
+
 def prod(
     x: Traced, axis: Integers | None = None, *, keepdims: bool = False, dtype: DType = None
 ) -> Symbol:
     axes, factors = _find_axes(x, axis), pointwise.cast(x, _get_total_type(x, dtype))
+    if factors.value.element is Type.bool:
+        return holds("all", factors, axes, keepdims)
     return _restore_axes(
         wrap(_reduce_as_segment(segments.PROD, factors.value, axes)), axes, keepdims
     )
@@ -234,6 +243,7 @@ def norm(
 def contract(x: Traced, x_axes: str, y: Traced, y_axes: str, result_axes: str) -> Symbol:
     """Sums products over the letters that the result lacks. The other letters broadcast."""
     builder, element = get_scope().builder, pointwise.promote([x, y])
+    builder.expected = get_scope().extents
     left, right = (_widen(pointwise.cast(each, element)).value for each in (x, y))
     letters = list(dict.fromkeys(result_axes + x_axes + y_axes))
     sizes = dict(zip(x_axes, left.sizes, strict=True))

@@ -8,6 +8,7 @@ from segops._core.types import FLOATS, HALVES, INTEGERS, Type
 from segops._ops import segments
 from segops._ops.indexing import SCATTER_UPDATE
 from segops._tracing import indexing, pointwise, shapes, trace
+from segops._tracing.scalars import Scalar
 from segops._tracing.scope import get_scope, refuse
 from segops._tracing.symbols import (
     Key,
@@ -32,8 +33,13 @@ def check_range(ids: Traced, bound: Size, wraps: bool) -> None:
 
 def _count_from_start(ids: Traced, bound: Size) -> Symbol:
     """For ids of which negative ones count from the end."""
-    operands, types = [ids, wrap_size(bound)], [Type.int64] * 2
-    return pointwise.emit(lambda i, n: (i + n).where(i < 0, i), operands, types, Type.int64)
+    count = get_scope().builder.index(bound)
+
+    def rule(i: Scalar) -> Scalar:
+        size = Scalar(i.body, i.body.write(f"arith.index_cast {count} : index to i64"), i.element)
+        return (i + size).where(i < 0, i)
+
+    return pointwise.emit(rule, [ids], [Type.int64], Type.int64)
 
 
 class Groups:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from types import FrameType
-from typing import TYPE_CHECKING, NoReturn
+from typing import Any, NoReturn
 
 from segops._core.builder import Builder
 from segops._core.framework import HOMES, Framework
@@ -20,8 +20,8 @@ from segops._core.sizes import (
     to_tuples,
 )
 
-if TYPE_CHECKING:
-    from segops._tracing.symbols import Symbol
+# A `Symbol`. The module of that class imports this one.
+_Symbol = Any
 
 # Whether it compares by < and not by ==, the formulas of two sizes, and the outcome.
 Guard = tuple[bool, PlainSize, PlainSize, bool]
@@ -64,7 +64,7 @@ class Scope:
     def __init__(
         self,
         extents: list[Extent],
-        symbol_class: "type[Symbol]",
+        symbol_class: type[_Symbol],
         framework: Framework,
         device: str,
     ) -> None:
@@ -77,7 +77,7 @@ class Scope:
         # These only give a better error than the one that the function raises on its own.
         self.limits: list[Guard] = []
         # Gives the symbol of an array from outside, or None for what becomes a constant.
-        self.follow: Callable[[object], Symbol | None] = lambda _: None
+        self.follow: Callable[[object], _Symbol | None] = lambda _: None
 
     def find_example(self, size: Size) -> int | None:
         """What `size` is in the call that is being traced, if that is known yet."""

@@ -143,14 +143,15 @@ def cut_gradient(value: Value) -> Value:
 def wrap(value: Value) -> Symbol:
     """For what the function has just computed."""
     scope = get_scope()
-    return scope.symbol_class(value if scope.framework.has_gradients() else cut_gradient(value))
+    symbol_class: type[Symbol] = scope.symbol_class
+    return symbol_class(value if scope.framework.has_gradients() else cut_gradient(value))
 
 
 def wrap_size(size: Size) -> Symbol | int:
     """As one of Python's integers."""
     if isinstance(size, int):
         return size
-    symbol = get_scope().symbol_class(None)
+    symbol: Symbol = get_scope().symbol_class(None)
     symbol.weak, symbol.formula = int, size
     return symbol
 
@@ -167,7 +168,7 @@ def lift(operand: object) -> Symbol:
         return operand
     scope, name = get_scope(), "a value that a traced function reads from outside"
     operand = load(operand)
-    symbol = scope.follow(operand)
+    symbol: Symbol | None = scope.follow(operand)
     if symbol is not None:
         return symbol
     if holds_symbol(operand):

@@ -167,7 +167,7 @@ def _find_gradients(op: tf.Operation, *given: Tensor) -> list[Tensor]:
     if derivative.saved:
         _add_saved_outputs(op, derivative)
     known = [*inputs, *op.outputs, *(tf.convert_to_tensor(given[at]) for at in floats)]
-    source, needed = derivative.backward
+    source, needed, reached = derivative.backward
     operands = [known[at] if dim is None else _get_shape(known[at])[dim] for at, dim in needed]
     gradients = iter(call(source, operands, _to_outputs(derivative.gradients)))
     for at in wanted:
@@ -176,4 +176,4 @@ def _find_gradients(op: tf.Operation, *given: Tensor) -> list[Tensor]:
             found[at] = _to_slices(found[at], next(gradients), variable_shape(inputs[at]))
         elif inputs[at].dtype != tf.resource and not tf.executing_eagerly():
             found[at].set_shape(inputs[at].shape)
-    return found
+    return [each if at in reached else None for at, each in enumerate(found)]

@@ -8,7 +8,7 @@ from typing import Any, NoReturn, Protocol
 import torch
 from torch.autograd.function import FunctionCtx
 
-from segops._core.program import Program, get_program
+from segops._core.program import Backward, Program, get_program
 from segops._core.types import Tensor, find_type
 from segops._frameworks.torch import eager, internals, ops
 from segops._frameworks.torch.arrays import Converted, Size, has_tangent
@@ -17,8 +17,8 @@ from segops._frameworks.torch.arrays import Converted, Size, has_tangent
 Sizes = Sequence[Size] | None
 # The type and the shape of a tensor, or else an integer. A function's text says which.
 Described = Any
-# A backward function, and where its operands come from.
-_Function = tuple[Program, list[tuple[int, int | None]]]
+# A backward function, and what is known of it.
+_Function = tuple[Program, Backward]
 _Gradients = tuple[torch.Tensor | None, ...]
 _SymInt = torch.SymInt
 
@@ -45,17 +45,17 @@ class Reverse:
         self._functions: dict[tuple[int, ...], _Function] = {}
 
     def get_function(self, given: tuple[int, ...], types: Sequence[Described]) -> _Function:
-        """For the gradients of the results `given`. Also returns where its operands come from.
+        """For the gradients of the results `given`.
 
         `types` has the type and the shape of each of the program's operands and results.
         """
         if given not in self._functions:
-            source, inputs = self.program.get_backward(self.wanted, given)
+            source, inputs, _ = backward = self.program.get_backward(self.wanted, given)
             is_number = tuple(
                 dim is not None or (at < len(types) and at not in self.kept) for at, dim in inputs
             )
             results = tuple((find_type(types[at][0]), len(types[at][1])) for at in self.wanted)
-            self._functions[given] = get_program(source, is_number, results), inputs
+            self._functions[given] = get_program(source, is_number, results), backward
         return self._functions[given]
 
 
@@ -129,7 +129,7 @@ class _Transformed(torch.autograd.Function):
         for at, tensor in zip(reverse.kept, context.saved_tensors, strict=True):
             # After `torch.func.vjp` has returned, its tensors are still in its wrappers.
             values[at] = internals.unwrap_if_dead(tensor)
-        function, inputs = reverse.get_function(given, types)
+        function, (_, inputs, reached) = reverse.get_function(given, types)
         described = [*types, *describe(values[len(types) :])]
         operands = [values[at] if dim is None else described[at][1][dim] for at, dim in inputs]
         if eager.is_plain(operands):
@@ -138,7 +138,7 @@ class _Transformed(torch.autograd.Function):
             sizes = [size for at in reverse.wanted for size in types[at][1]]
             computed = ops.call(function.source, function.results, operands, sizes)
         for at, gradient in zip(reverse.wanted, computed, strict=True):
-            found[at + 1] = gradient
+            found[at + 1] = gradient if at in reached else None
         return tuple(found)
 
     @staticmethod

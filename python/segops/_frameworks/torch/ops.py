@@ -81,7 +81,7 @@ def unpack(
     return program, _merge(arguments, numbers)
 
 
-def _run_call(
+def run_call(
     source: str,
     arguments: Sequence[torch.Tensor | None],
     numbers: Sequence[int],
@@ -91,6 +91,19 @@ def _run_call(
 ) -> list[torch.Tensor]:
     results = eager.run(*unpack(source, arguments, numbers, types, ranks))
     return [each.clone() if each.data_ptr() % _ALIGNMENT else each for each in results]
+
+
+def make_results(
+    like: torch.Tensor, types: Sequence[int], ranks: Sequence[int], sizes: Sequence[Size]
+) -> list[torch.Tensor]:
+    """Blank tensors, as a call describes them."""
+    remaining = iter(sizes)
+    return [
+        like.new_empty(
+            [next(remaining) for _ in range(rank)], dtype=getattr(torch, Type(element).name)
+        )
+        for element, rank in zip(types, ranks, strict=True)
+    ]
 
 
 def _fake_call(
@@ -105,14 +118,8 @@ def _fake_call(
     internals.prepare_for_cpp_wrapper(own.call.default, own._padded_call.default)
     marks = dict.fromkeys(size for size in sizes if isinstance(size, int) and size < 0)
     unknown = {size: torch.library.get_ctx().new_dynamic_size() for size in marks}
-    remaining = (unknown.get(size, size) if isinstance(size, int) else size for size in sizes)
-    like = get_first_tensor(arguments)
-    return [
-        like.new_empty(
-            [next(remaining) for _ in range(rank)], dtype=getattr(torch, Type(element).name)
-        )
-        for element, rank in zip(types, ranks, strict=True)
-    ]
+    known = [unknown.get(size, size) if isinstance(size, int) else size for size in sizes]
+    return make_results(get_first_tensor(arguments), types, ranks, known)
 
 
 def _run_update(
@@ -138,9 +145,9 @@ def _pad(function: Callable[..., list[torch.Tensor]]) -> Callable[..., list[torc
     return lambda *given: [*function(*given), get_first_tensor(given[1]).new_empty(0)]
 
 
-library.impl("_padded_call", _pad(_run_call), "CompositeExplicitAutograd")
+library.impl("_padded_call", _pad(run_call), "CompositeExplicitAutograd")
 torch.library.register_fake("segops::_padded_call", _pad(_fake_call), lib=library)
-library.impl("call", _run_call, "CompositeExplicitAutograd")
+library.impl("call", run_call, "CompositeExplicitAutograd")
 library.impl("update", _run_update, "CompositeExplicitAutograd")
 torch.library.register_fake("segops::call", _fake_call, lib=library)
 torch.library.register_fake("segops::update", _fake_update, lib=library)

@@ -1,5 +1,6 @@
 """Pointwise steps, with PyTorch's types. Only those are here that the kernels do in vectors."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeAlias
@@ -45,7 +46,7 @@ def _read_arithmetic(
 
 
 def _read_power(node: Node, x: Node, exponent: Operand) -> Step:
-    rule = None if isinstance(exponent, Node) or exponent not in (1, 2, 3) else find_power(exponent)
+    rule = None if isinstance(exponent, Node) else find_power(exponent)
     if rule is None:
         raise Left(f"it is a power of {exponent}")
     return _read_arithmetic(rule, False, node, x)
@@ -79,9 +80,17 @@ def _read_conversion(node: Node, x: Node, _: torch.dtype) -> Step:
     return _make_step(node, lambda x: x, (x,), [element], element not in HALVES)
 
 
-def _exponentiate(x: Scalar) -> Scalar:
+def _approximate(name: str, x: Scalar) -> Scalar:
     """The flag allows a polynomial in float32, which unlike the C library's works on vectors."""
-    return Scalar(x.body, x.body.write(f"math.exp {x.name} fastmath<afn> : {x.type}"), x.element)
+    text = f"math.{name} {x.name} fastmath<afn> : {x.type}"
+    return Scalar(x.body, x.body.write(text), x.element)
+
+
+def _find_logarithm(x: Scalar) -> Scalar:
+    """The polynomial takes no subnormal number."""
+    is_tiny = x < 2.0**-100
+    shift = x.make(64 * math.log(2)).where(is_tiny, 0)
+    return _approximate("log", (x * 2.0**64).where(is_tiny, x)) - shift
 
 
 def _list_readers(names: str, read: Callable[[Rule], Reader]) -> dict[object, Reader]:
@@ -103,6 +112,10 @@ def _rounded(rule: Rule) -> Reader:
     return partial(_read_arithmetic, rule, False)
 
 
+def _costly(rule: Rule) -> Reader:
+    return lambda *given: _rounded(rule)(*given)._replace(cost=20)
+
+
 _LOGIC = "logical_and logical_or logical_not bitwise_and bitwise_or bitwise_not"
 
 READERS: dict[object, Reader] = {
@@ -112,8 +125,12 @@ READERS: dict[object, Reader] = {
     **_list_readers(_LOGIC, lambda rule: partial(_read_logic, rule)),
     aten.clamp_min.default: _exact(find_rule("maximum")),
     aten.clamp_max.default: _exact(find_rule("minimum")),
-    aten.exp.default: _rounded(_exponentiate),
-    aten.sigmoid.default: _rounded(lambda x: 1 / (_exponentiate(-x) + 1)),
+    **{
+        getattr(aten, name).default: _costly(partial(_approximate, name))
+        for name in ("erf", "exp", "expm1", "log1p", "tanh")
+    },
+    aten.log.default: _costly(_find_logarithm),
+    aten.sigmoid.default: _costly(lambda x: 1 / (_approximate("exp", -x) + 1)),
     prims.fma.default: _rounded(lambda x, y, z: x * y + z),
     aten.pow.Tensor_Scalar: _read_power,
     aten.where.self: _read_selection,

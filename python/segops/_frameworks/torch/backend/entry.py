@@ -11,12 +11,15 @@ from torch.fx import Graph, GraphModule, Node
 
 from segops._frameworks.torch import internals
 from segops._frameworks.torch.backend import gathers, scatters
+from segops._frameworks.torch.backend.chains import find_chains
 from segops._frameworks.torch.backend.decompositions import DECOMPOSITIONS
 from segops._frameworks.torch.backend.double_backward import refuse_double_backward
 from segops._frameworks.torch.backend.guards import guard_ids
+from segops._frameworks.torch.backend.ordering import restore_order
+from segops._frameworks.torch.backend.phases import plan_regions
 from segops._frameworks.torch.backend.regions import Regions
 from segops._frameworks.torch.backend.rewriting import replace
-from segops._frameworks.torch.backend.steps import Left, takes_cuda
+from segops._frameworks.torch.backend.steps import Left, Region, takes_cuda
 
 aten = torch.ops.aten
 
@@ -42,27 +45,38 @@ def _hash_package() -> bytes:
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).digest()
 
 
+def _replace_all(graph: Graph, regions: Sequence[Region], reasons: dict[Node, str]) -> list[str]:
+    """Returns a line for each that it has taken."""
+    report, positions = list[str](), {node: number for number, node in enumerate(graph.nodes)}
+    # Backwards, so that no region still names a result that has been replaced.
+    for region in reversed(regions):
+        try:
+            read = ", ".join(map(str, replace(region).all_input_nodes))
+        except Left as reason:
+            reasons |= dict.fromkeys(region.results, str(reason))
+            continue
+        steps = sorted(region.steps.keys() - region.results, key=positions.__getitem__)
+        fused = f" with {', '.join(map(str, steps))}" if steps else ""
+        report.insert(
+            0, f"took {', '.join(map(_describe, region.results))}{fused}; it reads {read}"
+        )
+    return report
+
+
 class _TakeRegions:
     def __init__(self, explains: bool, on_cuda: bool) -> None:
         self._explains, self._on_cuda = explains, on_cuda
 
     def __call__(self, graph: Graph) -> None:
-        regions, report = Regions(graph), list[str]()
-        reasons = regions.reasons
-        # Backwards, so that no region still names a sink that has been replaced.
-        for region in reversed(regions.found):
-            sink, *steps = region.steps
-            try:
-                read = ", ".join(map(str, replace(region).all_input_nodes))
-            except Left as reason:
-                reasons[sink] = str(reason)
-                continue
-            fused = f" with {', '.join(map(str, reversed(steps)))}" if steps else ""
-            report.insert(0, f"took {_describe(sink)}{fused}; it reads {read}")
-        taken = {node for region in regions.found for node in region.steps}
-        for node in reversed(graph.nodes):
-            if node in taken and not node.users:
-                graph.erase_node(node)
+        reasons = dict[Node, str]()
+        report = _replace_all(graph, plan_regions(graph, find_chains(graph)), reasons)
+        if report:
+            restore_order(graph)
+            graph.eliminate_dead_code()
+        regions = Regions(graph)
+        reasons |= regions.reasons
+        report += _replace_all(graph, regions.found, reasons)
+        graph.eliminate_dead_code()
         for node in graph.nodes:
             if node.op == "call_function" and node.target in _EXPECTED:
                 report.append(

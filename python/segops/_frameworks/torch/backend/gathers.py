@@ -18,7 +18,7 @@ def _make_step(table: Node, ids: Ids) -> Step:
         mode = "wrap" if ids.wraps else None
         return indexing.take(writer.load(table), ids.load(writer), ids.axis, mode)
 
-    return Step("gather", [], write, num_items=ids.estimate_count())
+    return Step("gather", [], write, num_items=ids.estimate_count(), cost=6)
 
 
 def _read_index(node: Node, table: Node, indices: Sequence[Node | None]) -> Step:

@@ -7,10 +7,10 @@ import torch
 from torch.fx import Graph, Node
 
 from segops._frameworks.torch.backend.ids import TYPES, has_wrapping_ids
-from segops._frameworks.torch.backend.regions import Region
 from segops._frameworks.torch.backend.rewriting import insert_before, replace
 from segops._frameworks.torch.backend.steps import (
     Left,
+    Region,
     Step,
     Writer,
     get_input,
@@ -67,7 +67,7 @@ def _insert_check(user: Node, ids: Node, dim: int, wraps: bool) -> Node:
     if isinstance(bound, torch.SymInt):
         insert_before(user, aten.sym_size.int, (table, dim % get_tensor(table).ndim), bound)
     blank = insert_before(user, aten.new_zeros.default, (ids, []), old.new_zeros([]))
-    zero = replace(Region(blank, {blank: Step("view", [], write)}))
+    zero = replace(Region([blank], {blank: Step("view", [], write)}))
     return insert_before(user, aten.add.Tensor, (ids, zero), old + get_tensor(zero))
 
 

@@ -1,19 +1,28 @@
 """Writing a region as a function, and putting a call of that in its place."""
 
+import operator
 from collections.abc import Callable, Hashable
+from itertools import takewhile
 from typing import cast
 
 import torch
 from torch.fx import Node
 from torch.fx.node import Argument
 
-from segops._core.program import compile_main, get_target
-from segops._core.sizes import Size
+from segops._core.program import compile_main, get_target, mark_spaced
+from segops._core.sizes import Extent, Size
 from segops._frameworks.spellings.tracer import TorchTracer
 from segops._frameworks.torch import internals
 from segops._frameworks.torch.backend import running
-from segops._frameworks.torch.backend.regions import Region
-from segops._frameworks.torch.backend.steps import Left, get_tensor, get_type
+from segops._frameworks.torch.backend.steps import (
+    Left,
+    Region,
+    are_equal,
+    estimate,
+    get_tensor,
+    get_type,
+    simplify,
+)
 from segops._frameworks.torch.framework import TORCH
 from segops._tracing.scope import Scope, active
 from segops._tracing.symbols import Symbol, get_value, wrap, wrap_size
@@ -21,11 +30,18 @@ from segops._tracing.symbols import Symbol, get_value, wrap, wrap_size
 aten = torch.ops.aten
 
 
-def _simplify(size: int | torch.SymInt) -> Hashable:
+def _get_expression(size: int | torch.SymInt) -> Hashable:
     """An integer, or else SymPy's expression."""
-    if isinstance(size, int):
-        return size
-    return int(size.node.expr) if size.node.expr.is_number else size.node.expr
+    size = simplify(size)
+    return size if isinstance(size, int) else cast(Hashable, size.node.expr)
+
+
+def _has_spaced_rows(node: Node) -> bool:
+    """As a slice of columns has. Its first call would otherwise compile the function again."""
+    value = node.meta["val"]
+    if not isinstance(value, torch.Tensor) or not value.is_cpu or value.ndim < 2:
+        return False
+    return not internals.is_contiguous(value) and are_equal(value.stride()[-1:], [1])
 
 
 class _Writer:
@@ -35,6 +51,8 @@ class _Writer:
         self.region, self.scope = region, Scope([], TorchTracer, TORCH, "cpu")
         # The nodes that the function takes: tensors and sizes.
         self.arguments: list[Node] = []
+        # Their sizes in the call that is being compiled.
+        self.expected: list[Extent] = []
         self._computed: dict[Node, Symbol] = {}
         self._loaded: dict[Node, Symbol] = {}
         self._formulas: dict[Hashable, Size] = {}
@@ -52,11 +70,12 @@ class _Writer:
 
     def load(self, node: Node) -> Symbol:
         if node not in self._loaded:
-            sizes = [_simplify(size) for size in get_tensor(node).shape]
+            sizes = [_get_expression(size) for size in get_tensor(node).shape]
             shape = tuple(size if isinstance(size, int) else None for size in sizes)
             value = self.scope.builder.add_tensor_argument(get_type(node), shape)
             self.arguments.append(node)
             self.scope.extents.append(shape)
+            self.expected.append(tuple(estimate([size]) for size in get_tensor(node).shape))
             known = map(self._formulas.setdefault, sizes, value.sizes)
             self._loaded[node] = wrap(value._replace(sizes=tuple(known)))
         return self._loaded[node]
@@ -65,31 +84,31 @@ class _Writer:
         return [self.get_size(size) for size in get_tensor(node).shape]
 
     def get_size(self, size: int | torch.SymInt) -> Size:
-        expression = _simplify(size)
+        expression = _get_expression(size)
         if isinstance(expression, int):
             return expression
         if expression not in self._formulas:
             self.arguments.append(cast(Node, self.find_node(size)))
             self.scope.extents.append(None)
+            self.expected.append(estimate([size]))
             self._formulas[expression] = self.scope.builder.add_index_argument()
         return self._formulas[expression]
 
     def find_node(self, size: int | torch.SymInt) -> Node | int:
-        """One that has `size` as its value, before the sink."""
-        expression, sink = _simplify(size), self.region.sink
+        """One that has `size` as its value, and that the call can read."""
+        expression, first = _get_expression(size), self.region.results[0]
         if isinstance(expression, int):
             return expression
+        earlier = takewhile(lambda node: node is not first, first.graph.nodes)
         node: Node
-        for node in sink.graph.nodes:
-            if node is sink:
-                break
+        for node in earlier if self.region.sizes is None else self.region.sizes:
             value = node.meta.get("val")
-            if isinstance(value, torch.SymInt) and _simplify(value) == expression:
+            if isinstance(value, torch.SymInt) and _get_expression(value) == expression:
                 return node
         for node in self._loaded:
             for dim, own in enumerate(get_tensor(node).shape):
-                if _simplify(own) == expression:
-                    return insert_before(sink, aten.sym_size.int, (node, dim), own)
+                if _get_expression(own) == expression:
+                    return insert_before(first, aten.sym_size.int, (node, dim), own)
         raise Left(f"nothing in the graph has its size {expression}")
 
 
@@ -106,13 +125,19 @@ def insert_before(
 
 def _write(writer: _Writer) -> str:
     """It compiles the function too, while the region can still be left. The first call finds it."""
-    token = active.set(writer.scope)
+    region, builder, token = writer.region, writer.scope.builder, active.set(writer.scope)
     try:
         # Or each step would be written so as to have no gradient.
         with torch.enable_grad():
-            result = get_value(writer.compute(writer.region.sink))
-        source = writer.scope.builder.finish([result], ())
-        device = get_tensor(writer.region.sink).device
+            values = {node: get_value(writer.compute(node)) for node in region.steps}
+        has_dense_work = any(
+            step.kind in ("cut", "dense", "total") for step in region.steps.values()
+        )
+        builder.expected = writer.expected if has_dense_work else ()
+        source = builder.finish([values[node] for node in region.results], ())
+        spaced = [number for number, x in enumerate(writer.arguments) if _has_spaced_rows(x)]
+        source = mark_spaced(source, spaced)
+        device = get_tensor(region.results[0]).device
         compile_main(source, get_target(device.type == "cuda"), device.index or 0, False)
     except (TypeError, ValueError) as error:
         raise Left(f"segops cannot compile it: {error}") from error
@@ -140,15 +165,28 @@ def _restore_strides(call: Node, sink: Node) -> Node:
 
 def replace(region: Region) -> Node:
     """Returns the call. The steps stay, for whatever else reads them."""
-    sink, writer = region.sink, _Writer(region)
-    old = get_tensor(sink)
-    source, sizes = _write(writer), [writer.find_node(size) for size in old.shape]
+    first, writer = region.results[0], _Writer(region)
+    olds = [get_tensor(each) for each in region.results]
+    source, sizes = _write(writer), [writer.find_node(size) for old in olds for size in old.shape]
     tensors = [x if isinstance(x.meta["val"], torch.Tensor) else None for x in writer.arguments]
     numbers = [x for x in writer.arguments if x not in tensors]
-    arguments = source, tensors, numbers, sizes, old.dtype
-    new = call = insert_before(sink, running.RUN, arguments, old.new_empty(old.shape))
-    if not internals.is_contiguous(old):
-        new = _restore_strides(call, sink)
-    sink.replace_all_uses_with(new)
-    sink.graph.erase_node(sink)
+    blanks = [old.new_empty(old.shape) for old in olds]
+    if len(olds) == 1:
+        arguments = source, tensors, numbers, sizes, olds[0].dtype
+        call = insert_before(first, running.RUN, arguments, blanks[0])
+    else:
+        forms = [int(get_type(each)) for each in region.results], [old.ndim for old in olds]
+        call = insert_before(
+            first, running.RUN_PHASE, (source, tensors, numbers, *forms, sizes), blanks
+        )
+    for number, (result, blank) in enumerate(zip(region.results, blanks, strict=True)):
+        new = (
+            call
+            if len(olds) == 1
+            else insert_before(result, operator.getitem, (call, number), blank)
+        )
+        if not internals.is_contiguous(get_tensor(result)):
+            new = _restore_strides(new, result)
+        result.replace_all_uses_with(new)
+        result.graph.erase_node(result)
     return call

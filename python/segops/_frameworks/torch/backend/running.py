@@ -1,11 +1,11 @@
-"""The op that runs a region. It is internal: only Inductor's cache holds it."""
+"""The ops that run a region. They are internal: only Inductor's cache holds them."""
 
 from collections.abc import Sequence
 
 import torch
 
 from segops._core.types import BadIdError, OutOfMemoryError
-from segops._frameworks.torch import eager, internals, ops
+from segops._frameworks.torch import internals, ops
 from segops._frameworks.torch.arrays import ELEMENTS
 
 # The first three are as for `segops::call`, and the last two describe the result.
@@ -14,6 +14,28 @@ ops.library.define(
     " -> Tensor",
     tags=internals.TAGS,
 )
+# For two results or more. All is as for `segops::call`, but for the type of an error.
+ops.library.define(
+    "_phase(str source, Tensor?[] arguments, SymInt[] numbers, int[] types, int[] ranks,"
+    " SymInt[] sizes) -> Tensor[]",
+    tags=internals.TAGS,
+)
+
+
+def _run_phase(
+    source: str,
+    arguments: Sequence[torch.Tensor | None],
+    numbers: Sequence[int],
+    types: Sequence[int],
+    ranks: Sequence[int],
+    sizes: Sequence[int],
+) -> list[torch.Tensor]:
+    try:
+        return ops.run_call(source, arguments, numbers, types, ranks, sizes)
+    except OutOfMemoryError:
+        raise
+    except ValueError as error:
+        raise BadIdError(*error.args) from None
 
 
 def run(
@@ -23,14 +45,7 @@ def run(
     sizes: Sequence[int],
     dtype: torch.dtype,
 ) -> torch.Tensor:
-    program, operands = ops.unpack(source, arguments, numbers, [ELEMENTS[dtype]], [len(sizes)])
-    try:
-        result: torch.Tensor = eager.run(program, operands)[0]
-    except OutOfMemoryError:
-        raise
-    except ValueError as error:
-        raise BadIdError(*error.args) from None
-    return result
+    return _run_phase(source, arguments, numbers, [ELEMENTS[dtype]], [len(sizes)], sizes)[0]
 
 
 def _fake(
@@ -44,8 +59,22 @@ def _fake(
     return ops.get_first_tensor(arguments).new_empty(sizes, dtype=dtype)
 
 
+def _fake_phase(
+    _: str,
+    arguments: Sequence[torch.Tensor | None],
+    __: object,
+    types: Sequence[int],
+    ranks: Sequence[int],
+    sizes: Sequence[int],
+) -> list[torch.Tensor]:
+    internals.prepare_for_cpp_wrapper(RUN_PHASE)
+    return ops.make_results(ops.get_first_tensor(arguments), types, ranks, sizes)
+
+
 ops.library.impl("_region", run, "CompositeExplicitAutograd")
+ops.library.impl("_phase", _run_phase, "CompositeExplicitAutograd")
 torch.library.register_fake("segops::_region", _fake, lib=ops.library)
-RUN = torch.ops.segops._region.default
+torch.library.register_fake("segops::_phase", _fake_phase, lib=ops.library)
+RUN, RUN_PHASE = torch.ops.segops._region.default, torch.ops.segops._phase.default
 # The dispatcher would take as long as a small region.
 internals.call_directly(RUN, run)

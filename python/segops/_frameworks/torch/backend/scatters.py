@@ -56,7 +56,7 @@ def _make_step(
             return groups.reduce(kind, rows)
         if constant in fills and not include_self:
             return groups.reduce(kind, rows, float(constant))
-        return groups.combine(writer.load(base), kind, rows, include_self)
+        return groups.combine(writer.compute(base), kind, rows, include_self)
 
     return Step("segments", [source], write, kind in ("amax", "amin"), ids.estimate_count())
 

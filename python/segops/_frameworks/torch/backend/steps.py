@@ -1,6 +1,7 @@
 """What a node of the graph means to a region, and what is known of its tensor."""
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Literal, NamedTuple, Protocol, cast
@@ -17,6 +18,10 @@ from segops._tracing.symbols import Symbol
 
 # What to assume of a size that depends on data, such as the number of edges that a mask keeps.
 _UNKNOWN_SIZE = 2**20
+
+# Rows of up to this many elements, such as a number for each head, cost less to store than to
+# compute again.
+WIDEST_STORED_ROW = 8
 
 # Whether the graph that is being compiled has the option "cuda".
 takes_cuda = ContextVar("takes_cuda", default=False)
@@ -39,7 +44,9 @@ class Writer(Protocol):
 
 
 class Step(NamedTuple):
-    kind: Literal["gather", "view", "pointwise", "segments", "sum"]
+    # Only chains have the last three: a slice or a concatenation, a product or a sum within each
+    # row, and one over all the rows.
+    kind: Literal["gather", "view", "pointwise", "segments", "sum", "cut", "dense", "total"]
     # Those that `write` computes, as opposed to those that it loads.
     operands: Sequence[Node]
     write: Callable[[Writer], Symbol]
@@ -48,6 +55,23 @@ class Step(NamedTuple):
     is_exact: bool = False
     # About how many rows a gather reads, or a sink.
     num_items: int = 0
+    # About how long an element takes, in multiplications of a matrix product.
+    cost: int = 2
+
+    @property
+    def is_sink(self) -> bool:
+        return self.kind in ("segments", "sum", "total")
+
+
+class Region(NamedTuple):
+    """What one call computes."""
+
+    # The nodes that the call replaces. It stands before the first.
+    results: list[Node]
+    # In the order in which they are written, with those of the results among them.
+    steps: dict[Node, Step]
+    # The nodes of sizes that it may read, if those are not the ones before it.
+    sizes: Sequence[Node] | None = None
 
 
 # Takes a node and its arguments, and may raise `Left`.
@@ -62,6 +86,21 @@ def get_tensor(node: Node) -> torch.Tensor:
 def get_input(node: Node, position: int = 0) -> Node:
     """An argument that the op's schema makes a tensor."""
     return cast(Node, node.args[position])
+
+
+def simplify(size: int | torch.SymInt) -> int | torch.SymInt:
+    """An integer, if the graph has found the symbol to be one."""
+    is_number = isinstance(size, torch.SymInt) and size.node.expr.is_number
+    return int(cast(torch.SymInt, size).node.expr) if is_number else size
+
+
+def get_shape(node: Node) -> list[int | torch.SymInt]:
+    return [simplify(size) for size in get_tensor(node).shape]
+
+
+def get_call(node: Node) -> Node:
+    """`node`, or the op of which it takes one result."""
+    return get_input(node) if node.target is operator.getitem else node
 
 
 def get_type(node: Node) -> Type:
@@ -91,6 +130,11 @@ def are_equal(sizes: Sequence[int | torch.SymInt], others: Sequence[int | torch.
 
 def is_on_our_device(tensor: torch.Tensor) -> bool:
     return bool(tensor.is_cpu or (tensor.is_cuda and takes_cuda.get()))
+
+
+def require_cpu_floats(node: Node) -> None:
+    if not get_tensor(node).is_cpu or get_tensor(node).dtype not in (torch.float32, torch.float64):
+        raise Left("it is not of float32 or float64 on the CPU")
 
 
 def require_plain(node: Node) -> None:

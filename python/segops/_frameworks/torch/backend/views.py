@@ -25,22 +25,22 @@ def find_constant(node: Node) -> float | None:
 
 
 def _read_reshape(node: Node, x: Node, *_: object, **__: object) -> Step:
-    return Step("view", [x], lambda w: shapes.reshape(w.compute(x), w.get_sizes(node)))
+    return Step("view", [x], lambda w: shapes.reshape(w.compute(x), w.get_sizes(node)), cost=0)
 
 
 def _read_expansion(node: Node, x: Node, *_: object, **__: object) -> Step:
-    return Step("view", [x], lambda w: shapes.broadcast_to(w.compute(x), w.get_sizes(node)))
+    return Step("view", [x], lambda w: shapes.broadcast_to(w.compute(x), w.get_sizes(node)), cost=0)
 
 
 def _read_permutation(_: Node, x: Node, order: Sequence[int]) -> Step:
-    return Step("view", [x], lambda w: shapes.permute(w.compute(x), list(order)))
+    return Step("view", [x], lambda w: shapes.permute(w.compute(x), list(order)), cost=0)
 
 
 def _read_fill(node: Node, *_: object, **__: object) -> Step:
     number, element = find_constant(node), get_type(node)
     if number is None or ("int" in element.name and not 0 <= number < 128):
         raise Left("its value is not a small constant")
-    return Step("view", [], lambda w: shapes.full(w.get_sizes(node), number, element))
+    return Step("view", [], lambda w: shapes.full(w.get_sizes(node), number, element), cost=0)
 
 
 READERS: dict[object, Reader] = {
