@@ -1,10 +1,12 @@
-"""Times matrix products and sums along an axis beside NumPy's."""
+"""Times matrix products and sums along an axis beside NumPy's and PyTorch's."""
 
 from collections.abc import Callable
 from functools import partial
+from types import ModuleType
 from typing import Any
 
 import numpy as np
+import torch
 
 import segops
 from turns import time_in_turns
@@ -18,6 +20,11 @@ JOBS = [
     ("km,kn->mn", LAYER, "f32"),
     ("km,nm->kn", LAYER, "f32"),
     ("nk,km->nm", LAYER, "f32"),
+    *(
+        (formula, {"m": 50_000, "k": k, "n": n}, "f32")
+        for k, n in [(128, 128), (50, 128), (20, 384), (92, 92)]
+        for formula in ("mk,nk->mn", "mn,nk->mk", "mn,mk->nk")
+    ),
     ("mk,kn->mn", LAYER, "f64"),
     ("mk,kn->mn", {"m": 20_000, "k": 500, "n": 7}, "f32"),
     ("mk,kn->mn", {"m": 1000, "k": 1000, "n": 1000}, "f32"),
@@ -56,32 +63,37 @@ def to_mlir(formula: str, sizes: dict[str, int], element: str) -> str:
     }}"""
 
 
-def in_numpy(formula: str, arrays: list[Any]) -> Callable[[], Any]:
+def in_library(library: ModuleType, formula: str, arrays: list[Any]) -> Callable[[], Any]:
+    """Each call writes to the same memory, so that none waits for fresh pages."""
     *inputs, output = formula.replace("->", ",").split(",")
     axis = next(i for i, letter in enumerate(inputs[0]) if letter not in output)
-    if not inputs[1:]:
-        return partial(np.sum, arrays[0], axis)
-    lhs = arrays[0] if axis else arrays[0].T
-    return partial(np.matmul, lhs, arrays[1] if inputs[1][0] == inputs[0][axis] else arrays[1].T)
+    if inputs[1:]:
+        lhs = arrays[0] if axis else arrays[0].T
+        rhs = arrays[1] if inputs[1][0] == inputs[0][axis] else arrays[1].T
+        call = partial(library.matmul, lhs, rhs)
+    else:
+        call = partial(library.sum, arrays[0], axis)
+    return partial(call, out=call())
 
 
 def main() -> None:
     rng = np.random.default_rng(0)
-    print("| op | sizes | type | segops, ms | NumPy, ms | ratio |\n|---|---|---|--:|--:|--:|")
+    print("| op | sizes | type | segops | NumPy | PyTorch | over PyTorch |")
+    print("|---|---|---|--:|--:|--:|--:|")
     for formula, sizes, element in JOBS:
         shapes = [[sizes[x] for x in each] for each in formula.split("->")[0].split(",")]
         arrays = [rng.random(shape).astype(element.replace("f", "float")) for shape in shapes]
         compiled = segops.compile(to_mlir(formula, sizes, element)).main
         calls: list[Callable[[], Any]] = [
             partial(compiled, *arrays, sizes["m"]),
-            in_numpy(formula, arrays),
+            in_library(np, formula, arrays),
+            in_library(torch, formula, [torch.tensor(each) for each in arrays]),
         ]
         np.testing.assert_allclose(calls[0](), calls[1](), rtol=1e-3)
-        own, peer = time_in_turns(calls)
+        times = time_in_turns(calls)
         shown = ", ".join(f"{x} {size:,}" for x, size in sizes.items() if x in formula)
-        print(
-            f"| `{formula}` | {shown} | `{element}` | {own:.3g} | {peer:.3g} | {own / peer:.2f} |"
-        )
+        cells = " | ".join(f"{each:.3g}" for each in times)
+        print(f"| `{formula}` | {shown} | `{element}` | {cells} | {times[0] / times[2]:.2f} |")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Times a recommender's features, and each of their five ops, beside TensorFlow's own ops."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -57,10 +57,8 @@ def pool_unsorted(
 
 
 def pool_sorted(rows: tf.Tensor, items: tf.Tensor, users: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
-    """TensorFlow's fused op, which needs sorted users, and a copy of the table or of its rows."""
-    return tf.nn.embedding_lookup_sparse(
-        rows, tf.RaggedTensor.from_value_rowids(items, users, size, validate=False), None, "sqrtn"
-    )
+    """TensorFlow's fused op, as `embedding_lookup_sparse` uses it. The users must be in order."""
+    return tf.sparse.segment_sqrt_n(rows, items, users, num_segments=size)
 
 
 def make_own_features(
@@ -81,6 +79,10 @@ WAYS: dict[str, list[Way]] = {
     "All the features": [
         lambda model, visits, _: make_features(model.table, model.lowest, visits),
         partial(make_own_features, pool_unsorted),
+    ],
+    "The same, beside a fused lookup": [
+        lambda model, visits, _: make_features(model.table, model.lowest, visits),
+        partial(make_own_features, pool_sorted),
     ],
     "`unsorted_segment_sqrt_n`": [
         lambda _, x, rows, pool=pool: pool(rows, x.places[:, 0], x.shape[0])  # type: ignore[misc]
@@ -104,6 +106,13 @@ WAYS: dict[str, list[Way]] = {
 }
 
 
+def trace(way: Way, model: Recommender, specs: Sequence[object]) -> Callable[..., object]:
+    traced: Callable[..., object] = tf.function(
+        lambda visits, rows: way(model, visits, rows), input_signature=specs, autograph=False
+    )
+    return traced
+
+
 def compare(ways: list[Way], batch: int) -> tuple[float, float]:
     """The milliseconds of segops' way, and of the fastest other. Their answers must agree."""
     visits, _ = draw_visits(batch, ITEMS, seed=0)
@@ -111,9 +120,8 @@ def compare(ways: list[Way], batch: int) -> tuple[float, float]:
     calls, answers = [], []
     for way in ways:
         model = Recommender(ITEMS, WIDTH)
-        traced = tf.function(lambda rows, *x, way=way, model=model: way(model, Visits(*x), rows))
-        concrete = traced.get_concrete_function(tf.TensorSpec([None, WIDTH]), *SIGNATURE)
-        calls.append(partial(concrete, rows, *visits))
+        specs = Visits(*SIGNATURE), tf.TensorSpec([None, WIDTH])
+        calls.append(partial(trace(way, model, specs), visits, rows))
         answers.append([x for x in tf.nest.flatten([calls[-1](), model.lowest]) if x is not None])
     for answer in answers[1:]:
         for found, expected in zip(answers[0], answer, strict=True):

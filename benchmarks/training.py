@@ -1,7 +1,7 @@
 """Times a training step of whole models: compiled with segops, and in PyTorch's own ways."""
 
 import argparse
-import ctypes
+import gc
 import os
 import statistics
 import sys
@@ -20,6 +20,8 @@ import torch
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "utils"))
 
 import report
+import segops
+from dense_models import DENSE_MODELS
 from harness import Array, deviation
 from isolated import Isolated
 from models import MODELS, OTHER_MODELS, train
@@ -37,6 +39,11 @@ ROUND_SECONDS = 0.5
 PAUSE_SECONDS = 0.05
 # Of the largest gradient. These are sums of a million float32 terms, in another order.
 TOLERANCE = 2e-3
+# With these, PyTorch gets huge pages and keeps what it frees, as segops does.
+KEPT_HUGE_PAGES = ":".join(
+    f"glibc.malloc.{each}" for each in ("hugetlb=1", "mmap_max=0", f"trim_threshold={2**34}")
+)
+GROUPS = {"models": MODELS, "other-models": OTHER_MODELS, "dense-models": DENSE_MODELS}
 # A way that takes longer to start counts as hung.
 LIMIT_SECONDS = {"cpu": 900, "cuda": 150}
 
@@ -50,7 +57,6 @@ class Cost(NamedTuple):
 # Those of this process, which has one model.
 _step: Callable[[], list[torch.Tensor]]
 _device = "cpu"
-_resident_at_start = 0
 
 
 def _take_step(module: torch.nn.Module, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
@@ -62,11 +68,11 @@ def _take_step(module: torch.nn.Module, inputs: list[torch.Tensor]) -> list[torc
 
 def _start(name: str, way: str, cache: str, device: str) -> tuple[float, list[Array]] | None:
     """Takes a first step with nothing cached. Returns its seconds, the loss and the gradients."""
-    global _step, _device, _resident_at_start
+    global _step, _device
     os.environ.update(TORCHINDUCTOR_CACHE_DIR=f"{cache}/{way}", SEGOPS_CACHE_DIR="")
     warnings.filterwarnings("ignore", "Sparse")
     torch.manual_seed(0)
-    model = (MODELS | OTHER_MODELS)[name](1)
+    model = (MODELS | OTHER_MODELS | DENSE_MODELS)[name](1)
     if way == "prebuilt CSR" and not model.takes_csr:
         return None
     inputs = model.get_csr_inputs() if way == "prebuilt CSR" else model.inputs
@@ -77,7 +83,6 @@ def _start(name: str, way: str, cache: str, device: str) -> tuple[float, list[Ar
             torch.nn.Module, torch.compile(module, backend=BACKENDS[way], options=options)
         )
     _step = partial(_take_step, module, [each.to(device) for each in inputs])
-    _resident_at_start = get_resident_bytes("VmRSS")
     begin = time.perf_counter()
     loss, *gradients = _step()
     seconds = time.perf_counter() - begin
@@ -86,15 +91,6 @@ def _start(name: str, way: str, cache: str, device: str) -> tuple[float, list[Ar
     return seconds, [
         x.cpu().numpy() for x in (loss, torch.cat([each.flatten() for each in gradients]))
     ]
-
-
-def _forget_peak() -> None:
-    """What compiling and the first answers took is no part of a step."""
-    if _device == "cuda":
-        torch.cuda.reset_peak_memory_stats()
-        return
-    ctypes.CDLL(None).malloc_trim(0)
-    Path("/proc/self/clear_refs").write_text("5")
 
 
 def _time_round() -> list[float]:
@@ -106,9 +102,17 @@ def _time_round() -> list[float]:
 
 
 def _find_peak() -> int:
+    """How far a step raises the memory in use, once all that was freed has been given back."""
     if _device == "cuda":
+        torch.cuda.reset_peak_memory_stats()
+        _step()
         return int(torch.cuda.max_memory_allocated())
-    return get_resident_bytes("VmHWM") - _resident_at_start
+    gc.collect()
+    segops.release_memory()
+    Path("/proc/self/clear_refs").write_text("5")
+    before = get_resident_bytes("VmRSS")
+    _step()
+    return get_resident_bytes("VmHWM") - before
 
 
 class Comparison:
@@ -140,7 +144,6 @@ class Comparison:
             each <= TOLERANCE for each in map(deviation, answer, self._expected)
         ):
             raise RuntimeError("the loss or the gradients differ from those of eager mode")
-        process.start(_forget_peak).result()
         step_ms = statistics.median(process.start(_time_round).result())
         self._say(way, f"started in {seconds:.3g} s; a step takes about {step_ms:.3g} ms")
         self._running[way], self._first_steps[way] = process, seconds
@@ -203,12 +206,19 @@ def format_tables(rows: dict[str, dict[str, Cost]]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="only models whose name has one of these")
-    parser.add_argument("--others", action="store_true", help="time a dozen other layers instead")
+    for flag, group, text in [
+        ("--others", "other-models", "time other layers of PyTorch Geometric instead"),
+        ("--dense", "dense-models", "time models with products on their edges instead"),
+    ]:
+        parser.add_argument(flag, dest="group", action="store_const", const=group, help=text)
+    parser.set_defaults(group="models")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--out", type=Path, help="a folder for the tables and the chart")
     options = parser.parse_args()
     rows, has_failed = {}, False
-    for name in choose(parser, options.names, OTHER_MODELS if options.others else MODELS):
+    if options.group == "dense-models":
+        os.environ["GLIBC_TUNABLES"] = KEPT_HUGE_PAGES
+    for name in choose(parser, options.names, GROUPS[options.group]):
         comparison = Comparison(name)
         costs = comparison.run(options.device)
         has_failed |= comparison.has_failed
@@ -223,7 +233,7 @@ def main() -> None:
     print(text)
     if options.out:
         options.out.mkdir(parents=True, exist_ok=True)
-        stem = options.out / ("other-models" if options.others else "models")
+        stem = options.out / options.group
         stem.with_suffix(".md").write_text(text)
         leads = {name: find_lead(row) for name, row in rows.items()}
         report.draw_chart(leads, "A step, over PyTorch's fastest", stem.with_suffix(".svg"))
