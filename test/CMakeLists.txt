@@ -10,6 +10,11 @@ set_target_properties(SegopsStandInDriver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand-in)
 
+add_library(SegopsCudaWrappers SHARED Embedding/Host/CudaWrappers.cpp)
+target_link_libraries(SegopsCudaWrappers PRIVATE SegopsEmulator SegopsRuntime)
+set_target_properties(SegopsCudaWrappers PROPERTIES OUTPUT_NAME cuda_wrappers
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand-in)
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND ${SEGOPS_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR})
 

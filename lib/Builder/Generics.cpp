@@ -165,14 +165,15 @@ segops::emitReduction(Emitter &e, ArrayRef<Indexed> reads,
   return results;
 }
 
-void segops::emitForEach(Emitter &e, ArrayRef<Value> vectors,
-                         function_ref<void(ValueRange)> body) {
+Operation *segops::emitForEach(Emitter &e, ArrayRef<Value> vectors,
+                               function_ref<void(ValueRange)> body) {
   GenericBuilder generic(e);
   Values elements = llvm::map_to_vector(vectors, [&](Value vector) {
     return generic.read(withOwnLoops(vector));
   });
   generic.emitInBody([&] { body(elements); });
   generic.finish({});
+  return &*std::prev(e.getInsertionPoint());
 }
 
 Values segops::inlineIteration(Emitter &e, linalg::LinalgOp op,

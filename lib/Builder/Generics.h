@@ -81,8 +81,8 @@ emitReduction(Emitter &e, ArrayRef<Indexed> reads, ArrayRef<Value> inits,
 
 /// Only visits the elements of equally long vectors, for the sake of the checks
 /// in `body`.
-void emitForEach(Emitter &e, ArrayRef<Value> vectors,
-                 function_ref<void(ValueRange elements)> body);
+Operation *emitForEach(Emitter &e, ArrayRef<Value> vectors,
+                       function_ref<void(ValueRange elements)> body);
 
 /// What `op` yields in the iteration `point`. `read` gives the element of each
 /// operand that the body uses.

@@ -12,11 +12,18 @@ using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::host;
 
-static SmallVector<Index> getSizes(Emitter &e, memref::AllocOp op) {
-  auto dynamic = op.getDynamicSizes().begin();
-  return llvm::map_to_vector(op.getType().getShape(), [&](int64_t size) {
-    return ShapedType::isDynamic(size) ? e.index(*dynamic++) : e.index(size);
-  });
+static MemRefType getAllocatedType(Operation *allocation) {
+  return cast<MemRefType>(allocation->getResult(0).getType());
+}
+
+/// An allocation that waits for nothing takes its sizes first.
+static SmallVector<Index> getSizes(Emitter &e, Operation *allocation) {
+  auto dynamic = allocation->operand_begin();
+  return llvm::map_to_vector(
+      getAllocatedType(allocation).getShape(), [&](int64_t size) {
+        return ShapedType::isDynamic(size) ? e.index(*dynamic++)
+                                           : e.index(size);
+      });
 }
 
 static Index emitBytes(Emitter &e, memref::AllocOp op) {
@@ -24,11 +31,11 @@ static Index emitBytes(Emitter &e, memref::AllocOp op) {
          getElementSize(op.getType().getElementType());
 }
 
-void host::checkAllocation(memref::AllocOp op) {
+void host::checkAllocation(Operation *op) {
   Emitter e(op);
   SmallVector<Index> sizes = getSizes(e, op);
   Bool fits = e.boolean(true), isEmpty = e.boolean(false);
-  Index bytes = e.index(getElementSize(op.getType().getElementType()));
+  Index bytes = e.index(getElementSize(getAllocatedType(op).getElementType()));
   for (Index size : sizes) {
     fits = size.canMultiply(bytes) & fits;
     isEmpty = (size == 0) | isEmpty;
@@ -36,8 +43,8 @@ void host::checkAllocation(memref::AllocOp op) {
   }
   e.check(fits | isEmpty, "cannot allocate 2^63 bytes or more", {});
   e.setInsertionPointAfter(op);
-  Index address =
-      e.index(memref::ExtractAlignedPointerAsIndexOp::create(e, op));
+  Index address = e.index(
+      memref::ExtractAlignedPointerAsIndexOp::create(e, op->getResult(0)));
   e.check((address != 0) | isEmpty, "cannot allocate {0} bytes", bytes);
 }
 

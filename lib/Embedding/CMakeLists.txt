@@ -1,5 +1,9 @@
 add_segops_library(SegopsToHost
   Allocations.cpp
+  GPU/LowerLaunchesForHost.cpp
+  GPU/PlaceHostBuffers.cpp
+  GPU/QueueDeviceOps.cpp
+  GPU/Transfers.cpp
   HandOver.cpp
   Imports.cpp
   Kernels.cpp
@@ -7,4 +11,4 @@ add_segops_library(SegopsToHost
   LowerForHost.cpp
   MarkHostOps.cpp
   Tasks.cpp
-  LINK SegopsToCPU)
+  LINK SegopsToCPU SegopsToNVVM)

@@ -1,5 +1,7 @@
 //===- HandOver.cpp - Leaving only what stock passes can take -------------===//
 
+#include "Steps.h"
+
 #include "Builder/Tensors.h"
 #include "Transforms/Passes.h"
 #include "Upstream/Reshapes.h"
@@ -74,7 +76,7 @@ struct HandOverPass final : segops::impl::HandOverPassBase<HandOverPass> {
     });
     walkOwnOps(getOperation(), [](Operation *op) {
       if (isa<linalg::LinalgOp>(op))
-        op->setAttr(kGeneratedAttrName, UnitAttr::get(op->getContext()));
+        host::markAsGenerated(op);
       else if (auto bitcast = dyn_cast<tensor::BitcastOp>(op))
         IRRewriter(op).replaceOpWithNewOp<SignCastOp>(op, bitcast.getType(),
                                                       bitcast.getSource());

@@ -7,15 +7,17 @@
 #include "Target/CPU/Machine.h"
 #include "Target/CPU/Outline.h"
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::host;
 
-static bool isGenerated(Operation *op) {
-  return isa<linalg::LinalgOp>(op) &&
-         (op->hasAttr(kGeneratedAttrName) || hasChecks(op->getRegion(0)));
+bool host::becomesKernel(Operation *op) {
+  return isPrimitive(op) ||
+         (isa<linalg::LinalgOp>(op) &&
+          (op->hasAttr(kGeneratedAttrName) || hasChecks(op->getRegion(0))));
 }
 
 static LogicalResult findOwnOps(ModuleOp module,
@@ -26,13 +28,13 @@ static LogicalResult findOwnOps(ModuleOp module,
     if (isa_and_present<SegopsDialect>(op->getDialect()))
       return op->emitOpError("cannot be expanded: run --segops-prepare, and "
                              "bufferize, first");
-    if (!isSegopsOp(op) && !isGenerated(op))
+    if (!isSegopsOp(op) && !becomesKernel(op))
       return WalkResult::advance();
     if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
-      return op->emitOpError("must be bufferized for the CPU lowering");
+      return op->emitOpError("must be bufferized before it is expanded");
     if (isa<PublishOp>(op))
       return op->emitOpError("needs the segops runtime: use --segops-to-llvm");
-    if (isPrimitive(op) || isGenerated(op))
+    if (becomesKernel(op))
       ops.push_back(op);
     return WalkResult::skip();
   };
@@ -42,7 +44,7 @@ static LogicalResult findOwnOps(ModuleOp module,
 
 /// The host's bufferization has allocated the results, whose sizes are data.
 static void checkDestinations(ArrayRef<Operation *> ops) {
-  SetVector<memref::AllocOp> allocations;
+  SetVector<Operation *> allocations;
   for (Operation *op : ops)
     for (Value dest : cast<DestinationStyleOpInterface>(op).getDpsInits()) {
       while (auto view = dest.getDefiningOp<ViewLikeOpInterface>())
@@ -107,9 +109,13 @@ host::extractKernels(ModuleOp module,
   });
   if (failed(lower(kernels)))
     return failure();
-  kernels.walk([](memref::AllocOp op) {
-    op.setAlignment(cpu::kCacheLine);
-    checkAllocation(op);
+  kernels.walk([](Operation *op) {
+    if (auto allocation = dyn_cast<memref::AllocOp>(op))
+      allocation.setAlignment(cpu::kCacheLine);
+    if (isa<gpu::AsyncOpInterface>(op))
+      markAsGenerated(op);
+    if (isa<memref::AllocOp, gpu::AllocOp>(op))
+      checkAllocation(op);
   });
   return moveBack(kernels, module, calls);
 }

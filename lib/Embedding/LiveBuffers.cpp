@@ -2,9 +2,10 @@
 
 #include "LiveBuffers.h"
 
-#include "Dialect/Internal/Internal.h"
+#include "Steps.h"
 
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -34,6 +35,13 @@ static bool isNew(OpResult buffer) {
           !isa<memref::AllocaOp>(op));
 }
 
+static bool isOnDevice(OpResult buffer) {
+  auto places =
+      buffer.getOwner()->getAttrOfType<DenseBoolArrayAttr>(kOnDeviceAttrName);
+  return isa<gpu::AllocOp>(buffer.getOwner()) ||
+         (places && places[buffer.getResultNumber()]);
+}
+
 static bool isFreedOrReturned(Value buffer,
                               const BufferViewFlowAnalysis &flow) {
   return llvm::any_of(flow.resolve(buffer), [](Value alias) {
@@ -47,7 +55,8 @@ static Index emitAddress(Emitter &e, Value buffer) {
   return e.index(memref::ExtractAlignedPointerAsIndexOp::create(e, buffer));
 }
 
-LiveBuffers::LiveBuffers(func::FuncOp func) {
+LiveBuffers::LiveBuffers(func::FuncOp func, bool onDevice)
+    : onDevice(onDevice) {
   BufferViewFlowAnalysis flow(func);
   SmallVector<OpResult> owned;
   SmallVector<OpOperand *> releases;
@@ -58,7 +67,8 @@ LiveBuffers::LiveBuffers(func::FuncOp func) {
       if (isBuffer(operand.get()) && isFreedBy(operand.get(), op))
         releases.push_back(&operand);
     for (OpResult result : op->getResults())
-      if (isBuffer(result) && isNew(result) && isFreedOrReturned(result, flow))
+      if (isBuffer(result) && isNew(result) && isOnDevice(result) == onDevice &&
+          isFreedOrReturned(result, flow))
         owned.push_back(result);
     if (op->hasTrait<OpTrait::IsTerminator>())
       capacity += llvm::count_if(op->getOperands(), isBuffer);
@@ -120,6 +130,11 @@ void LiveBuffers::emitRemove(Emitter &e, Value buffer) const {
 void LiveBuffers::emitFreeAll(Emitter &e) const {
   if (list)
     e.forRange(0, e.loadIndex(count, {}), [&](Index i) {
-      memref::DeallocOp::create(e, e.load(list, {i}));
+      Value buffer = e.load(list, {i});
+      if (onDevice)
+        markAsGenerated(
+            gpu::DeallocOp::create(e, TypeRange(), ValueRange(), buffer));
+      else
+        memref::DeallocOp::create(e, buffer);
     });
 }

@@ -17,8 +17,8 @@ bool isSequentialControlFlow(Operation *op);
 /// the function keeps a list of them on its stack.
 class LiveBuffers {
 public:
-  /// Adds the upkeep of that list to `func`.
-  explicit LiveBuffers(func::FuncOp func);
+  /// Adds the upkeep of that list to `func`. Each place has its own.
+  LiveBuffers(func::FuncOp func, bool onDevice);
 
   void emitFreeAll(Emitter &e) const;
 
@@ -28,6 +28,7 @@ private:
 
   /// Both are null if the function frees and returns no buffer of its own.
   Value list, count;
+  bool onDevice;
 };
 
 } // namespace mlir::segops::host

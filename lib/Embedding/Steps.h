@@ -15,10 +15,20 @@ namespace mlir::segops::host {
 /// Runs `emit` at the start of the function that `e` is in.
 Value emitAtEntry(Emitter &e, function_ref<Value()> emit);
 
+inline void markAsGenerated(Operation *op) {
+  op->setAttr(kGeneratedAttrName, UnitAttr::get(op->getContext()));
+}
+
+// Kernels.cpp
+
+/// Whether `op` is a primitive, or a linalg op that is ours to lower.
+bool becomesKernel(Operation *op);
+
 // Allocations.cpp
 
-/// Checks that the size of `op` does not overflow, and that it is not null.
-void checkAllocation(memref::AllocOp op);
+/// Checks that the size of a `memref.alloc` or a `gpu.alloc` does not overflow,
+/// and that it is not null.
+void checkAllocation(Operation *op);
 
 /// Makes `kernel` get its memory from the functions of these names.
 void useAllocator(func::FuncOp kernel, Imports &imports, StringRef allocate,

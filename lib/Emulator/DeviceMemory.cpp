@@ -2,6 +2,7 @@
 
 #include "DeviceMemory.h"
 
+#include <bit>
 #include <new>
 
 using namespace mlir::segops::emulator;
@@ -49,6 +50,15 @@ void DeviceMemory::poison(uint64_t address) {
 }
 
 std::byte *DeviceMemory::find(uint64_t address, size_t size) {
+  if (!(address & kTag)) {
+    auto *data = std::bit_cast<std::byte *>(address);
+    auto after = pinned.upper_bound(data);
+    if (after == pinned.begin())
+      return nullptr;
+    auto [start, length] = *std::prev(after);
+    return address + size <= std::bit_cast<uint64_t>(start) + length ? data
+                                                                     : nullptr;
+  }
   auto found = allocations.find(getStart(address));
   uint64_t offset = address - getStart(address);
   if (found == allocations.end() || size > found->second.size ||

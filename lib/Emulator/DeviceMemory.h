@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <unordered_map>
@@ -22,6 +23,10 @@ public:
   bool free(uint64_t address);
   void poison(uint64_t address);
 
+  /// Lets the device reach pinned memory of the host, at the same address.
+  void map(std::byte *data, size_t size) { pinned[data] = size; }
+  void unmap(std::byte *data) { pinned.erase(data); }
+
   /// Where `size` bytes at `address` really are, or null.
   std::byte *find(uint64_t address, size_t size);
   /// Why `find` has failed.
@@ -37,6 +42,7 @@ private:
   };
 
   std::unordered_map<uint64_t, Allocation> allocations;
+  std::map<std::byte *, size_t> pinned;
   uint64_t nextNumber = 0;
   size_t numBytes = 0;
 };

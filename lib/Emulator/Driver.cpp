@@ -288,9 +288,11 @@ static void defineMemory(Driver &driver) {
   set(driver.allocatePinned, [](void **data, size_t size) {
     ++getMachine().numObjects;
     *data = std::memset(::operator new(size), 0x7F, size);
+    getMachine().memory.map(static_cast<std::byte *>(*data), size);
   });
   set(driver.freePinned, [](void *data) {
     --getMachine().numObjects;
+    getMachine().memory.unmap(static_cast<std::byte *>(data));
     ::operator delete(data);
   });
   set(driver.fill,

@@ -52,7 +52,25 @@ static Value *emitTranslated(IRBuilder<> &b, Value *address, Value *size,
       {address, size, b.getInt64(alignment.value()), b.getInt64(isAtomic)});
 }
 
-/// An atomic on neighbouring floats. A minimum or a maximum skips a NaN, as the
+/// A subnormal `f32` becomes a zero of its sign.
+static Value *emitFlushed(IRBuilder<> &b, Value *real) {
+  Value *zero = b.CreateCopySign(ConstantFP::getZero(real->getType()), real);
+  return b.CreateSelect(b.createIsFPClass(real, fcSubnormal), zero, real);
+}
+
+/// In global memory, the hardware's sum flushes its operands and its result.
+static void replaceFlushingSum(IRBuilder<> &b, AtomicRMWInst &atomic) {
+  Value *cell = emitTranslated(b, atomic.getPointerOperand(), b.getInt64(4),
+                               atomic.getAlign(), /*isAtomic=*/true);
+  Value *old = b.CreateLoad(b.getFloatTy(), cell);
+  Value *flushed = emitFlushed(b, old);
+  Value *sum = b.CreateFAdd(flushed, emitFlushed(b, atomic.getValOperand()));
+  b.CreateStore(emitFlushed(b, sum), cell);
+  atomic.replaceAllUsesWith(old);
+  atomic.eraseFromParent();
+}
+
+/// A minimum or a maximum of neighbouring halves, which skips a NaN as the
 /// hardware's does.
 static void emitVectorAtomic(IRBuilder<> &b, AtomicRMWInst::BinOp kind,
                              Value *address, ArrayRef<Value *> elements) {
@@ -62,10 +80,6 @@ static void emitVectorAtomic(IRBuilder<> &b, AtomicRMWInst::BinOp kind,
   for (auto [n, element] : enumerate(elements)) {
     Value *cell = b.CreateConstGEP1_64(type, data, n);
     Value *old = b.CreateLoad(type, cell);
-    if (kind == AtomicRMWInst::FAdd) {
-      b.CreateStore(b.CreateFAdd(old, element), cell);
-      continue;
-    }
     Value *before = b.CreateFPExt(old, b.getFloatTy()),
           *given = b.CreateFPExt(element, b.getFloatTy());
     Value *wins =
@@ -80,23 +94,32 @@ static void emitVectorAtomic(IRBuilder<> &b, AtomicRMWInst::BinOp kind,
   }
 }
 
-/// The one instruction that kernels have as inline PTX.
-static Error replaceVectorAtomic(IRBuilder<> &b, CallInst &call) {
+/// A load with a hint for the caches.
+static void replaceStreamingLoad(IRBuilder<> &b, CallInst &call) {
+  uint64_t size = call.getDataLayout().getTypeStoreSize(call.getType());
+  Value *data = emitTranslated(b, call.getArgOperand(0), b.getInt64(size),
+                               Align(size), /*isAtomic=*/false);
+  call.replaceAllUsesWith(b.CreateAlignedLoad(call.getType(), data, Align(1)));
+}
+
+/// The two instructions that kernels have as inline PTX.
+static Error replacePTX(IRBuilder<> &b, CallInst &call) {
   StringRef text = cast<InlineAsm>(call.getCalledOperand())->getAsmString();
-  Type *type = text.contains(".f32 ")    ? b.getFloatTy()
-               : text.contains(".f16 ")  ? b.getHalfTy()
+  Type *half = text.contains(".f16 ")    ? b.getHalfTy()
                : text.contains(".bf16 ") ? b.getBFloatTy()
                                          : nullptr;
-  if (!type || !text.consume_front("red.relaxed.gpu.global."))
+  if (text.starts_with("ld.global.cs.nc.")) {
+    replaceStreamingLoad(b, call);
+  } else if (half && text.consume_front("red.relaxed.gpu.global.")) {
+    SmallVector<Value *> elements;
+    for (Value *each : drop_begin(call.args()))
+      elements.push_back(b.CreateBitCast(each, half));
+    emitVectorAtomic(
+        b, text.starts_with("min") ? AtomicRMWInst::FMin : AtomicRMWInst::FMax,
+        call.getArgOperand(0), elements);
+  } else {
     return createStringError("this PTX is not emulated: " + text);
-  SmallVector<Value *> elements;
-  for (Value *each : drop_begin(call.args()))
-    elements.push_back(b.CreateBitCast(each, type));
-  emitVectorAtomic(b,
-                   text.starts_with("add")   ? AtomicRMWInst::FAdd
-                   : text.starts_with("min") ? AtomicRMWInst::FMin
-                                             : AtomicRMWInst::FMax,
-                   call.getArgOperand(0), elements);
+  }
   call.eraseFromParent();
   return Error::success();
 }
@@ -113,7 +136,7 @@ static void replaceVectorAtomic(IRBuilder<> &b, AtomicRMWInst &atomic) {
 
 static Error replaceCall(IRBuilder<> &b, CallInst &call, uint64_t site) {
   if (call.isInlineAsm())
-    return replaceVectorAtomic(b, call);
+    return replacePTX(b, call);
   if (auto *memory = dyn_cast<MemIntrinsic>(&call)) {
     auto translate = [&](Value *address) {
       return emitTranslated(b, address, memory->getLength(), Align(1), false);
@@ -154,17 +177,23 @@ static Error instrument(Function &function) {
       Value *size = b.getInt64(function.getDataLayout().getTypeStoreSize(type));
       address = emitTranslated(b, address, size, access->getAlign(), isAtomic);
     };
-    if (auto *load = dyn_cast<LoadInst>(instruction))
+    if (auto *load = dyn_cast<LoadInst>(instruction)) {
       redirect(load, load->getType(), load->isVolatile());
-    else if (auto *store = dyn_cast<StoreInst>(instruction))
+    } else if (auto *store = dyn_cast<StoreInst>(instruction)) {
       redirect(store, store->getValueOperand()->getType(), false);
-    else if (auto *atomic = dyn_cast<AtomicRMWInst>(instruction))
-      atomic->getType()->isVectorTy()
-          ? replaceVectorAtomic(b, *atomic)
-          : redirect(atomic, atomic->getType(), true);
-    else if (auto *call = dyn_cast<CallInst>(instruction))
+    } else if (auto *atomic = dyn_cast<AtomicRMWInst>(instruction)) {
+      if (atomic->getType()->isVectorTy())
+        replaceVectorAtomic(b, *atomic);
+      else if (atomic->getOperation() == AtomicRMWInst::FAdd &&
+               atomic->getType()->isFloatTy() &&
+               atomic->getPointerAddressSpace() != kSharedSpace)
+        replaceFlushingSum(b, *atomic);
+      else
+        redirect(atomic, atomic->getType(), true);
+    } else if (auto *call = dyn_cast<CallInst>(instruction)) {
       if (Error error = replaceCall(b, *call, ++site))
         return error;
+    }
   }
   function.setCallingConv(CallingConv::C);
   function.setAttributes({});

@@ -14,15 +14,20 @@ namespace mlir::segops {
 using namespace mlir;
 using namespace mlir::segops;
 
-static OpPassManager getKernelPipeline() {
-  OpPassManager pm(ModuleOp::getOperationName());
-  buildKernelPipeline(pm);
-  return pm;
-}
-
 namespace {
 struct ExtractKernelsPass final
     : segops::impl::ExtractKernelsPassBase<ExtractKernelsPass> {
+  using Base::Base;
+
+  OpPassManager getKernelPipeline() const {
+    OpPassManager pm(ModuleOp::getOperationName());
+    if (gpu)
+      buildGPUKernelPipeline(pm, deterministic);
+    else
+      buildKernelPipeline(pm);
+    return pm;
+  }
+
   void getDependentDialects(DialectRegistry &registry) const override {
     Base::getDependentDialects(registry);
     getKernelPipeline().getDependentDialects(registry);

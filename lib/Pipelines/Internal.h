@@ -29,6 +29,9 @@ void buildDeferredKernelPipeline(OpPassManager &pm, int64_t width,
 /// holds nothing else.
 void buildKernelPipeline(OpPassManager &pm);
 
+/// Likewise those of `buildToNVVMPipeline`, ending in upstream ops and checks.
+void buildGPUKernelPipeline(OpPassManager &pm, bool deterministic);
+
 } // namespace mlir::segops
 
 #endif // SEGOPS_LIB_PIPELINES_INTERNAL_H

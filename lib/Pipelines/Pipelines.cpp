@@ -44,25 +44,29 @@ static void addDecomposition(OpPassManager &pm, DecomposePassOptions options) {
 }
 
 namespace {
-enum class Purpose : uint8_t { Host, CPU, GPU };
+enum class Processor : uint8_t { CPU, GPU };
 } // namespace
 
 /// The first of the two steps: from the public ops to fused primitives. It
 /// changes every op that is not marked as the host's.
-static void addPreparation(OpPassManager &pm, Purpose purpose) {
+static void addPreparation(OpPassManager &pm, Processor processor,
+                           bool isForHost) {
+  bool isGPU = processor == Processor::GPU;
   // Whether to share a grouping depends on the ids, for which a GPU would wait.
-  addDecomposition(pm, {.groupSpans = purpose != Purpose::GPU,
-                        .groupProducts = purpose != Purpose::GPU,
-                        .shareGroupings = purpose != Purpose::GPU,
-                        .slicesApart = purpose == Purpose::Host});
+  addDecomposition(pm, {.groupSpans = !isGPU,
+                        .groupProducts = !isGPU,
+                        .shareGroupings = !isGPU,
+                        .slicesApart = isForHost && !isGPU,
+                        .runningSoftmax = isGPU,
+                        .markChecks = isGPU && !isForHost});
   pm.addPass(createFusePass());
-  if (purpose != Purpose::Host) {
+  if (!isForHost) {
     pm.addPass(createGeneralizeMapsPass());
     pm.addPass(createSimplifyPass());
     pm.addPass(createMoveInitsToInputsPass());
     pm.addPass(createFuseElementwisePass());
   }
-  pm.addPass(createWidenSumsPass());
+  pm.addPass(createWidenSumsPass({/*products=*/isGPU}));
   pm.addPass(createSimplifyPass());
 }
 
@@ -164,25 +168,64 @@ void segops::buildKernelPipeline(OpPassManager &pm) {
   addExpansion(pm);
 }
 
-void segops::buildPreparePipeline(OpPassManager &pm) {
+/// From primitives and linalg ops on memrefs to launches.
+static void addLaunches(OpPassManager &pm, bool deterministic) {
+  // Spells out that a `memref.reshape` reads its shape, on the host.
+  pm.addPass(memref::createExpandOpsPass());
+  pm.addPass(createPrimitivesToGPUPass({deterministic}));
+  pm.addPass(createLinalgToGPUPass());
+  addCleanup(pm);
+  pm.addPass(createPlaceBuffersPass());
+}
+
+void segops::buildGPUKernelPipeline(OpPassManager &pm, bool deterministic) {
+  addCleanup(pm);
+  addLaunches(pm, deterministic);
+  addExpansion(pm);
+  pm.addPass(createLowerLaunchesForHostPass());
+  pm.addPass(createLowerErrorsPass({ErrorSink::ReadBack, ""}));
+}
+
+static void addHostPreparation(OpPassManager &pm, Processor processor) {
   pm.addPass(createMoveDenseOpsPass());
   pm.addPass(createMarkHostOpsPass());
   pm.addPass(createExpandStringConstantsPass());
   pm.addPass(createSimplifyPass());
-  addPreparation(pm, Purpose::Host);
+  addPreparation(pm, processor, /*isForHost=*/true);
   pm.addPass(createHandOverPass());
   pm.addPass(createUnmarkHostOpsPass());
+}
+
+void segops::buildPreparePipeline(OpPassManager &pm) {
+  addHostPreparation(pm, Processor::CPU);
+}
+
+void segops::buildPrepareForGPUPipeline(OpPassManager &pm) {
+  addHostPreparation(pm, Processor::GPU);
+}
+
+/// From kernels and the calls to them, to what needs no runtime.
+static void addHostPlumbing(OpPassManager &pm, const std::string &errorHandler,
+                            const LowerForHostPassOptions &options) {
+  if (!errorHandler.empty())
+    pm.addPass(createLowerErrorsPass({ErrorSink::Handler, errorHandler}));
+  pm.addPass(createLowerForHostPass(options));
+  pm.addPass(createLowerErrorsPass({ErrorSink::Assert, ""}));
 }
 
 void segops::buildExpandCPUPipeline(OpPassManager &pm,
                                     const ExpandCPUOptions &options) {
   pm.addPass(createExtractKernelsPass());
-  if (!options.errorHandler.empty())
-    pm.addPass(
-        createLowerErrorsPass({ErrorSink::Handler, options.errorHandler}));
-  pm.addPass(createLowerForHostPass(
-      {options.threads, options.allocate, options.deallocate}));
-  pm.addPass(createLowerErrorsPass({ErrorSink::Assert, ""}));
+  addHostPlumbing(pm, options.errorHandler,
+                  {options.threads, options.allocate, options.deallocate});
+}
+
+void segops::buildExpandGPUPipeline(OpPassManager &pm,
+                                    const ExpandGPUOptions &options) {
+  pm.addPass(createPlaceHostBuffersPass());
+  pm.addPass(createExtractKernelsPass({/*gpu=*/true, options.deterministic}));
+  addHostPlumbing(pm, options.errorHandler, {});
+  pm.addPass(createQueueDeviceOpsPass());
 }
 
 void segops::buildToLoopsPipeline(OpPassManager &pm) {
@@ -207,7 +250,7 @@ static void addCPUKernels(OpPassManager &pm, const ToLLVMOptions &options,
     pm.addPass(createPrimitivesToLoopsPass());
     pm.addPass(createSimplifyPass());
   } else {
-    addPreparation(pm, Purpose::CPU);
+    addPreparation(pm, Processor::CPU, /*isForHost=*/false);
   }
   addBufferization(pm, /*tilesChains=*/!options.portable);
   if (options.portable)
@@ -271,14 +314,9 @@ void segops::buildDeferredKernelPipeline(OpPassManager &pm, int64_t width,
 
 static void addGPULoops(OpPassManager &pm, const ToNVVMOptions &options) {
   addFrontEnd(pm, options.guardUpstreamOps, /*isTuned=*/true);
-  addPreparation(pm, Purpose::GPU);
+  addPreparation(pm, Processor::GPU, /*isForHost=*/false);
   addBufferization(pm, /*tilesChains=*/false);
-  // Spells out that a `memref.reshape` reads its shape, on the host.
-  pm.addPass(memref::createExpandOpsPass());
-  pm.addPass(createPrimitivesToGPUPass({options.deterministic}));
-  pm.addPass(createLinalgToGPUPass());
-  addCleanup(pm);
-  pm.addPass(createPlaceBuffersPass());
+  addLaunches(pm, options.deterministic);
 }
 
 void segops::buildToGPULoopsPipeline(OpPassManager &pm,

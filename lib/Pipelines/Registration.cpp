@@ -22,18 +22,39 @@ void segops::registerDialects(DialectRegistry &registry) {
   func::registerInlinerExtension(registry);
 }
 
+namespace {
+struct PrepareOptions : PassPipelineOptions<PrepareOptions> {
+  enum class Target : uint8_t { CPU, GPU };
+  Option<Target> target{
+      *this, "target", llvm::cl::desc("Where the kernels will run"),
+      llvm::cl::init(Target::CPU),
+      llvm::cl::values(
+          clEnumValN(Target::CPU, "cpu", "For --segops-expand-cpu"),
+          clEnumValN(Target::GPU, "gpu", "For --segops-expand-gpu"))};
+};
+} // namespace
+
 static void registerOnce() {
   using namespace segops;
   registerTransformsPasses();
   registerTargetPasses();
-  PassPipelineRegistration<>(
+  PassPipelineRegistration<PrepareOptions>(
       "segops-prepare",
       "For a host, on tensors: turn segops into fused primitives",
-      buildPreparePipeline);
+      [](OpPassManager &pm, const PrepareOptions &options) {
+        if (options.target == PrepareOptions::Target::GPU)
+          buildPrepareForGPUPipeline(pm);
+        else
+          buildPreparePipeline(pm);
+      });
   PassPipelineRegistration<ExpandCPUOptions>(
       "segops-expand-cpu",
       "For a host, on memrefs: turn those primitives into tuned kernels",
       buildExpandCPUPipeline);
+  PassPipelineRegistration<ExpandGPUOptions>(
+      "segops-expand-gpu",
+      "For a host, on memrefs: turn those primitives into launches on a GPU",
+      buildExpandGPUPipeline);
   PassPipelineRegistration<>(
       "segops-to-loops",
       "Lower segops to plain loops in upstream dialects, with no runtime",

@@ -23,7 +23,7 @@
 
 namespace mlir::segops {
 
-enum class ErrorSink : uint8_t { Runtime, Device, Handler, Assert };
+enum class ErrorSink : uint8_t { Runtime, Device, ReadBack, Handler, Assert };
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION

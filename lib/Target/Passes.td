@@ -189,6 +189,10 @@ def ExtractKernelsPass : Pass<"segops-extract-kernels", "ModuleOp"> {
     own, runs there the passes that `--segops-to-llvm` runs on its kernels, and
     moves the functions back. Each allocation is checked.
   }];
+  let options = [
+    Option<"gpu", "gpu", "bool", "false", "Run those of `--segops-to-nvvm` instead">,
+    Option<"deterministic", "deterministic", "bool", "false", "As it has it">
+  ];
   let dependentDialects = HostDialects;
 }
 
@@ -234,8 +238,9 @@ def LinalgToGPUPass : Pass<"segops-linalg-to-gpu"> {
   let summary = "(internal) Lower linalg ops and copies on memrefs to kernels";
   let description = [{
     Each becomes one grid-stride kernel over its parallel dimensions, in vectors
-    where rows are aligned. A thread runs any other dimensions in order. A result
-    that may be strided is packed by a copy.
+    where rows are aligned. Threads share the terms of a sum, a product or an extremum,
+    and a thread runs any other reduction in order. A result that may be strided is
+    packed by a copy.
   }];
   let dependentDialects = GPUDialects;
 }
@@ -249,6 +254,35 @@ def PlaceBuffersPass : Pass<"segops-place-buffers", "ModuleOp"> {
     and constants, are copied to the device if a kernel needs them too.
   }];
   let dependentDialects = GPUDialects;
+}
+
+def PlaceHostBuffersPass : Pass<"segops-place-host-buffers", "ModuleOp"> {
+  let summary = "(internal) Put a host's buffers on the device";
+  let description = [{
+    The buffers of primitives move to the device, with
+    [all that they may be or meet](hosts.md#on-a-gpu). Each linalg op or copy on them is
+    marked to become a kernel. The host's loads, stores and constants become `gpu.memcpy`.
+  }];
+  let dependentDialects = GPUDialects;
+}
+
+def LowerLaunchesForHostPass : Pass<"segops-lower-launches-for-host", "ModuleOp"> {
+  let summary = "(internal) Leave only upstream ops in and around launches";
+  let description = [{
+    What the runtime would ask the driver becomes a constant. Shared memory gets a
+    static size, atomics become those of the LLVM dialect, and a launch always has a block.
+  }];
+  let dependentDialects = GPUDialects;
+}
+
+def QueueDeviceOpsPass : Pass<"segops-queue-device-ops", "ModuleOp"> {
+  let summary = "(internal) Put neighbouring gpu ops on one stream";
+  let description = [{
+    Upstream lowers allocations and copies only in their `async` form. Each run of our
+    `gpu` ops becomes a chain of those, with a wait before the next op that has an effect.
+    Upstream's `--gpu-async-region` refuses a `gpu.launch`.
+  }];
+  let dependentDialects = ["::mlir::gpu::GPUDialect"];
 }
 
 //===----------------------------------------------------------------------===//
@@ -265,6 +299,7 @@ def OutlineKernelsPass : Pass<"segops-outline-kernels", "ModuleOp"> {
     "::mlir::arith::ArithDialect",
     "::mlir::cf::ControlFlowDialect",
     "::mlir::LLVM::LLVMDialect",
+    "::mlir::NVVM::NVVMDialect",
     "::mlir::segops::SegopsInternalDialect"
   ];
 }
@@ -273,7 +308,7 @@ def ConvertKernelsToNVVMPass
     : Pass<"segops-convert-kernels-to-nvvm", "::mlir::gpu::GPUModuleOp"> {
   let summary = "(internal) Convert kernels to the NVVM and LLVM dialects";
   let description = [{
-    Atomics are relaxed, and vectors of `f32` are one instruction from sm_90 on.
+    Atomics are relaxed, and a vector of halves is one instruction from sm_90 on.
     Only functions with no exact instruction, such as `exp`, call libdevice.
   }];
   let options = [
@@ -308,6 +343,7 @@ def LowerErrorsPass : Pass<"segops-lower-errors", "ModuleOp"> {
     |---|---|
     | `runtime` | Records its message in the runtime's context, which every function gets as its first argument, and returns. Each call, launch and allocation is followed by a test of the context. A kernel returns whether it succeeded, and frees its scratch memory either way; the runtime frees what other functions leave |
     | `device` | Leaves its `segops_internal.attempt`, and records its number and values in the call's status record, by atomic minima. A kernel returns at once if an earlier launch failed. The messages stay on the `gpu.module`, as `segops.checks` |
+    | `read-back` | Is reported in that way to a record of its function's own. The function copies the record back at its end, and has a check for each of its kernels' |
     | `handler` | Gives its message to a [host's function](hosts.md#errors). Each function that can fail returns whether it succeeded |
     | `assert` | Is a `cf.assert`, with `?` in place of each value. Forwarded values become 0, and a `tensor.extract` at one of them moves into an `scf.if`, so that guarded code stays safe if it is hoisted |
 
@@ -319,6 +355,7 @@ def LowerErrorsPass : Pass<"segops-lower-errors", "ModuleOp"> {
       ::llvm::cl::values(
         clEnumValN(::mlir::segops::ErrorSink::Runtime, "runtime", "The runtime"),
         clEnumValN(::mlir::segops::ErrorSink::Device, "device", "A GPU's status"),
+        clEnumValN(::mlir::segops::ErrorSink::ReadBack, "read-back", "The same, for a host"),
         clEnumValN(::mlir::segops::ErrorSink::Handler, "handler", "A host"),
         clEnumValN(::mlir::segops::ErrorSink::Assert, "assert", "cf.assert"))
     }]>,
@@ -327,6 +364,7 @@ def LowerErrorsPass : Pass<"segops-lower-errors", "ModuleOp"> {
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
     "::mlir::cf::ControlFlowDialect",
+    "::mlir::gpu::GPUDialect",
     "::mlir::LLVM::LLVMDialect",
     "::mlir::memref::MemRefDialect",
     "::mlir::scf::SCFDialect",

@@ -1,5 +1,6 @@
 add_segops_library(SegopsTransforms
   Decompose/Aggregates.cpp
+  Decompose/Attention.cpp
   Decompose/Decompose.cpp
   Decompose/Gather.cpp
   Decompose/Groupings.cpp

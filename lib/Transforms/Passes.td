@@ -183,8 +183,12 @@ def WidenSumsPass : Pass<"segops-widen-sums"> {
   let summary = "(internal) Add up the long f32 sums of linalg ops in f64";
   let description = [{
     Unless such a sum has at most 1,024 terms, it is kept in `f64` and rounded
-    once, so that it does not drift. Matrix products and the host's ops stay as they are.
+    once, so that it does not drift. The host's ops stay as they are.
   }];
+  let options = [
+    Option<"products", "products", "bool", "false",
+           "Widen matrix products too, for a target that has no kernel for them">
+  ];
   let dependentDialects = EmittedDialects;
 }
 
@@ -282,7 +286,11 @@ def DecomposePass : Pass<"segops-decompose"> {
     Option<"shareGroupings", "share-groupings", "bool", "false",
            "Group ids once if several reductions of wide rows use them">,
     Option<"slicesApart", "slices-apart", "bool", "false",
-           "Give each slice of a split that is returned a tensor of its own">
+           "Give each slice of a split that is returned a tensor of its own">,
+    Option<"runningSoftmax", "running-softmax", "bool", "false",
+           "Make one reduction of a softmax and the sum that it weighs">,
+    Option<"markChecks", "mark-checks", "bool", "false",
+           "Mark the checks of a grouping, so that a reduction can run them">
   ];
   let dependentDialects = EmittedDialects # [
     "::mlir::complex::ComplexDialect",

@@ -10,6 +10,7 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <set>
 
 using namespace mlir::segops;
@@ -119,6 +120,29 @@ TEST_F(Emulator, ShufflesWithinEachWarp) {
             "");
   for (int32_t thread = 0; thread < 64; ++thread)
     EXPECT_EQ(words[thread], thread % 32 < 3 ? thread : thread - 3);
+}
+
+TEST_F(Emulator, AnAtomicSumFlushesOnlyInGlobalMemory) {
+  // The least subnormal has the bits of 1.
+  ASSERT_EQ(run("store i32 1, ptr %own\n"
+                "atomicrmw fadd ptr %own, float -0.0 monotonic"),
+            "");
+  EXPECT_EQ(words, std::vector<int32_t>(kThreads, 0));
+  ASSERT_EQ(run(R"(%p = getelementptr i32, ptr addrspace(3) @tile, i32 %t
+                   store i32 1, ptr addrspace(3) %p
+                   atomicrmw fadd ptr addrspace(3) %p, float -0.0 monotonic
+                   %x = load i32, ptr addrspace(3) %p
+                   store i32 %x, ptr %own)"),
+            "");
+  EXPECT_EQ(words, std::vector<int32_t>(kThreads, 1));
+}
+
+TEST_F(Emulator, EachAtomicSumRounds) {
+  ASSERT_EQ(run("store float 16777216.0, ptr %own\n"
+                "atomicrmw fadd ptr %own, float 1.0 monotonic\n"
+                "atomicrmw fadd ptr %own, float 1.0 monotonic"),
+            "");
+  EXPECT_EQ(std::bit_cast<float>(words[0]), 16777216.0F);
 }
 
 TEST_F(Emulator, ReportsDeadlocks) {

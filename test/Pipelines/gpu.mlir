@@ -13,21 +13,22 @@
 // LOOPS: gpu.alloc
 // LOOPS: gpu.launch {{.*}} function(@linalg)
 // LOOPS: gpu.launch {{.*}} function(@reduce_global)
+// LOOPS: segops_internal.atomic addf {{.*}} : f64, memref<?x64xf64>
+// LOOPS: gpu.launch {{.*}} function(@reduce_ordered)
 // LOOPS: vector.load {{.*}} vector<4xf32>
-// LOOPS: segops_internal.atomic addf {{.*}} : vector<4xf32>, memref<?x64xf32>
 // LOOPS-NOT: {{memref.alloc|segops_internal.device_load}}
 // LOOPS: segops_internal.publish {{.*}} on_device
 
 // NVVM: llvm.call @segopsLaunchKernel
 // NVVM: gpu.module @segops.kernels [#nvvm.target<O = 3, chip = "sm_90", features = "+ptx81">]
-// NVVM: red.relaxed.gpu.global.add.v4.f32
+// NVVM: ld.global.cs.nc.v4.b32
 
 // ORDERED: llvm.func @reduce_ordered
 
 // PTX: gpu.binary @segops.kernels
 // PTX-SAME: .target sm_90
 // PTX-SAME: .extern .shared
-// PTX-SAME: ld.global.v4.b32
+// PTX-SAME: ld.global.cs.nc.v4.b32
 // PTX-SAME: sqrt.rn.f32
 
 // CUBIN: error: a cubin needs the CUDA Toolkit, but {{.*}}.none has no bin/ptxas; set CUDA_HOME

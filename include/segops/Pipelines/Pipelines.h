@@ -62,6 +62,14 @@ struct ExpandCPUOptions : PassPipelineOptions<ExpandCPUOptions> {
                      "a last result that says whether it succeeded")};
 };
 
+struct ExpandGPUOptions : PassPipelineOptions<ExpandGPUOptions> {
+  Option<bool> deterministic{*this, "deterministic",
+                             llvm::cl::desc("As for --segops-to-nvvm"),
+                             llvm::cl::init(false)};
+  Option<std::string> errorHandler{
+      *this, "error-handler", llvm::cl::desc("As for --segops-expand-cpu")};
+};
+
 /// `--segops-prepare`: on tensors, from the public ops to fused primitives. The
 /// rest of the module stays as it is.
 void buildPreparePipeline(OpPassManager &pm);
@@ -69,6 +77,12 @@ void buildPreparePipeline(OpPassManager &pm);
 /// `--segops-expand-cpu`: after the caller's bufferization and deallocation,
 /// from those primitives to tuned kernels in upstream dialects.
 void buildExpandCPUPipeline(OpPassManager &pm, const ExpandCPUOptions &options);
+
+/// `--segops-prepare="target=gpu"`: the first step, for kernels on a GPU.
+void buildPrepareForGPUPipeline(OpPassManager &pm);
+
+/// `--segops-expand-gpu`: the second, to `gpu.launch` and other upstream ops.
+void buildExpandGPUPipeline(OpPassManager &pm, const ExpandGPUOptions &options);
 
 /// `--segops-import-tensor-ops`: from `tensor.gather` and `tensor.scatter` to
 /// segops.

@@ -80,8 +80,8 @@ def Segops_LaunchKernelOp : Segops_InternalOp<"launch_kernel"> {
   let summary = "Queues a kernel of the module's `gpu.module`";
   let description = [{
     Unlike `gpu.launch_func`, it can fail, it does nothing for 0 blocks, and it
-    gives the kernel two arguments from the runtime before `captures`: the
-    call's status record and the number of the launch.
+    gives the kernel three arguments from the runtime before `captures`: the
+    call's status record, the number of the launch, and the record's alarm.
   }];
   let arguments = (ins StrAttr:$kernel, Index:$blocks, Index:$threads,
                        Index:$shared_bytes, Variadic<AnyType>:$captures);
@@ -127,6 +127,18 @@ def Segops_AtomicOp : Segops_InternalOp<"atomic"> {
     $kind $value `,` $memref `[` $indices `]` attr-dict `:` type($value) `,`
     type($memref)
   }];
+}
+
+def Segops_ArriveOp : Segops_InternalOp<"arrive"> {
+  let summary = "Tells a thread whether it is the last of several to get here";
+  let description = [{
+    `count` threads of a launch, in any blocks, each arrive once at a `counter` of
+    the status record. None waits. The last one sees what the others wrote before
+    they arrived, and leaves the counter ready for the next launch.
+  }];
+  let arguments = (ins Index:$counter, Index:$count);
+  let results = (outs I1:$is_last);
+  let assemblyFormat = "$counter `of` $count attr-dict";
 }
 
 def Segops_AtomicLoadOp : Segops_InternalOp<"atomic_load"> {

@@ -18,9 +18,18 @@ inline constexpr StringLiteral kInBoundsAttrName = "segops.in_bounds";
 /// as it is unless it fuses.
 inline constexpr StringLiteral kHostAttrName = "segops.host";
 
-/// On a linalg op that `--segops-prepare` has made: `--segops-expand-cpu` makes
-/// a kernel of it. If the host drops the mark, it lowers the op itself.
+/// On an op that the steps for hosts have made among the host's, and have yet
+/// to lower. A linalg op becomes a kernel; if the host drops its mark, the host
+/// lowers it.
 inline constexpr StringLiteral kGeneratedAttrName = "segops.generated";
+
+/// On a call in a host's module: which of its results are on the device.
+inline constexpr StringLiteral kOnDeviceAttrName = "segops.on_device";
+
+/// On a linalg op that only checks a grouping: "offsets", or "order" if its one
+/// check takes an element of that and the number of rows.
+inline constexpr StringLiteral kChecksGroupingAttrName =
+    "segops.checks_grouping";
 
 /// The label of the pattern that drops a scatter with no indices.
 inline constexpr StringLiteral kEmptyScatterLabel = "segops-empty-scatter";
@@ -30,7 +39,8 @@ inline constexpr StringLiteral kSignatureAttrName = "segops.signature";
 
 /// On an argument that holds the offsets of a grouping: the number of the
 /// argument with the ids that it was made from, so that a gradient need not
-/// find them again.
+/// find them again. In an entry point, the reductions by either have it
+/// instead.
 inline constexpr StringLiteral kIdsAttrName = "segops.ids";
 
 /// On a result that `--segops-differentiate` saves: for each dynamic size, the

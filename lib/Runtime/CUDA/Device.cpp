@@ -161,6 +161,7 @@ Device::~Device() {
       destroy(&Driver::destroyEvent, lane.stop);
       destroy(&Driver::destroyStream, lane.stream);
     }
+    destroy(&Driver::freePinned, alarms);
     destroy(&Driver::destroyPool, pool);
   }
   defer(driver.call(&Driver::releaseContext, handle));

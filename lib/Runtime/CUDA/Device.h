@@ -70,6 +70,7 @@ private:
     cuda::Stream stream = nullptr;
     cuda::Event start = nullptr, stop = nullptr;
     cuda::Address status = 0;
+    /// Pinned: room for a read, for a copy of the record, and its alarm.
     std::byte *staging = nullptr;
     bool isStatusClear = false;
     bool isBorrowed = false;
@@ -95,6 +96,8 @@ private:
   /// The status records of the calls that defer their errors, one for each of
   /// `recordOwners`. Such calls share `recordsInUse`; a check has it alone.
   cuda::Address records = 0;
+  /// Their alarms, which are pinned.
+  uint64_t *alarms = nullptr;
   std::vector<cuda::Stream> recordOwners;
   std::shared_mutex recordsInUse;
 };

@@ -126,10 +126,11 @@ void runtime::segopsLaunchKernel(Context *context, const char *where,
                                  const char *kernel, int64_t blocks,
                                  int64_t threads, int64_t sharedBytes,
                                  int64_t count, ...) {
-  std::vector<void *> arguments(2 + count);
+  std::vector<void *> arguments(DeviceCall::kNumOwnArguments + count);
   std::va_list list;
   va_start(list, count);
-  for (void *&argument : std::span(arguments).subspan(2))
+  for (void *&argument :
+       std::span(arguments).subspan(DeviceCall::kNumOwnArguments))
     argument = va_arg(list, void *);
   va_end(list);
   Frame &frame = Frame::get(context);

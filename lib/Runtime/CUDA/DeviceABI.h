@@ -21,7 +21,9 @@ inline constexpr int64_t kDeviceAlignment = 16;
 ///
 /// A failure reports some values: the number of its check, and the message's
 /// arguments. Each piece of each has a word, with the failure's rank above it,
-/// so all the words end up as those of the failure of lowest rank.
+/// so all the words end up as those of the failure of lowest rank. It also sets
+/// the record's *alarm*, a word of the host's memory, so that a call that has
+/// not failed need not copy the record.
 struct Status {
   /// The number of the launch that failed, which has that of its program above
   /// `kLaunchBits` bits. Later kernels return at once.
@@ -38,7 +40,13 @@ struct Status {
   static constexpr int64_t kNumPieces = 64 / kPieceBits;
   static constexpr int64_t kMaxValues = 17;
   static constexpr int64_t kNumWords = 4 + kMaxValues * kNumPieces;
-  static constexpr int64_t kBytes = kNumWords * sizeof(uint64_t);
+  static constexpr int64_t kReportBytes = kNumWords * sizeof(uint64_t);
+
+  /// After those words come the 32-bit counters of `segops_internal.arrive`.
+  /// They are all ones too between launches, unless one has failed.
+  static constexpr int64_t kNumCounters = 8192;
+  static constexpr int64_t kBytes =
+      kReportBytes + kNumCounters * sizeof(uint32_t);
 
   static constexpr int64_t getFirstWord(int64_t value) {
     return 4 + value * kNumPieces;

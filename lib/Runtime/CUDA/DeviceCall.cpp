@@ -23,10 +23,11 @@ DeviceCall::Outcome DeviceCall::launch(const char *name, int64_t blocks,
                            " blocks, which is more than a device can run"};
   window = {};
   cuda::Function kernel = program.getKernel(stream, name, sharedBytes > 0);
-  cuda::Address status = stream.getStatus();
+  auto [status, alarm] = stream.getStatus();
   uint64_t number = program.getFirstLaunch() + numLaunches++;
   arguments[0] = &status;
   arguments[1] = &number;
+  arguments[2] = static_cast<void *>(&alarm);
   stream.launch(kernel, blocks, threads, sharedBytes, arguments.data());
   return getFault();
 }

@@ -16,7 +16,8 @@ public:
   DeviceCall(DeviceProgram &program, Stream &stream)
       : program(program), stream(stream) {}
 
-  /// `arguments` has two free places before the kernel's own.
+  static constexpr size_t kNumOwnArguments = 3;
+  /// `arguments` has so many free places before the kernel's own.
   Outcome launch(const char *kernel, int64_t blocks, int64_t threads,
                  int64_t sharedBytes, std::span<void *> arguments);
   /// Null on a fault, or if memory runs out.

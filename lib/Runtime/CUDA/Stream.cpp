@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 #include <utility>
 
 using namespace mlir::segops::runtime;
@@ -13,7 +14,7 @@ using cuda::Driver;
 /// On any further stream, calls wait as if they did not defer their errors.
 static constexpr size_t kMaxRecords = 256;
 
-static constexpr uint64_t kNoLaunch = ~uint64_t{0};
+static constexpr size_t kAlarmOffset = Stream::kMaxRead + Status::kReportBytes;
 
 static cuda::Address getAddress(const std::byte *device) {
   return std::bit_cast<cuda::Address>(device);
@@ -39,7 +40,7 @@ Stream::Stream(Device &device, StreamOptions options)
   isCapturing = captureStatus != 0;
   if (options.defersErrors)
     findRecord();
-  if (record == 0)
+  if (record.words == 0)
     refuseCapture("does not defer its errors");
 }
 
@@ -59,6 +60,11 @@ void Stream::findRecord() {
       fault = device.createPool();
     lock.lock();
     if (device.records == 0) {
+      if (!device.alarms)
+        call(&Driver::allocatePinned, reinterpret_cast<void **>(&device.alarms),
+             kMaxRecords * sizeof(uint64_t));
+      if (!fault)
+        std::fill_n(device.alarms, kMaxRecords, 0);
       call(&Driver::allocate, &fresh, kMaxRecords * Status::kBytes, device.pool,
            handle);
       call(&Driver::fill, fresh, 0xFF, kMaxRecords * Status::kBytes, handle);
@@ -74,7 +80,7 @@ void Stream::findRecord() {
     return;
   if (number == owners.size())
     owners.push_back(handle);
-  record = device.records + number * Status::kBytes;
+  record = {device.records + number * Status::kBytes, device.alarms + number};
 }
 
 Stream::~Stream() {
@@ -85,7 +91,7 @@ Stream::~Stream() {
   if (wasSound)
     device.defer(fault);
   std::scoped_lock lock(device.mutex);
-  lane->isStatusClear &= !hasLaunched || record != 0;
+  lane->isStatusClear &= !hasLaunched || record.words != 0;
   lane->isBorrowed = false;
 }
 
@@ -153,6 +159,7 @@ void Stream::copy(const Buffer &to, const Buffer &from) {
   if (from.size == 0)
     return;
   isBusy = true;
+  ++numCopies;
   if (!from.onDevice || !to.onDevice) {
     refuseCapture("copies an array to or from the host");
     requireWait();
@@ -180,16 +187,17 @@ Buffer Stream::clone(const Buffer &buffer, bool onDevice) {
 }
 
 std::byte *Stream::getStaging() {
-  refuseCapture("needs a value from the device, such as the size of a result");
   if (!lane->staging)
     call(&Driver::allocatePinned, reinterpret_cast<void **>(&lane->staging),
-         kMaxRead + Status::kBytes);
+         kAlarmOffset + sizeof(uint64_t));
   return lane->staging;
 }
 
 const std::byte *Stream::read(const std::byte *data, int64_t size) {
+  refuseCapture("needs a value from the device, such as the size of a result");
   std::byte *staging = getStaging();
   isBusy = true;
+  ++numCopies;
   call(&Driver::copyToHost, staging, getAddress(data), size, handle);
   return staging;
 }
@@ -202,68 +210,76 @@ void Stream::launch(cuda::Function kernel, unsigned blocks, unsigned threads,
        handle, arguments, nullptr);
 }
 
-cuda::Address Stream::getStatus() {
-  if (record != 0) {
+Stream::Record Stream::getStatus() {
+  if (record.words != 0) {
     if (numLaunches == 0)
       call(&Driver::copyOnDevice,
-           record + Status::kEarlierLaunch * sizeof(uint64_t),
-           record + Status::kLaunch * sizeof(uint64_t), sizeof(uint64_t),
+           record.words + Status::kEarlierLaunch * sizeof(uint64_t),
+           record.words + Status::kLaunch * sizeof(uint64_t), sizeof(uint64_t),
            handle);
-    return record;
+    return launched = record;
   }
   if (!lane->status && !fault) {
     fault = device.createPool();
     call(&Driver::allocate, &lane->status, Status::kBytes, device.pool, handle);
   }
+  std::byte *staging = getStaging();
+  if (fault)
+    return {};
+  launched = {lane->status,
+              reinterpret_cast<uint64_t *>(staging + kAlarmOffset)};
+  // No kernel that has this record is running: each call waits for its own.
   if (!lane->isStatusClear) {
+    *launched.alarm = 0;
     call(&Driver::fill, lane->status, 0xFF, Status::kBytes, handle);
     lane->isStatusClear = !fault;
   }
-  return lane->status;
+  return launched;
+}
+
+const uint64_t *Stream::fetch(cuda::Address words) {
+  std::byte *staging = getStaging();
+  if (fault)
+    return nullptr;
+  isBusy = true;
+  ++numCopies;
+  call(&Driver::copyToHost, staging + kMaxRead, words, Status::kReportBytes,
+       handle);
+  wait();
+  return fault ? nullptr : reinterpret_cast<uint64_t *>(staging + kMaxRead);
 }
 
 const uint64_t *Stream::takeStatus() {
-  std::byte *staging = hasLaunched ? getStaging() : nullptr;
-  if (!staging || fault) {
-    wait();
-    return nullptr;
-  }
-  auto *words = reinterpret_cast<uint64_t *>(staging + kMaxRead);
-  isBusy = true;
-  call(&Driver::copyToHost, words, record != 0 ? record : lane->status,
-       Status::kBytes, handle);
   wait();
-  if (fault)
+  if (fault || !std::exchange(hasLaunched, false) || *launched.alarm == 0)
     return nullptr;
-  hasLaunched = false;
-  bool isClear = words[Status::kLaunch] == kNoLaunch;
   // Only a check may clear a shared record: another call may be half queued.
-  if (record == 0)
-    lane->isStatusClear = isClear;
-  return isClear ? nullptr : words;
+  if (record.words == 0)
+    lane->isStatusClear = false;
+  return fetch(launched.words);
 }
 
 std::vector<uint64_t> Stream::takeDeferredStatus() {
   std::scoped_lock alone(device.recordsInUse);
-  std::vector<uint64_t> all(device.recordOwners.size() * Status::kNumWords);
-  if (all.empty())
+  std::span alarms(device.alarms, device.recordOwners.size());
+  if (alarms.empty())
     return {};
   call(&Driver::synchronizeContext);
-  Buffer host = Buffer::borrow(all.data(), std::ssize(device.recordOwners) *
-                                               Status::kBytes);
-  copy(host, Buffer::borrow(std::bit_cast<void *>(device.records), host.size,
-                            /*onDevice=*/true));
   wait();
-  for (auto words = all.begin(); words != all.end() && !fault;
-       words += Status::kNumWords) {
-    if (words[Status::kLaunch] == kNoLaunch)
-      continue;
-    isBusy = true;
-    call(&Driver::fill, device.records, 0xFF, host.size, handle);
-    wait();
-    return {words, words + Status::kNumWords};
-  }
-  return {};
+  auto first = std::ranges::find_if(alarms, std::identity());
+  const uint64_t *words =
+      first == alarms.end()
+          ? nullptr
+          : fetch(device.records + (first - alarms.begin()) * Status::kBytes);
+  if (!words)
+    return {};
+  isBusy = true;
+  call(&Driver::fill, device.records, 0xFF, alarms.size() * Status::kBytes,
+       handle);
+  wait();
+  if (!fault)
+    std::ranges::fill(alarms, 0);
+  return {words, words + Status::kNumWords};
 }
 
 void Stream::startTimer() {

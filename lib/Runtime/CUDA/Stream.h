@@ -47,8 +47,14 @@ public:
   void launch(cuda::Function kernel, unsigned blocks, unsigned threads,
               unsigned sharedBytes, void **arguments);
 
-  /// The status record, clear or as this stream's kernels have left it.
-  cuda::Address getStatus();
+  /// A status record and its alarm. Kernels reach pinned memory at the address
+  /// that the host does.
+  struct Record {
+    cuda::Address words = 0;
+    uint64_t *alarm = nullptr;
+  };
+  /// That of this stream, clear or as its kernels have left it.
+  Record getStatus();
   /// Waits, and returns a copy of the record if a kernel has failed.
   const uint64_t *takeStatus();
 
@@ -56,7 +62,7 @@ public:
   /// failure; or else nothing. It clears all such records.
   std::vector<uint64_t> takeDeferredStatus();
   /// Whether a call may return while its work is still queued.
-  bool mayLeaveRunning() const { return record != 0 && !mustWait; }
+  bool mayLeaveRunning() const { return record.words != 0 && !mustWait; }
   /// Makes that false.
   void requireWait() { mustWait = true; }
 
@@ -72,7 +78,7 @@ public:
 
   Device &device;
   /// What it has been asked for.
-  int64_t numLaunches = 0, numAllocations = 0, numWaits = 0;
+  int64_t numLaunches = 0, numAllocations = 0, numCopies = 0, numWaits = 0;
 
 private:
   template <typename Member, typename... Arguments>
@@ -84,14 +90,16 @@ private:
   void findRecord();
   Buffer allocateInPool(int64_t size, cuda::Stream freeing);
   std::byte *getStaging();
+  /// Waits for a copy of the words of a record, which the next one overwrites.
+  const uint64_t *fetch(cuda::Address words);
   /// Fails if the stream is being captured, since the call `does` something.
   void refuseCapture(const char *does);
 
   Device::Scope scope;
   std::function<Buffer(int64_t)> callersAllocator;
   std::shared_lock<std::shared_mutex> recordInUse;
-  /// That for deferred errors, or 0.
-  cuda::Address record = 0;
+  /// That for deferred errors, if it has one; and that of the last launch.
+  Record record, launched;
   Device::Lane *lane = nullptr;
   cuda::Stream handle = nullptr;
   Fault fault;

@@ -208,7 +208,8 @@ static std::optional<Message> run(const Function &function,
     call.trace({"", std::to_string(stream->numLaunches) + " launches, " +
                         std::to_string(stream->numAllocations) +
                         " allocations, " + std::to_string(stream->numWaits) +
-                        " waits"});
+                        " waits, " + std::to_string(stream->numCopies) +
+                        " copies"});
   if (!error)
     results = std::move(*tensors);
   return error;

@@ -3,14 +3,17 @@ add_segops_library(SegopsToGPU
   Dense/Linalg.cpp
   Dense/LinalgToGPU.cpp
   Dense/MapItems.cpp
+  Dense/Reductions.cpp
   Items.cpp
   KeyedReduce/AtomicReduce.cpp
+  KeyedReduce/GroupingChecks.cpp
   KeyedReduce/KeyedReduce.cpp
   KeyedReduce/OrderedReduce.cpp
   KeyedReduce/RowLanes.cpp
   KeyedReduce/Table.cpp
   Launch.cpp
   PlaceBuffers.cpp
+  Placement.cpp
   PrimitivesToGPU.cpp
   Sort/GroupBy.cpp
   Sort/Partition.cpp

@@ -4,6 +4,7 @@
 
 #include "Dialect/Internal/Internal.h"
 
+#include "mlir/Dialect/GPU/Utils/GPUUtils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -34,6 +35,11 @@ Value Thread::share(Type element, ArrayRef<Index> sizes, Index offset) const {
                                 offset.value, dynamicSizes);
 }
 
+void Thread::askForHalfOccupancy() const {
+  launch->setAttr(kLeastBlocksAttrName,
+                  id.e->getI32IntegerAttr(kHalfOccupancy / blockSize));
+}
+
 Index simt::emitNumMultiprocessors(Emitter &e) {
   return e.index(NumMultiprocessorsOp::create(e));
 }
@@ -62,18 +68,37 @@ void simt::launch(Emitter &e, StringRef name, Index numBlocks,
 }
 
 void simt::launchEach(Emitter &e, StringRef name, Index count,
-                      function_ref<void(Index)> body) {
+                      function_ref<void(Index)> body, Prologue prologue) {
   Index most = emitResidentBlocks(e) * kWaves;
   launch(e, name, count.ceilDiv(kBlockSize).min(most),
          [&](const Thread &thread) {
+           if (prologue)
+             prologue(thread);
            Index first = thread.getGlobalId();
            e.forRange(first, count, thread.getGridSize(), body);
          });
 }
 
 void simt::launchEachInStep(Emitter &e, StringRef name, Index count,
-                            function_ref<void(Index, Bool)> body) {
-  launchEach(e, name, count.ceilDiv(kWarpSize) * kWarpSize, [&](Index number) {
-    body(number.min(count - 1), number < count);
+                            function_ref<void(Index, Bool)> body,
+                            Prologue prologue) {
+  launchEach(
+      e, name, count.ceilDiv(kWarpSize) * kWarpSize,
+      [&](Index number) { body(number.min(count - 1), number < count); },
+      prologue);
+}
+
+void simt::keepLoopsRolled(gpu::LaunchOp launch) {
+  // Kernels batch their loads themselves. Unrolling would cost them registers,
+  // and each thread a division for the trip count of a strided loop.
+  launch.walk([](LoopLikeOpInterface loop) {
+    if (!loop.getStaticTripCount())
+      setHint(loop, Loop::Rolled);
+  });
+}
+
+LogicalResult simt::sinkConstants(gpu::LaunchOp launch) {
+  return sinkOperationsIntoLaunchOp(launch, [](Operation *op) {
+    return op->hasTrait<OpTrait::ConstantLike>();
   });
 }

@@ -16,6 +16,12 @@ inline constexpr int64_t kWarpSize = 1 << kWarpShift;
 /// Threads in a block, unless a kernel has a reason for another number.
 inline constexpr int64_t kBlockSize = 256;
 
+/// Half of the threads that a multiprocessor can hold.
+inline constexpr int64_t kHalfOccupancy = 1024;
+
+/// On a launch: how many of its blocks must fit on a multiprocessor.
+inline constexpr StringLiteral kLeastBlocksAttrName = "segops.least_blocks";
+
 /// The widest access.
 inline constexpr int64_t kVectorBytes = runtime::kDeviceAlignment;
 
@@ -30,6 +36,10 @@ struct Thread {
   Value share(Type element, ArrayRef<int64_t> shape) const;
   /// Likewise, within the launch's `sharedBytes`, from byte `offset`.
   Value share(Type element, ArrayRef<Index> sizes, Index offset) const;
+
+  /// Has the assembler keep the kernel to 64 registers, with which half of a
+  /// multiprocessor's threads can run. A kernel that needs more would spill.
+  void askForHalfOccupancy() const;
 
   gpu::LaunchOp launch;
   Index block, numBlocks, id;
@@ -47,14 +57,24 @@ void launch(Emitter &e, StringRef name, Index numBlocks,
             function_ref<void(const Thread &)> body,
             int64_t blockSize = kBlockSize, IndexOperand sharedBytes = 0);
 
+using Prologue = function_ref<void(const Thread &)>;
+
 /// A kernel that runs `body` for each of `[0, count)`, in a grid-stride loop.
 void launchEach(Emitter &e, StringRef name, Index count,
-                function_ref<void(Index)> body);
+                function_ref<void(Index)> body, Prologue prologue = nullptr);
 
 /// Likewise, but all the lanes of a warp run `body` together, so that they can
 /// shuffle. Those past the end get the last number, and are not active.
 void launchEachInStep(Emitter &e, StringRef name, Index count,
-                      function_ref<void(Index, Bool isActive)> body);
+                      function_ref<void(Index, Bool isActive)> body,
+                      Prologue prologue = nullptr);
+
+/// Gives the body of a launch its own copy of each constant, which would
+/// otherwise become an argument of the kernel.
+LogicalResult sinkConstants(gpu::LaunchOp launch);
+
+/// Has LLVM leave the loops of a launch rolled, unless their length is static.
+void keepLoopsRolled(gpu::LaunchOp launch);
 
 } // namespace mlir::segops::simt
 

@@ -37,8 +37,11 @@ struct PrimitivesToGPUPass final
     WalkResult walk = getOperation()->walk([&](Operation *op) -> WalkResult {
       if (!isPrimitive(op))
         return success();
-      if (isa<GroupSpansOp, GroupedProductOp>(op))
-        return op->emitOpError("was prepared for the tuned CPU lowering alone");
+      if (auto sort = dyn_cast<GroupByOp>(op);
+          isa<GroupSpansOp, GroupedProductOp>(op) ||
+          (sort && sort.hasDestPerKey()))
+        return op->emitOpError(
+            "was prepared for the CPU: use --segops-prepare=target=gpu");
       if (!cast<DestinationStyleOpInterface>(op).hasPureBufferSemantics())
         return op->emitOpError("must be bufferized for the GPU lowering");
       if (op->getParentOfType<linalg::LinalgOp>())

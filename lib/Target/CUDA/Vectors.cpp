@@ -4,6 +4,7 @@
 
 #include "Builder/Types.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -23,13 +24,14 @@ static llvm::Align getAlignment(Value memref, int64_t length) {
 }
 
 Values simt::emitVectorLoad(Emitter &e, Value memref, ArrayRef<Value> indices,
-                            int64_t length) {
+                            int64_t length, bool isStreamed) {
   if (length == 1)
     return {e.load(memref, indices)};
   return emitUnpacked(
-      e, vector::LoadOp::create(
-             e, VectorType::get(length, getElementTypeOrSelf(memref)), memref,
-             indices, /*nontemporal=*/false, getAlignment(memref, length)));
+      e,
+      vector::LoadOp::create(
+          e, VectorType::get(length, getElementTypeOrSelf(memref)), memref,
+          indices, /*nontemporal=*/isStreamed, getAlignment(memref, length)));
 }
 
 void simt::emitVectorStore(Emitter &e, ValueRange elements, Value memref,
@@ -63,7 +65,10 @@ Bool simt::emitIsAligned(Emitter &e, Value memref, int64_t length) {
     return ShapedType::isDynamic(number) ? e.index(value) : e.index(number);
   };
   Bool aligned = get(offset, layout.getOffset()) % length == 0;
-  if (!cast<MemRefType>(memref.getType()).getLayout().isIdentity()) {
+  // The runtime aligns a dense buffer, but a host may not have.
+  auto func = layout->getParentOfType<func::FuncOp>();
+  if ((func && isKernel(func)) ||
+      !cast<MemRefType>(memref.getType()).getLayout().isIdentity()) {
     Index address =
         e.index(memref::ExtractAlignedPointerAsIndexOp::create(e, memref));
     aligned =
@@ -90,9 +95,10 @@ Reach simt::getReach(Value memref, bool varies, bool isContiguous) {
 }
 
 Values simt::emitLoads(Emitter &e, Value memref, Reach reach, int64_t length,
-                       function_ref<Values(int64_t)> getIndices) {
+                       function_ref<Values(int64_t)> getIndices,
+                       bool isStreamed) {
   if (reach == Reach::Contiguous)
-    return emitVectorLoad(e, memref, getIndices(0), length);
+    return emitVectorLoad(e, memref, getIndices(0), length, isStreamed);
   Values elements;
   for (int64_t n : llvm::seq(length))
     elements.push_back(n > 0 && reach == Reach::Shared
@@ -145,10 +151,14 @@ SmallVector<Values> simt::emitColumns(const ItemReader &reader, Index first,
   });
   auto elements =
       llvm::map_to_vector(reader.inputs, [&](const ItemInput &input) {
+        auto getIndices = [&](int64_t n) {
+          return reader.getIndices(input, columns[n], scalars);
+        };
+        // The rows of the items must not push a table out of the cache.
         return emitLoads(reader.e, input.getArray(),
-                         getInputReach(reader, input), length, [&](int64_t n) {
-                           return reader.getIndices(input, columns[n], scalars);
-                         });
+                         getInputReach(reader, input), length, getIndices,
+                         /*isStreamed=*/input.isPerItem() &&
+                             isa<KeyedReduceOp>(*reader.structured));
       });
   return llvm::map_to_vector(llvm::seq(length), [&](int64_t n) {
     return reader.emitValues(columns[n], scalars, wanted,

@@ -15,9 +15,10 @@ Value emitPacked(Emitter &e, ValueRange elements);
 Values emitUnpacked(Emitter &e, Value packed);
 
 /// These reach neighbouring elements of the last dimension, which must be
-/// aligned.
+/// aligned. What `isStreamed` is read once and not written, so the caches
+/// should drop it first.
 Values emitVectorLoad(Emitter &e, Value memref, ArrayRef<Value> indices,
-                      int64_t length);
+                      int64_t length, bool isStreamed = false);
 void emitVectorStore(Emitter &e, ValueRange elements, Value memref,
                      ArrayRef<Value> indices);
 
@@ -38,7 +39,8 @@ Reach getReach(Value memref, bool varies, bool isContiguous);
 /// The element of `memref` for each of `length` columns. `getIndices` takes the
 /// number of a column.
 Values emitLoads(Emitter &e, Value memref, Reach reach, int64_t length,
-                 function_ref<Values(int64_t)> getIndices);
+                 function_ref<Values(int64_t)> getIndices,
+                 bool isStreamed = false);
 
 /// The longest vector, up to `most` elements, that divides a static `width` and
 /// holds no more of `arrays` than one access can.

@@ -2,6 +2,8 @@
 
 #include "Warp.h"
 
+#include "Dialect/Internal/Internal.h"
+
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -52,6 +54,16 @@ Value simt::emitShuffle(Emitter &e, Value value, gpu::ShuffleMode mode,
 
 void simt::emitWarpBarrier(Emitter &e) {
   NVVM::SyncWarpOp::create(e, emitAllLanes(e));
+}
+
+Bool simt::emitArriveAsWarp(Index lane, Index counter, Index count) {
+  Emitter &e = *lane.e;
+  emitWarpBarrier(e);
+  Values isLast = e.choose(
+      lane == 0, [&] { return Values{ArriveOp::create(e, counter, count)}; },
+      [&] { return Values{e.boolean(false)}; });
+  emitWarpBarrier(e);
+  return {&e, emitShuffle(e, isLast[0], gpu::ShuffleMode::IDX, 0)};
 }
 
 /// A vote per bit takes a fixed time, whereas `match` takes longer the more

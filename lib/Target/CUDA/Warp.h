@@ -19,6 +19,10 @@ Value emitShuffle(Emitter &e, Value value, gpu::ShuffleMode mode,
 /// Orders the memory accesses of a warp's lanes.
 void emitWarpBarrier(Emitter &e);
 
+/// A `segops_internal.arrive` of `count` warps. The last sees what any lane of
+/// the others has written.
+Bool emitArriveAsWarp(Index lane, Index counter, Index count);
+
 /// The `active` lanes whose `digit`, of `numBits` bits, is this lane's.
 struct Peers {
   Peers(const Thread &thread, Bool active, Index digit, Index numBits);

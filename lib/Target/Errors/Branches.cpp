@@ -2,8 +2,10 @@
 
 #include "Sinks.h"
 
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Transforms/DialectConversion.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -22,6 +24,16 @@ void errors::replaceWithBranch(CheckOp check, Block *otherwise,
                                ValueRange arguments) {
   continueOnlyIf(check, check.getCondition(), otherwise, arguments);
   IRRewriter(check).replaceOp(check, check.getForwarded());
+}
+
+LogicalResult errors::flatten(Operation *root,
+                              function_ref<bool(Operation *)> isChosen) {
+  ConversionTarget target(*root->getContext());
+  target.markUnknownOpDynamicallyLegal(
+      [&](Operation *op) { return !isChosen(op); });
+  RewritePatternSet patterns(root->getContext());
+  populateSCFToControlFlowConversionPatterns(patterns);
+  return applyPartialConversion(root, target, std::move(patterns));
 }
 
 void errors::addStatus(func::FuncOp func) {

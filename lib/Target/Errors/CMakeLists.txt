@@ -4,5 +4,6 @@ add_segops_library(SegopsErrors
   DeviceSink.cpp
   HandlerSink.cpp
   LowerErrors.cpp
+  ReadBackSink.cpp
   RuntimeSink.cpp
   LINK SegopsToHost SegopsToLLVM)

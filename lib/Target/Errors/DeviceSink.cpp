@@ -15,13 +15,13 @@ using namespace mlir::segops;
 using namespace mlir::segops::errors;
 using runtime::Status;
 
-/// Emits an unsigned atomic minimum on a word of the kernel's status record.
-/// Returns what it held.
-static Index emitLower(Emitter &e, Index word, Index value) {
-  Value status = e.getBlock()->getParent()->getArgument(0);
+/// Emits an unsigned atomic minimum on a word of the record. Returns what it
+/// held.
+static Index emitLower(Emitter &e, const StatusRecord &record, Index word,
+                       Index value) {
   Type i64 = e.getI64Type();
-  Value address = LLVM::GEPOp::create(e, status.getType(), i64, status,
-                                      e.integer(i64, word));
+  Value address = LLVM::GEPOp::create(e, record.address.getType(), i64,
+                                      record.address, e.integer(i64, word));
   return e.index(
       emitRelaxed(e, LLVM::AtomicBinOp::umin, address, e.integer(i64, value)));
 }
@@ -29,15 +29,18 @@ static Index emitLower(Emitter &e, Index word, Index value) {
 ///   if status.launch < this launch, or an earlier call has failed: return
 ///
 /// A failure of this launch changes nothing here, so the load may be cached.
-static void emitPrologue(gpu::GPUFuncOp kernel) {
+static void emitPrologue(Region &kernel, const StatusRecord &record) {
   Block *entry = &kernel.front();
   Block *body = entry->splitBlock(entry->begin());
   ImplicitLocOpBuilder b(kernel.getLoc(), kernel.getContext());
   Block *exit = b.createBlock(body);
-  gpu::ReturnOp::create(b);
+  if (isa<gpu::LaunchOp>(kernel.getParentOp()))
+    gpu::TerminatorOp::create(b);
+  else
+    gpu::ReturnOp::create(b);
   b.setInsertionPointToEnd(entry);
   Type i64 = b.getI64Type();
-  Value status = entry->getArgument(0);
+  Value status = record.address;
   auto isBelow = [&](int32_t word, Value bound) -> Value {
     Value address = LLVM::GEPOp::create(b, status.getType(), i64, status,
                                         LLVM::GEPArg(word));
@@ -47,7 +50,7 @@ static void emitPrologue(gpu::GPUFuncOp kernel) {
         /*isInvariantGroup=*/false, LLVM::AtomicOrdering::monotonic, "block");
     return arith::CmpIOp::create(b, arith::CmpIPredicate::ult, found, bound);
   };
-  Value inThisCall = isBelow(Status::kLaunch, entry->getArgument(1));
+  Value inThisCall = isBelow(Status::kLaunch, record.launch);
   Value isLate =
       arith::OrIOp::create(b, inThisCall,
                            isBelow(Status::kEarlierLaunch,
@@ -58,11 +61,12 @@ static void emitPrologue(gpu::GPUFuncOp kernel) {
 /// Adds blocks that report `numValues` values, which the first of them takes,
 /// and go on to `after` with `false`.
 ///
+///   status.launch = min(it, this launch)
 ///   if rank <= the lowest rank so far:
-///     status.launch = min(it, this launch)
+///     set the alarm
 ///     for each piece of each value: its word = min(it, rank and the piece)
-static Block *emitReport(Emitter &e, Index rank, size_t numValues,
-                         Block *after) {
+static Block *emitReport(Emitter &e, const StatusRecord &record, Index rank,
+                         size_t numValues, Block *after) {
   Type index = e.getIndexType();
   Location loc = e.getLoc();
   Block *first = e.createBlock(after, SmallVector<Type>(numValues, index),
@@ -70,17 +74,20 @@ static Block *emitReport(Emitter &e, Index rank, size_t numValues,
   Block *loop = e.createBlock(after, index, loc);
   e.setInsertionPointToEnd(first);
   Value no = e.boolean(false);
-  Index launch = e.index(first->getParent()->getArgument(1));
-  emitLower(e, e.index(Status::kLaunch), launch);
-  Bool isBeaten = emitLower(e, e.index(Status::kRank), rank).isBelow(rank);
+  emitLower(e, record, e.index(Status::kLaunch), e.index(record.launch));
+  Bool isBeaten =
+      emitLower(e, record, e.index(Status::kRank), rank).isBelow(rank);
   cf::CondBranchOp::create(e, isBeaten, after, no, loop, e.index(0).value);
 
   e.setInsertionPointToEnd(loop);
+  if (record.alarm)
+    LLVM::StoreOp::create(e, e.constant(e.getI64Type(), 1), record.alarm,
+                          /*alignment=*/8, /*isVolatile=*/true);
   Index piece = e.index(loop->getArgument(0));
   for (auto [n, value] : llvm::enumerate(first->getArguments())) {
     Index bits = e.index(value) >> (piece * Status::kPieceBits);
     bits = bits & ((1 << Status::kPieceBits) - 1);
-    emitLower(e, piece + Status::getFirstWord(static_cast<int64_t>(n)),
+    emitLower(e, record, piece + Status::getFirstWord(static_cast<int64_t>(n)),
               (rank << Status::kPieceBits) + bits);
   }
   Index next = piece + 1;
@@ -91,7 +98,8 @@ static Block *emitReport(Emitter &e, Index rank, size_t numValues,
 }
 
 /// Inlines the body, in which a failed check branches to the report.
-static void lower(AttemptOp attempt, SmallVectorImpl<StringRef> &table) {
+static void lower(AttemptOp attempt, const StatusRecord &record,
+                  SmallVectorImpl<DeviceCheck> &table) {
   Emitter e(attempt);
   IRRewriter rewriter(attempt);
   auto checks = llvm::to_vector(attempt.getBody().getOps<CheckOp>());
@@ -112,26 +120,48 @@ static void lower(AttemptOp attempt, SmallVectorImpl<StringRef> &table) {
   size_t numValues = 0;
   for (CheckOp check : checks)
     numValues = std::max(numValues, 1 + check.getArguments().size());
-  Block *report = checks.empty() ? nullptr
-                                 : emitReport(e, e.index(attempt.getRank()),
-                                              numValues, after);
+  Block *report =
+      checks.empty()
+          ? nullptr
+          : emitReport(e, record, e.index(attempt.getRank()), numValues, after);
   for (CheckOp check : checks) {
     e.setInsertionPoint(check);
-    Values values = {e.index(std::ssize(table) / 2)};
+    Values values = {e.index(std::ssize(table))};
     llvm::append_range(values, check.getArguments());
     values.resize(numValues, e.index(0));
-    table.append(
-        {e.getStringAttr(formatLocation(check.getLoc())), check.getMessage()});
+    table.push_back(
+        {check.getLoc(), check.getMessageAttr(), check.getArguments().size()});
     replaceWithBranch(check, report, values);
   }
   rewriter.replaceOp(attempt, ok);
 }
 
-static LogicalResult lower(gpu::GPUFuncOp kernel,
-                           SmallVectorImpl<StringRef> &table) {
-  WalkResult walk = kernel.walk([&](CheckOp check) -> WalkResult {
+/// A counter starts at -1. LLVM's NVPTX back end drops the ordering of an
+/// atomic, so it has a fence on each side.
+static void lower(ArriveOp op, const StatusRecord &record) {
+  Emitter e(op);
+  Type word = e.getI32Type();
+  Index number = e.index(op.getCounter()) + Status::kReportBytes / 4;
+  Value counter =
+      LLVM::GEPOp::create(e, record.address.getType(), word, record.address,
+                          e.integer(e.getI64Type(), number));
+  auto add = [&](Index term) {
+    return e.index(
+        emitRelaxed(e, LLVM::AtomicBinOp::add, counter, e.integer(word, term)));
+  };
+  Index count = e.index(op.getCount());
+  LLVM::FenceOp::create(e, LLVM::AtomicOrdering::acq_rel, "device");
+  Bool isLast = add(e.index(1)) == count - 2;
+  LLVM::FenceOp::create(e, LLVM::AtomicOrdering::acq_rel, "device");
+  add(e.select(isLast, e.index(0) - count, 0));
+  IRRewriter(e).replaceOp(op, isLast.value);
+}
+
+LogicalResult errors::reportToRecord(Region &body, const StatusRecord &record,
+                                     SmallVectorImpl<DeviceCheck> &checks) {
+  WalkResult walk = body.walk([&](CheckOp check) -> WalkResult {
     Operation *parent = check->getParentOp();
-    if (!isa<AttemptOp>(parent) || parent->getParentOp() != kernel)
+    if (!isa<AttemptOp>(parent) || parent->getParentRegion() != &body)
       return check.emitOpError(
           "must be directly inside a segops_internal.attempt, "
           "which is directly inside its kernel");
@@ -139,24 +169,31 @@ static LogicalResult lower(gpu::GPUFuncOp kernel,
       return check.emitOpError("has too many arguments for the device");
     return success();
   });
-  Builder b(kernel.getContext());
-  Location loc = kernel.getLoc();
-  if (walk.wasInterrupted() ||
-      failed(kernel.insertArgument(0, b.getI64Type(), nullptr, loc)) ||
-      failed(kernel.insertArgument(0, b.getType<LLVM::LLVMPointerType>(),
-                                   nullptr, loc)))
+  if (walk.wasInterrupted())
     return failure();
-  for (AttemptOp attempt : llvm::to_vector(kernel.getOps<AttemptOp>()))
-    lower(attempt, table);
-  emitPrologue(kernel);
+  body.walk([&](ArriveOp op) { lower(op, record); });
+  for (AttemptOp attempt : llvm::to_vector(body.getOps<AttemptOp>()))
+    lower(attempt, record, checks);
+  emitPrologue(body, record);
   return success();
 }
 
 LogicalResult errors::lowerToStatusRecord(gpu::GPUModuleOp kernels) {
-  SmallVector<StringRef> table;
-  for (auto kernel : kernels.getOps<gpu::GPUFuncOp>())
-    if (failed(lower(kernel, table)))
+  Builder b(kernels);
+  Type pointer = b.getType<LLVM::LLVMPointerType>();
+  SmallVector<DeviceCheck> checks;
+  for (auto kernel : kernels.getOps<gpu::GPUFuncOp>()) {
+    for (Type type : {pointer, Type(b.getI64Type()), pointer})
+      if (failed(kernel.insertArgument(0, type, nullptr, kernel.getLoc())))
+        return failure();
+    StatusRecord record = {kernel.getArgument(0), kernel.getArgument(1),
+                           kernel.getArgument(2)};
+    if (failed(reportToRecord(kernel.getBody(), record, checks)))
       return failure();
-  kernels->setAttr(kChecksAttrName, Builder(kernels).getStrArrayAttr(table));
+  }
+  SmallVector<Attribute> table;
+  for (const DeviceCheck &check : checks)
+    table.append({b.getStringAttr(formatLocation(check.loc)), check.message});
+  kernels->setAttr(kChecksAttrName, b.getArrayAttr(table));
   return success();
 }

@@ -13,9 +13,7 @@
 #include "Sinks.h"
 #include "Target/Common/Locations.h"
 
-#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Transforms/DialectConversion.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -151,16 +149,12 @@ static LogicalResult flattenAround(func::FuncOp func,
     for (Operation *op = check->getParentOp(); op != func;
          op = op->getParentOp())
       enclosing.insert(op);
-  ConversionTarget target(*func.getContext());
-  target.markUnknownOpDynamicallyLegal(
-      [&](Operation *op) { return !enclosing.contains(op); });
-  RewritePatternSet patterns(func.getContext());
-  populateSCFToControlFlowConversionPatterns(patterns);
-  return applyPartialConversion(func, target, std::move(patterns));
+  return flatten(func, [&](Operation *op) { return enclosing.contains(op); });
 }
 
 LogicalResult FunctionLowering::addExits() {
-  LiveBuffers buffers(func);
+  LiveBuffers onHost(func, /*onDevice=*/false),
+      onDevice(func, /*onDevice=*/true);
   SmallVector<CheckOp> checks;
   func.walk([&](CheckOp check) { checks.push_back(check); });
   if (failed(flattenAround(func, checks)))
@@ -168,7 +162,8 @@ LogicalResult FunctionLowering::addExits() {
 
   e.setLoc(func.getLoc());
   Block *exit = e.createBlock(&func.getBody(), func.getBody().end());
-  buffers.emitFreeAll(e);
+  onHost.emitFreeAll(e);
+  onDevice.emitFreeAll(e);
   emitFailedReturn(e, func, /*hasStatus=*/true);
   // Backwards, so that each split moves only a few ops.
   for (CheckOp check : llvm::reverse(checks))

@@ -38,6 +38,11 @@ struct LowerErrorsPass final
                            return errors::lowerToStatusRecord(kernels);
                          })
                          .wasInterrupted());
+    case ErrorSink::ReadBack:
+      return success(
+          llvm::all_of(root.getOps<func::FuncOp>(), [](func::FuncOp func) {
+            return succeeded(errors::lowerToReadBack(func));
+          }));
     }
     llvm_unreachable("unknown sink");
   }

@@ -16,6 +16,25 @@ void lowerToAsserts(Operation *root);
 LogicalResult lowerToRuntime(ModuleOp module);
 LogicalResult lowerToHandler(ModuleOp module, StringRef handler);
 LogicalResult lowerToStatusRecord(gpu::GPUModuleOp kernels);
+LogicalResult lowerToReadBack(func::FuncOp kernel);
+
+// What those two have in common.
+
+/// What a kernel knows of its status record. Only the runtime's has an `alarm`.
+struct StatusRecord {
+  Value address, launch, alarm = {};
+};
+
+struct DeviceCheck {
+  Location loc;
+  StringAttr message;
+  size_t numArguments;
+};
+
+/// Lowers the attempts and arrivals in the unstructured body of a kernel or of
+/// a launch. Each check is numbered by its place in `checks`.
+LogicalResult reportToRecord(Region &body, const StatusRecord &record,
+                             SmallVectorImpl<DeviceCheck> &checks);
 
 // What the sinks that branch have in common.
 
@@ -27,6 +46,11 @@ void continueOnlyIf(Operation *op, Value condition, Block *otherwise,
 /// Replaces `check` with such a branch.
 void replaceWithBranch(CheckOp check, Block *otherwise,
                        ValueRange arguments = {});
+
+/// Lowers to branches the `scf` ops under `root` that `isChosen` picks, and no
+/// others.
+LogicalResult flatten(Operation *root,
+                      function_ref<bool(Operation *)> isChosen);
 
 /// Appends a result to `func`, which says that it has succeeded.
 void addStatus(func::FuncOp func);

@@ -3,6 +3,7 @@
 #include "Aggregates.h"
 
 #include "Builder/Numbers.h"
+#include "Builder/Scalar.h"
 #include "Builder/Types.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -34,10 +35,11 @@ public:
   Aggregate getVariance() const;
   Aggregate getLogSumExp() const;
   Aggregate getSoftmax() const;
+  Aggregate getAttention() const;
 
 private:
   Combiner getOrdering(bool isMax, Type type) const;
-  Aggregate getSumOfExponentials() const;
+  Aggregate getSumOfExponentials(size_t numSums = 1) const;
 
   Emitter &e;
   mutable ReductionOpInterface op;
@@ -256,10 +258,11 @@ Value segops::emitExp(Emitter &e, Value real) {
 /// The state is a shift, and the sum of `exp(x - shift)` in `f64`. The shift
 /// follows the running maximum only once that is more than 1 ahead. Otherwise a
 /// slowly rising series would rescale the sum, and round it, at every element.
-Aggregate Aggregates::getSumOfExponentials() const {
+/// Any further sums are rescaled along with it.
+Aggregate Aggregates::getSumOfExponentials(size_t numSums) const {
   Type f64 = e.getF64Type();
-  Aggregate sum = {
-      .perColumn = {emitFloat(e, arithmetic, -INFINITY), e.constant(f64, 0)}};
+  Aggregate sum = {.perColumn = {emitFloat(e, arithmetic, -INFINITY)}};
+  sum.perColumn.append(numSums, e.constant(f64, 0));
   sum.lift = [=, *this](Value x, Index) {
     return Values{emitConverted(e, x, arithmetic), e.constant(f64, 1)};
   };
@@ -272,12 +275,16 @@ Aggregate Aggregates::getSumOfExponentials() const {
         emitCompare(e, FloatPredicate::OGT, lead, e.constant(arithmetic, 1));
     Value factor =
         emitExp(e, emitSelect(moves, arith::NegFOp::create(e, lead), lead));
-    Value kept = emitSelect(moves, later[1], earlier[1]);
-    Value rescaled = emitSelect(moves, earlier[1], later[1]);
-    rescaled =
-        arith::MulFOp::create(e, rescaled, emitConverted(e, factor, f64));
-    Value shift = emitSelect(moves, later[0], earlier[0]);
-    return Values{shift, arith::AddFOp::create(e, kept, rescaled)};
+    Values both = {emitSelect(moves, later[0], earlier[0])};
+    for (auto [old, added] :
+         llvm::zip_equal(earlier.slice(1, numSums), later.slice(1, numSums))) {
+      Value kept = emitSelect(moves, added, old);
+      Value rescaled = emitSelect(moves, old, added);
+      rescaled =
+          arith::MulFOp::create(e, rescaled, emitConverted(e, factor, f64));
+      both.push_back(arith::AddFOp::create(e, kept, rescaled));
+    }
+    return both;
   };
   return sum;
 }
@@ -308,6 +315,28 @@ Aggregate Aggregates::getSoftmax() const {
     return Values{emitSelect(isVoid, e.constant(arithmetic, 0), shift), scale};
   };
   return sum;
+}
+
+/// The state gains the sum of `exp(logit - shift) * x`.
+Aggregate Aggregates::getAttention() const {
+  Type f64 = e.getF64Type();
+  Aggregate sum = getSumOfExponentials(/*numSums=*/2);
+  sum.liftWithLogit = [=, *this](Value x, Value logit) {
+    return Values{logit, e.constant(f64, 1), emitConverted(e, x, f64)};
+  };
+  sum.finish = [=, *this, softmax = getSoftmax().finish](
+                   ValueRange state, Index column, Value old) {
+    Scalar scale = {&e, softmax(state, column, old)[1]};
+    // An empty segment has this shift too.
+    Bool hasWeights = !(Scalar{&e, state[0]} == -INFINITY);
+    scale = scale.where(hasWeights, 0).as(f64);
+    return Values{(Scalar{&e, state[2]} * scale).as(result)};
+  };
+  return sum;
+}
+
+Aggregate segops::getAttentionAggregate(Emitter &e, ReductionOpInterface sum) {
+  return Aggregates(e, sum).getAttention();
 }
 
 //===----------------------------------------------------------------------===//

@@ -12,6 +12,9 @@ namespace mlir::segops {
 /// and what to multiply the exponential of that by.
 Aggregate getAggregate(Emitter &e, ReductionOpInterface op);
 
+/// What `sum` computes if it weighs its rows by a softmax of their logits.
+Aggregate getAttentionAggregate(Emitter &e, ReductionOpInterface sum);
+
 /// An exponential that vectorises, within a few units in the last place.
 Value emitExp(Emitter &e, Value real);
 

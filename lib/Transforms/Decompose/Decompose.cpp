@@ -2,6 +2,7 @@
 
 #include "Decompose.h"
 
+#include "Attention.h"
 #include "Builder/Tensors.h"
 #include "Groupings.h"
 #include "Transforms/Passes.h"
@@ -82,7 +83,9 @@ struct DecomposePass final : segops::impl::DecomposePassBase<DecomposePass> {
   using Base::Base;
 
   void runOnOperation() override {
-    Groupings groupings;
+    if (runningSoftmax)
+      getOperation()->walk(unpackAttention);
+    Groupings groupings(markChecks);
     if (shareGroupings)
       getOperation()->walk(
           [&](Block *block) { groupings.planSharing(*block); });
@@ -94,7 +97,8 @@ struct DecomposePass final : segops::impl::DecomposePassBase<DecomposePass> {
     getOperation()->walk([&](ResultShapeOpInterface op) {
       IRRewriter rewriter(op);
       replace(op, rewriter, groupings,
-              {groupSpans, groupProducts, shareGroupings, slicesApart});
+              {groupSpans, groupProducts, shareGroupings, slicesApart,
+               runningSoftmax, markChecks});
     });
   }
 };

@@ -154,15 +154,23 @@ static std::string describeEnd(const Twine &end, Value order,
       .str();
 }
 
-static void checkOffsets(const Indices &offsets, Index numSegments, Value order,
-                         Index numRows, StringRef dataName) {
+void Groupings::emitChecks(Emitter &e, StringRef part, ArrayRef<Value> vectors,
+                           function_ref<void(ValueRange)> body) const {
+  Operation *loop = emitForEach(e, vectors, body);
+  if (marksChecks)
+    loop->setAttr(kChecksGroupingAttrName, e.getStringAttr(part));
+}
+
+void Groupings::checkOffsets(const Indices &offsets, Index numSegments,
+                             Value order, Index numRows,
+                             StringRef dataName) const {
   Emitter &e = offsets.e;
   std::string first = offsets.getPlaceholder(0);
   Index length = order ? e.dim(order, 0) : numRows;
   // These are checked where they lie, so that a GPU need not be waited for.
   Values ends = {emitRows(e, offsets.vector, numSegments.min(0), e.index(1)),
                  emitRows(e, offsets.vector, numSegments, e.index(1))};
-  emitForEach(e, ends, [&](ValueRange pair) {
+  emitChecks(e, "offsets", ends, [&](ValueRange pair) {
     Index start = offsets.convert(pair[0]), last = offsets.convert(pair[1]);
     e.check(start == 0,
             "offsets starts with " + first + ", but must start with 0", start);
@@ -171,7 +179,7 @@ static void checkOffsets(const Indices &offsets, Index numSegments, Value order,
   });
   Values neighbours = {emitRows(e, offsets.vector, e.index(0), numSegments),
                        emitRows(e, offsets.vector, e.index(1), numSegments)};
-  emitForEach(e, neighbours, [&](ValueRange pair) {
+  emitChecks(e, "offsets", neighbours, [&](ValueRange pair) {
     Index begin = offsets.convert(pair[0]), end = offsets.convert(pair[1]);
     e.check(offsets.isUnsigned ? !end.isBelow(begin) : end >= begin,
             "offsets decreases from " + first + " to " +
@@ -180,10 +188,10 @@ static void checkOffsets(const Indices &offsets, Index numSegments, Value order,
   });
 }
 
-static void checkOrder(const Indices &order, Index numRows,
-                       StringRef dataName) {
+void Groupings::checkOrder(const Indices &order, Index numRows,
+                           StringRef dataName) const {
   Emitter &e = order.e;
-  emitForEach(e, order.vector, [&](ValueRange element) {
+  emitChecks(e, "order", order.vector, [&](ValueRange element) {
     Index row = order.convert(element[0]);
     e.check(row.isBelow(numRows),
             "order names row " + order.getPlaceholder(0) + ", but " + dataName +

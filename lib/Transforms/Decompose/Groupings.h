@@ -35,6 +35,9 @@ private:
 /// or checked once, however many ops use it.
 class Groupings {
 public:
+  /// With `marksChecks`, the loops that check a grouping say that they do.
+  explicit Groupings(bool marksChecks = false) : marksChecks(marksChecks) {}
+
   /// The offsets, as `i64`, and the order of `ids`. They need no check.
   Values emitGroup(const Indices &ids, Index numIds, Index numSegments);
 
@@ -58,6 +61,14 @@ private:
   static Grouping remember(Known &known, Operands key, Emitter &e,
                            Grouping grouping);
 
+  void emitChecks(Emitter &e, StringRef part, ArrayRef<Value> vectors,
+                  function_ref<void(ValueRange)> body) const;
+  void checkOffsets(const Indices &offsets, Index numSegments, Value order,
+                    Index numRows, StringRef dataName) const;
+  void checkOrder(const Indices &order, Index numRows,
+                  StringRef dataName) const;
+
+  bool marksChecks;
   /// By offsets and order, and by ids and their bound.
   Known checked, shared;
   DenseSet<Operation *> sharers;

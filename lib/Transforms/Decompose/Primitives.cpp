@@ -53,13 +53,16 @@ static void fillItems(Emitter &e, KeyedReduceOp op, const Aggregate &aggregate,
   Type index = e.getIndexType();
   e.fillRegion(op.getValue(), {index, index}, [&](ValueRange arguments) {
     Index number = e.index(arguments[1]);
-    Value element = items.data;
-    if (isa<TensorType>(element.getType())) {
+    auto read = [&](Value array) -> Value {
+      if (!isa<TensorType>(array.getType()))
+        return array;
       std::array access = {Subscript::getItem(), Subscript::getRun(0, 1)};
-      element = StructuredOpInterface(op).addInput(
-          element, ArrayRef(access).take_front(getRank(element)));
-    }
-    return aggregate.lift(element, number);
+      return StructuredOpInterface(op).addInput(
+          array, ArrayRef(access).take_front(getRank(array)));
+    };
+    Value element = read(items.data);
+    return items.logits ? aggregate.liftWithLogit(element, read(items.logits))
+                        : aggregate.lift(element, number);
   });
 }
 

@@ -30,6 +30,8 @@ struct Aggregate {
   bool isExact = false;
   /// The state of one element, which is in row `position` of the data.
   std::function<Values(Value element, Index position)> lift = {};
+  /// Takes the place of `lift` for items that have logits.
+  std::function<Values(Value element, Value logit)> liftWithLogit = {};
   std::function<Values(ValueRange earlier, ValueRange later)> combine = {};
   /// The element of each result. `old` is null unless the op updates in place.
   std::function<Values(ValueRange state, Index column, Value old)> finish = {};
@@ -48,6 +50,8 @@ struct ReducedItems {
   std::optional<Grouping> grouping = std::nullopt;
   /// Beside keys: whether the grouping may be used.
   Value groupedIf = {};
+  /// Null, or a second matrix of the shape of `data`.
+  Value logits = {};
 };
 
 /// Makes a result of `numKeys` rows of `width` for each of `elements`.

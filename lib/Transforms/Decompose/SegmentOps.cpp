@@ -1,6 +1,7 @@
 //===- SegmentOps.cpp - Decompositions of the segment reductions ----------===//
 
 #include "Aggregates.h"
+#include "Attention.h"
 
 #include "Builder/Numbers.h"
 #include "Builder/Scalar.h"
@@ -12,16 +13,20 @@
 using namespace mlir;
 using namespace mlir::segops;
 
-/// Reduces the matrix `rows` into `numKeys` rows of each of `results`.
+/// Reduces the matrix `rows` into `numKeys` rows of each of `results`. A sum
+/// may have a matrix of `logits`.
 static Values emitSegments(Emitter &e, ReductionOpInterface op,
                            const Segments &segments, Value rows,
-                           TypeRange results, Index numKeys) {
+                           TypeRange results, Index numKeys,
+                           Value logits = {}) {
   auto getKey = [&](Index i) {
     return segments.ids->checkSegment(segments.ids->load(i),
                                       segments.numSegments);
   };
-  ReducedItems items = {
-      .count = segments.numRows, .data = rows, .grouping = segments.grouping};
+  ReducedItems items = {.count = segments.numRows,
+                        .data = rows,
+                        .grouping = segments.grouping,
+                        .logits = logits};
   if (segments.ids) {
     items.inOrder = {segments.ids->vector};
     items.getKey = getKey;
@@ -33,8 +38,9 @@ static Values emitSegments(Emitter &e, ReductionOpInterface op,
   } else if (Value order = segments.grouping->getOrder()) {
     items.count = e.dim(order, 0);
   }
-  return emitReduce(e, getAggregate(e, op), items, results, numKeys,
-                    segments.width);
+  return emitReduce(e,
+                    logits ? getAttentionAggregate(e, op) : getAggregate(e, op),
+                    items, results, numKeys, segments.width);
 }
 
 /// A reduction, and then a pointwise op that can fuse into whatever reads it.
@@ -66,12 +72,15 @@ static Value emitSoftmax(Emitter &e, ReductionOpInterface op,
 
 Values segops::decompose(Emitter &e, ReductionOpInterface op,
                          Groupings &groupings) {
+  Value logits = findUnpackedLogits(op);
   Segments segments(e, op, &groupings);
   Value rows = segments.toRows(emitSignless(e, op.getData()));
   if (op.getKind() == ReductionKind::Softmax)
     return {segments.fromRows(emitSoftmax(e, op, segments, rows))};
+  if (logits)
+    logits = segments.toRows(logits);
   Type result = getSignless(getElementTypeOrSelf(op->getResult(0)));
-  Value matrix =
-      emitSegments(e, op, segments, rows, result, segments.numSegments)[0];
+  Value matrix = emitSegments(e, op, segments, rows, result,
+                              segments.numSegments, logits)[0];
   return {emitFromMatrix(e, matrix, segments.rowSizes)};
 }

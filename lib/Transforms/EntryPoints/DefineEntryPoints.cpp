@@ -200,6 +200,22 @@ static void rewriteResults(func::ReturnOp exit,
   exit.getOperandsMutable().clear();
 }
 
+/// Moves the link between offsets and their ids from the arguments, which are
+/// about to be replaced, to the reductions by either.
+static void keepLinksToIds(func::FuncOp func) {
+  DenseMap<Value, Attribute> links;
+  for (BlockArgument offsets : func.getArguments())
+    if (auto number = func.getArgAttrOfType<IntegerAttr>(offsets.getArgNumber(),
+                                                         kIdsAttrName);
+        number && number.getValue().ult(func.getNumArguments()))
+      links[offsets] = links[func.getArgument(number.getInt())] = number;
+  func.walk([&](ReductionOpInterface op) {
+    Value segments = op.getOffsets() ? op.getOffsets() : op.getSegmentIds();
+    if (Attribute number = links.lookup(skipCasts(segments)))
+      op->setAttr(kIdsAttrName, number);
+  });
+}
+
 static LogicalResult defineEntryPoint(func::FuncOp func, SymbolTable &symbols) {
   if (!func.getBody().hasOneBlock())
     return func.emitError("expected a public function to have one block; use "
@@ -222,6 +238,7 @@ static LogicalResult defineEntryPoint(func::FuncOp func, SymbolTable &symbols) {
   if (failed(signature))
     return failure();
   findSpacedRows(func, *signature);
+  keepLinksToIds(func);
   rewriteResults(exit, *signature);
   rewriteArguments(func, *signature);
   func->setAttr(kSignatureAttrName,

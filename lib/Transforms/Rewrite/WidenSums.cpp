@@ -57,11 +57,13 @@ static void widen(linalg::GenericOp op, OpResult result, arith::AddFOp add) {
 
 namespace {
 struct WidenSumsPass final : segops::impl::WidenSumsPassBase<WidenSumsPass> {
+  using Base::Base;
+
   void runOnOperation() override {
     SmallVector<linalg::LinalgOp> ops;
     getOperation()->walk([&](linalg::LinalgOp op) {
       if (op.hasPureTensorSemantics() && !isHostOp(op) &&
-          !isMatrixProduct(op) && mayHaveManyTerms(op) &&
+          (products || !isMatrixProduct(op)) && mayHaveManyTerms(op) &&
           llvm::any_of(llvm::seq(op->getNumResults()),
                        [&](unsigned result) { return findSum(op, result); }))
         ops.push_back(op);

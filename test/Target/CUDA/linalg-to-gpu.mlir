@@ -1,13 +1,14 @@
 // RUN: segops-opt %s --segops-linalg-to-gpu --canonicalize --split-input-file --verify-diagnostics | FileCheck %s
 
-// A thread for each element of the result, which runs the reduction in order.
+// With few terms, a thread has all those of an element of the result, in a register.
 // CHECK-LABEL: func @maxima
 // CHECK: gpu.launch
-// CHECK: scf.for %[[POINT:.*]] = %{{.*}} to %c15 step
-// CHECK-DAG: %[[J:.*]] = arith.remui %[[POINT]], %c5
-// CHECK-DAG: %[[I:.*]] = arith.divui %[[POINT]], %c5
-// CHECK: scf.for %{{.*}} = %c0 to %c4
-// CHECK: memref.store %{{.*}}, %arg1[%[[I]], %[[J]]]
+// CHECK: scf.for %{{.*}} = %{{.*}} to %c15 step
+// CHECK: scf.for {{.*}} to %c4 {{.*}} iter_args
+// CHECK-NOT: memref.store
+// CHECK: scf.yield
+// CHECK: memref.store %{{.*}}, %arg1
+// CHECK-NOT: gpu.launch
 func.func @maxima(%a: memref<3x4x5xf32>, %b: memref<3x5xf32>) {
   linalg.reduce { arith.maximumf } ins(%a : memref<3x4x5xf32>) outs(%b : memref<3x5xf32>) dimensions = [1]
   return

@@ -35,10 +35,10 @@ func.func @in_place(%n: index, %keys: memref<?xindex>, %dest: memref<100000x1xf3
 // Over offsets, each row is combined in order and written once.
 // CHECK-LABEL: func @grouped
 // CHECK-NOT: segops_internal.atomic
-// CHECK: function(@reduce_level)
-// CHECK-NOT: segops_internal.atomic
 // CHECK: function(@reduce_ordered)
 // CHECK-NOT: segops_internal.atomic
+// CHECK: segops_internal.arrive
+// CHECK-NOT: {{segops_internal.atomic|gpu.launch}}
 // CHECK: return
 func.func @grouped(%n: index, %offsets: memref<?xindex>, %dest: memref<?x1xf32>, %x: f32) {
   %zero = arith.constant 0.0 : f32

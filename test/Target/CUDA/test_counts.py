@@ -10,9 +10,9 @@ from harness import Call, Staged
 
 
 def over_offsets(rng):
-    data, ids, count = inputs.sqrt_n(rng, 40_000, 1000, (8,), "sorted", "f4").operands
+    data, ids, count = inputs.sqrt_n(rng, 10_000, 1000, (64,), "sorted", "f4").operands
     offsets = np.searchsorted(ids, np.arange(count + 1))
-    return Call("grouped_reduce", (data, offsets), {"kind": "0 : i32"})
+    return Call("grouped_reduce", (data, offsets, rng.permutation(len(data))), {"kind": "0 : i32"})
 
 
 def sum_of(count, bound, op="sum"):
@@ -24,11 +24,11 @@ def sum_of(count, bound, op="sum"):
 # Each call, whether it is deterministic, and its launches, allocations and waits. The counts leave
 # out the copies of the arguments, and the wait for a copy of the result.
 CALLS = {
-    "sum": (sum_of(40_000, 30_000), False, (2, 1, 1)),
-    "deterministic sum": (sum_of(40_000, 100_000), True, (13, 5, 1)),
-    "small deterministic sum": (sum_of(1000, 64), True, (6, 5, 1)),
+    "sum": (sum_of(40_000, 30_000), False, (3, 2, 1)),
+    "deterministic sum": (sum_of(40_000, 100_000), True, (10, 5, 1)),
+    "small deterministic sum": (sum_of(1000, 64), True, (4, 5, 1)),
     "deterministic maximum": (sum_of(40_000, 30_000, "max"), True, (3, 2, 1)),
-    "sum over offsets": (over_offsets, False, (6, 2, 1)),
+    "sum over offsets": (over_offsets, False, (1, 2, 1)),
     "scatter": (
         lambda rng: inputs.scatter_min(rng, 9000, 30_000, (8,), "uniform", "f2"),
         False,
@@ -49,8 +49,10 @@ def test_counts(runner, on_gpu, tmp_path, rng, name):
     run = Staged(runner, call, tmp_path).run(
         "--trace", f"--deterministic={is_deterministic:d}", *on_gpu()
     )
-    found = re.search(r"(\d+) launches, (\d+) allocations, (\d+) waits", run.stderr)
+    found = re.search(r"(\d+) launches, (\d+) allocations, (\d+) waits, (\d+) copies", run.stderr)
     assert found, run.stderr
-    launches, allocations, waits = map(int, found.groups())
+    launches, allocations, waits, all_copies = map(int, found.groups())
     copies = sum(not isinstance(each, int) for each in call.operands) - (name == "bincount")
     assert (launches, allocations - copies, waits - (name == "scatter")) == expected
+    # A call learns with no copy that it has not failed. A bincount's weights are empty.
+    assert all_copies - copies == {"scatter": 1, "bincount": -1}.get(name, 0)

@@ -14,7 +14,7 @@ STRATEGIES = {
     "scalars": ("global atomics: vectors of 1", 50_021, 30_011, (), "uniform"),
     "scalars-hot": ("global atomics: vectors of 1", 50_021, 30_011, (), "hot"),
     "scalars-sorted": ("global atomics: vectors of 1", 50_021, 30_011, (), "hot-sorted"),
-    "rows": ("global atomics: vectors of [24]", 9001, 3001, (3, 8), "zipf"),
+    "rows": ("global atomics: vectors of [248]", 9001, 3001, (3, 8), "zipf"),
     "rows-hot": ("global atomics: vectors of [24]", 9001, 3001, (64,), "hot"),
     "rows-sorted": ("global atomics: vectors of [24]", 9001, 3001, (8,), "sorted"),
     "rows-odd": ("global atomics: vectors of 1", 9001, 3001, (5,), "uniform"),
@@ -82,7 +82,8 @@ SAMPLED = "scalars-hot", "rows", "chunks", "few-keys-rows"
 
 @pytest.mark.parametrize("name", [sample(x) if x in SAMPLED else x for x in STRATEGIES])
 def test_sqrt_n(compare, rng, name):
-    compare(make_sqrt_n(rng, name), STRATEGIES[name][0])
+    """An f32 sum takes one element at a time."""
+    compare(make_sqrt_n(rng, name), re.sub(r"of (2|\[\d+\])", "of 1", STRATEGIES[name][0]))
 
 
 @pytest.mark.parametrize(("name", "zero"), list(zip(STRATEGIES, [0.0, -0.0] * 6, strict=False)))
@@ -105,20 +106,23 @@ def test_scatter_min_types(compare, rng, name, dtype):
     compare(call, STRATEGIES[name][0], exact=True)
 
 
-@pytest.mark.parametrize("dtype", ["f4", "c8"])
-def test_without_vector_atomics(compare, rng, dtype):
-    compare(make_sqrt_n(rng, "rows", dtype), "global atomics", "--emulated-chip=80")
-
-
 @pytest.mark.sample
 def test_a_table_past_48_kib(compare, rng):
-    compare(inputs.sqrt_n(rng, 120_011, 150, (96,), "uniform", "f4"), "shared atomics.* 1 copies")
+    compare(inputs.sqrt_n(rng, 120_011, 150, (48,), "uniform", "f8"), "shared atomics.* 1 copies")
 
 
 @pytest.mark.parametrize(("chip", "trace"), [(75, "global"), (80, "global"), (90, "shared")])
 def test_a_table_may_take_what_the_device_has(compare, rng, target, chip, trace):
-    call = inputs.sqrt_n(rng, 13_001, 1500, (32,), "uniform", "f4")
+    call = inputs.sqrt_n(rng, 13_001, 1500, (16,), "uniform", "f4")
     compare(call, f"{trace} atomics" if target != "cuda" else None, f"--emulated-chip={chip}")
+
+
+@pytest.mark.sample
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_large_table_is_cut_into_ranges_of_keys(compare, rng, weighted):
+    call = inputs.bincount(rng, 300_007, 65_536, 0, "zipf", "f4", weighted)
+    text = f'module attributes {{segops.strategy = "shared-atomics"}} {{{call.to_mlir()}}}'
+    compare(Program(text, call.operands), "shared atomics.* [23] ranges", exact=not weighted)
 
 
 @pytest.mark.parametrize("chip", [75, 90])
@@ -202,7 +206,10 @@ def test_dynamic_width(compare, rng, make, width, vector):
     count = 300_000 // (width + 8)
     call = make(rng, count, count, (width,), "zipf", "f4")
     call.static_width = False
-    compare(call, f"global atomics: vectors of {vector}")
+    is_sum = make is inputs.sqrt_n
+    compare(call, f"global atomics: vectors of {1 if is_sum else vector}")
+    if is_sum:
+        compare(call, f"ordered: vectors of {vector}", "--deterministic")
 
 
 @pytest.mark.parametrize(
@@ -217,14 +224,20 @@ def test_dynamic_width(compare, rng, make, width, vector):
     ],
 )
 def test_deterministic_sums(compare, on_gpu, rng, name, dtype):
-    staged, first = compare(make_sqrt_n(rng, name, dtype), "ordered", "--deterministic")
+    call = make_sqrt_n(rng, name, dtype)
+    # Sums of numbers with the digits of an f32 would be exact.
+    if dtype in ("f8", "c16"):
+        call.operands[0][...] /= 3
+    staged, first = compare(call, "ordered", "--deterministic")
     again = staged.run("--deterministic", *on_gpu())
     assert again.results[0].tobytes() == first.results[0].tobytes()
 
 
 def test_default_sums_depend_on_the_order_of_threads(compare, on_gpu, rng):
     """Or else the test above would show nothing."""
-    staged, first = compare(make_sqrt_n(rng, "rows-hot"))
+    call = make_sqrt_n(rng, "rows-hot", "f8")
+    call.operands[0][...] /= 3
+    staged, first = compare(call)
     assert any(
         staged.run(*on_gpu()).results[0].tobytes() != first.results[0].tobytes() for _ in range(5)
     )

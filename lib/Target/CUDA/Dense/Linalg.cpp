@@ -1,7 +1,8 @@
 //===- Linalg.cpp - The kernel of a linalg op -----------------------------===//
 
+#include "Loops.h"
+
 #include "Builder/Generics.h"
-#include "Target/CUDA/Kernels.h"
 #include "Target/CUDA/Vectors.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -10,45 +11,51 @@ using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::simt;
 
-namespace {
-class Points {
-public:
-  Points(Emitter &e, linalg::LinalgOp op);
-  void emit();
-
-private:
-  /// How neighbours along the last loop reach `operand`.
-  Reach getReach(OpOperand &operand);
-  /// The point of the parallel dimensions that has this number, with a place
-  /// for each of the others.
-  Values findPoint(Index number, int64_t vectorLength);
-  /// Runs the body for `vectorLength` neighbours from `first`.
-  void emitBody(const Values &first, int64_t vectorLength);
-  void emitSerialLoops(Values &point, ArrayRef<unsigned> dims);
-  void launch(int64_t vectorLength);
-
-  Emitter &e;
-  linalg::LinalgOp op;
-  SmallVector<Index> sizes;
-  SmallVector<unsigned> parallel, serial;
-  /// That of the parallel dimensions.
-  Index numPoints;
-  bool mayFail;
-};
-} // namespace
-
-Points::Points(Emitter &e, linalg::LinalgOp op)
-    : e(e), op(op), mayFail(hasChecks(op->getRegion(0))) {
+Loops::Loops(Emitter &e, linalg::LinalgOp op) : e(e) {
   for (const Range &range : op.createLoopRanges(e, e.getLoc()))
     sizes.push_back(
         e.index(getValueOrCreateConstantIndexOp(e, e.getLoc(), range.size)));
   op.getParallelDims(parallel);
   op.getReductionDims(serial);
-  numPoints = e.product(
-      llvm::map_to_vector(parallel, [&](unsigned dim) { return sizes[dim]; }));
+  numPoints = count(parallel);
   // An empty op may have any number of rows, and must not walk them.
   numPoints = e.select(e.product(sizes) == 0, 0, numPoints);
 }
+
+Index Loops::count(ArrayRef<unsigned> dims) const {
+  return e.product(
+      llvm::map_to_vector(dims, [&](unsigned dim) { return sizes[dim]; }));
+}
+
+void Loops::setIndices(Values &point, ArrayRef<unsigned> dims, Index number,
+                       int64_t vectorLength) const {
+  for (unsigned dim : llvm::reverse(dims)) {
+    int64_t step = dim + 1 == sizes.size() ? vectorLength : 1;
+    Index steps = sizes[dim] / step;
+    point[dim] = (dim == dims.front() ? number : number % steps) * step;
+    number = number / steps;
+  }
+}
+
+namespace {
+class Points : Loops {
+public:
+  Points(Emitter &e, linalg::LinalgOp op)
+      : Loops(e, op), op(op), mayFail(hasChecks(op->getRegion(0))) {}
+  void emit();
+
+private:
+  /// How neighbours along the last loop reach `operand`.
+  Reach getReach(OpOperand &operand);
+  /// Runs the body for `vectorLength` neighbours from `first`.
+  void emitBody(const Values &first, int64_t vectorLength);
+  void emitSerialLoops(Values &point, ArrayRef<unsigned> dims);
+  void launch(int64_t vectorLength);
+
+  linalg::LinalgOp op;
+  bool mayFail;
+};
+} // namespace
 
 Reach Points::getReach(OpOperand &operand) {
   AffineMap map = op.getMatchingIndexingMap(&operand);
@@ -59,17 +66,6 @@ Reach Points::getReach(OpOperand &operand) {
       map.getResult(last) == e.getAffineDimExpr(sizes.size() - 1) &&
       !map.dropResult(last).isFunctionOfDim(sizes.size() - 1);
   return simt::getReach(operand.get(), /*varies=*/true, isContiguous);
-}
-
-Values Points::findPoint(Index number, int64_t vectorLength) {
-  Values point(sizes.size());
-  for (unsigned dim : llvm::reverse(parallel)) {
-    int64_t step = dim + 1 == sizes.size() ? vectorLength : 1;
-    Index count = sizes[dim] / step;
-    point[dim] = (dim == parallel.front() ? number : number % count) * step;
-    number = number / count;
-  }
-  return point;
 }
 
 void Points::emitBody(const Values &first, int64_t vectorLength) {
@@ -109,7 +105,8 @@ void Points::emitSerialLoops(Values &point, ArrayRef<unsigned> dims) {
 ///     for each point of the others, in order: the body
 void Points::launch(int64_t vectorLength) {
   launchEach(e, "linalg", numPoints / vectorLength, [&](Index number) {
-    Values point = findPoint(number, vectorLength);
+    Values point(sizes.size());
+    setIndices(point, parallel, number, vectorLength);
     if (vectorLength > 1)
       emitBody(point, vectorLength);
     else if (mayFail)
@@ -138,5 +135,8 @@ void Points::emit() {
 }
 
 void simt::emitKernels(Emitter &e, linalg::LinalgOp op) {
-  Points(e, op).emit();
+  if (canReduceInParts(op))
+    emitInParts(e, op);
+  else
+    Points(e, op).emit();
 }

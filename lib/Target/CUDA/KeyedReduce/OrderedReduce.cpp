@@ -1,11 +1,16 @@
 //===- OrderedReduce.cpp - Combining sorted items in order ----------------===//
 //
-// A key's items are a range of positions, in a sort or in the op's own
-// grouping. So that a long range is not one thread's work, the positions are
-// the leaves of a tree, with 32 children to a node. A node whose leaves all
-// have one key is combined ahead of time, level by level, and a range is then
-// the few largest nodes that cover it. The order of combination depends on the
-// keys and the sizes alone.
+// A key's items are a *run* of positions, in a sort or in the op's own
+// grouping. One kernel combines every run, and writes each row once:
+//
+//   for each multiple of the piece size that lies in a longer run, by a warp:
+//     combine the piece of the run from there
+//     until one piece is left, or another warp is the last of 32 neighbours:
+//       combine those neighbours into one
+//   for each other run, by a few lanes: combine it
+//
+// So a long run is parallel, and no warp waits for another. The order of
+// combination depends on the keys and the sizes alone.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,256 +19,340 @@
 
 #include "Builder/LoopState.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
-
 using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::simt;
 
-/// A range has up to twice the fan-out of nodes on each level, and each level
-/// is a launch: this makes the two cost about the same.
-static constexpr int64_t kFanShift = 5;
-static constexpr int64_t kFanOut = 1 << kFanShift;
+/// How many pieces the last of them combines.
+static constexpr int64_t kFanIn = 32;
+
+/// A shorter run takes a lane less time than a launch does.
+static constexpr int64_t kLeastPieceSize = 64;
+
+/// A lane adds up so many terms before it adds their sum to its total.
+static constexpr int64_t kTermsPerSum = kMostNarrowTerms / 2;
 
 namespace {
-/// The items, in the order of their keys.
-struct Leaves {
-  function_ref<Values(Index position)> getScalars;
-  /// Whether the positions from `first` to `last` are all of one key.
-  function_ref<Bool(Index first, Index last)> haveOneKey;
+/// The positions `[begin, end)`, which have one key. It may be empty.
+struct Run {
+  Index key, begin, end;
+  auto fields() { return std::tie(key, begin, end); }
 };
 
-class Tree {
-public:
-  /// Launches the kernels that combine the nodes.
-  Tree(const RowLanes &lanes, const Leaves &leaves);
+struct Runs {
+  Index count, numPositions;
+  function_ref<Run(Index number)> get;
+  /// The run that holds a position, or one that does not.
+  function_ref<Run(Index position)> findAt;
+  function_ref<Values(Index position)> getScalars;
+};
 
-  /// The total of positions `[begin, end)`, which have one key.
-  Values combineRange(Index begin, Index end, Index column) const;
+/// A lane's work: a vector of the row, over a *part* of a range. One lane for
+/// each vector of a narrow row would read far from its neighbours, so
+/// `1 << partShift` neighbouring lanes each take a part.
+struct Task {
+  Run run;
+  Index begin, end;
+  /// The lane's place among those of the run or the piece.
+  Index lane, partShift;
+  /// The number of the piece, or -1 for a whole run.
+  Index piece;
+  auto fields() { return std::tie(run, begin, end, lane, partShift, piece); }
+};
+
+class OrderedKernel {
+public:
+  OrderedKernel(const RowLanes &lanes, const Runs &runs);
+  void launch(Prologue prologue) const;
 
 private:
-  /// The first row of `nodes` for a level above the leaves. Each level has
-  /// twice the rows that it needs, which gives the sum a closed form.
-  Index getFirstRow(Index level) const {
-    return (numItems >> (kFanShift - 1)) -
-           (numItems >> (level * kFanShift - 1));
-  }
-
-  /// `initial` with nodes `[begin, end)` of `level` combined in, in order.
-  Values combineNodes(ValueRange initial, Index level, Index begin, Index end,
-                      Index column) const;
-  void launchLevels() const;
+  Task findPiece(Index number) const;
+  Task findRun(Index number, Bool isActive) const;
+  /// The total of what `load` gives for `[begin, end)`.
+  Values combine(Index begin, Index end, int64_t batchSize,
+                 function_ref<Values(Index)> load) const;
+  Values combineItems(Index begin, Index end, Index column) const;
+  /// The total of the task's run, if the warp is the one that gets it.
+  std::pair<Values, Bool> joinPieces(const Task &task, Values total,
+                                     Index column, Bool holdsTotal) const;
+  void emitTask(Index number, Bool isActive) const;
 
   Emitter &e;
   Scratch scratch;
   const RowLanes &lanes;
-  const Leaves &leaves;
-  Index numItems;
-  /// A matrix for each accumulator.
-  Values nodes;
+  const Runs &runs;
+  Index vectorsPerRow, runShift, pieceShift;
+  Index pieceSize, warpsPerPiece, numPieceLanes;
+  /// For each accumulator, a matrix with a row for each piece.
+  Values totals;
 };
 } // namespace
 
-Tree::Tree(const RowLanes &lanes, const Leaves &leaves)
-    : e(lanes.e), scratch(e), lanes(lanes), leaves(leaves),
-      numItems(lanes.reduction.numItems) {
+OrderedKernel::OrderedKernel(const RowLanes &lanes, const Runs &runs)
+    : e(lanes.e), scratch(e), lanes(lanes), runs(runs),
+      vectorsPerRow(lanes.width / lanes.vectorLength) {
+  // The cuts must not depend on the vectors' length, which alignment decides.
+  int64_t longest =
+      RowLanes::getLongestVector(lanes.reduction, /*isOrdered=*/true);
+  Index lanesOfRow = (lanes.width.ceilDiv(longest).max(1) - 1).getBitWidth();
+  pieceShift = (e.index(kWarpShift) - lanesOfRow).max(0);
+  // A part of a run of average length is about one batch.
+  runShift = (runs.numPositions / (runs.count.max(1) * kBatchSize))
+                 .getBitWidth()
+                 .min(pieceShift);
+
+  // Each warp of each piece has a counter.
+  Index mostWarps = (lanes.width << pieceShift).ceilDiv(kWarpSize).max(1);
+  Index mostPieces =
+      (e.index(runtime::Status::kNumCounters) / mostWarps).max(1);
+  pieceSize = runs.numPositions.ceilDiv(mostPieces).max(kLeastPieceSize);
+  Index numPieces = e.select(runs.numPositions > pieceSize,
+                             runs.numPositions.ceilDiv(pieceSize), 0);
+  warpsPerPiece = (vectorsPerRow << pieceShift).ceilDiv(kWarpSize).max(1);
+  numPieceLanes = numPieces * warpsPerPiece * kWarpSize;
   for (const Accumulator &each : lanes.held)
-    nodes.push_back(scratch.allocate(
-        each.type, {numItems >> (kFanShift - 1), lanes.width}));
-  launchLevels();
+    totals.push_back(scratch.allocate(each.type, {numPieces, lanes.width}));
 }
 
-Values Tree::combineNodes(ValueRange initial, Index level, Index begin,
-                          Index end, Index column) const {
-  auto combineAll = [&](function_ref<Values(Index)> load) {
-    auto takeBatch = [&](Index first, ValueRange sums) {
-      SmallVector<Values> batch;
-      for (int64_t n : llvm::seq(kBatchSize))
-        batch.push_back(load((first + n).min(end - 1)));
-      Values total = sums;
-      for (int64_t n : llvm::seq(kBatchSize))
-        total = lanes.emitCombine(total, batch[n], first + n < end);
-      return total;
-    };
-    return e.fold(begin, end, kBatchSize, Values(initial), takeBatch);
+Task OrderedKernel::findPiece(Index number) const {
+  Index numLanes = warpsPerPiece * kWarpSize, piece = number / numLanes;
+  Index position = piece * pieceSize;
+  Run run = runs.findAt(position);
+  Bool exists = run.end - run.begin > pieceSize;
+  exists = exists & (position - run.begin).isBelow(run.end - run.begin);
+  // The first piece also has what lies before it.
+  Index begin = e.select(position - run.begin < pieceSize, run.begin, position);
+  Index end = e.select(exists, run.end.min(position + pieceSize), begin);
+  return {run, begin, end, number - piece * numLanes, pieceShift, piece};
+}
+
+Task OrderedKernel::findRun(Index number, Bool isActive) const {
+  Index numLanes = vectorsPerRow << runShift, which = number / numLanes;
+  Run run = runs.get(which);
+  Bool isWhole = isActive & (run.end - run.begin <= pieceSize);
+  return {run,
+          run.begin,
+          e.select(isWhole, run.end, run.begin),
+          number - which * numLanes,
+          runShift,
+          e.index(-1)};
+}
+
+Values OrderedKernel::combine(Index begin, Index end, int64_t batchSize,
+                              function_ref<Values(Index)> load) const {
+  auto takeBatch = [&](Index first, ValueRange before) {
+    SmallVector<Values> batch;
+    for (int64_t n : llvm::seq(batchSize))
+      batch.push_back(load((first + n).min(end - 1)));
+    Values total = before;
+    for (int64_t n : llvm::seq(batchSize))
+      total = lanes.emitCombine(total, batch[n], first + n < end);
+    return total;
   };
-  auto combineLeaves = [&] {
-    return combineAll([&](Index position) {
-      return lanes.inlineValues(column, leaves.getScalars(position));
-    });
+  return e.fold(begin, end, batchSize, lanes.emitIdentity(), takeBatch);
+}
+
+Values OrderedKernel::combineItems(Index begin, Index end, Index column) const {
+  auto load = [&](Index position) {
+    return lanes.inlineValues(column, runs.getScalars(position));
   };
-  auto combineInner = [&] {
-    Index firstRow = getFirstRow(level);
-    return combineAll([&](Index node) {
+  if (llvm::none_of(lanes.held, std::mem_fn(&Accumulator::mayDrift)))
+    return combine(begin, end, kBatchSize, load);
+  return e.fold(begin, end, kTermsPerSum, lanes.emitIdentity(),
+                [&](Index first, ValueRange before) {
+                  Values sum = combine(first, end.min(first + kTermsPerSum),
+                                       kBatchSize, load);
+                  return lanes.emitCombine(before, sum, e.boolean(true));
+                });
+}
+
+/// A node of the tree is kept in the row of its first piece, and has the
+/// counter of its second child, which is no other node's.
+std::pair<Values, Bool> OrderedKernel::joinPieces(const Task &task,
+                                                  Values total, Index column,
+                                                  Bool holdsTotal) const {
+  struct Node {
+    /// Its first piece, among those of the run, and how many it may cover.
+    Index first, span;
+    Bool isOwn;
+    Values total;
+    auto fields() { return std::tie(first, span, isOwn, total); }
+  };
+  Index firstPiece = task.run.begin.ceilDiv(pieceSize);
+  Index numPieces = task.run.end.ceilDiv(pieceSize) - firstPiece;
+  auto store = [&](const Node &node) {
+    size_t length = lanes.vectorLength;
+    for (auto [number, matrix] : llvm::enumerate(totals))
+      lanes.store(ValueRange(node.total).slice(number * length, length), matrix,
+                  firstPiece + node.first, column);
+  };
+  auto climb = [&](const Node &node) {
+    Index span = node.span * kFanIn, first = node.first & (e.index(0) - span);
+    Index numChildren = (numPieces - first).ceilDiv(node.span).min(kFanIn);
+    auto load = [&](Index child) {
       Values state;
-      for (Value matrix : nodes)
-        state.append(lanes.load(matrix, firstRow + node, column));
+      for (Value matrix : totals)
+        state.append(
+            lanes.load(matrix, firstPiece + first + child * node.span, column));
       return state;
-    });
+    };
+    auto meet = [&] {
+      e.when(holdsTotal, [&] { store(node); });
+      Index counter = (firstPiece + first + node.span) * warpsPerPiece;
+      Bool isLast =
+          emitArriveAsWarp(task.lane & (kWarpSize - 1),
+                           counter + (task.lane >> kWarpShift), numChildren);
+      Index numRead = e.select(isLast & holdsTotal, numChildren, 0);
+      return Node{first, span, isLast,
+                  combine(e.index(0), numRead, lanes.getBatchSize(), load)};
+    };
+    return choose(numChildren > 1, meet,
+                  [&] { return Node{first, span, node.isOwn, node.total}; });
   };
-  return e.choose(level == 0, combineLeaves, combineInner);
+  Node root = repeat(
+      e,
+      Node{task.piece - firstPiece, e.index(1), task.begin < task.end,
+           std::move(total)},
+      [&](const Node &node) { return node.isOwn & (node.span < numPieces); },
+      climb);
+  return {root.total, root.isOwn};
 }
 
-void Tree::launchLevels() const {
-  Index numLevels = numItems.getBitWidth().ceilDiv(kFanShift);
-  e.forRange(1, numLevels, [&](Index level) {
-    Index shift = level * kFanShift;
-    auto combineChildren = [&](Index node, Index column) {
-      e.when(leaves.haveOneKey(node << shift, ((node + 1) << shift) - 1), [&] {
-        Index first = node * kFanOut;
-        Values total = combineNodes(lanes.emitIdentity(), level - 1, first,
-                                    first + kFanOut, column);
-        size_t length = lanes.vectorLength;
-        for (auto [number, matrix] : llvm::enumerate(nodes))
-          lanes.store(ValueRange(total).slice(number * length, length), matrix,
-                      getFirstRow(level) + node, column);
-      });
-    };
-    lanes.launchEach("reduce_level", numItems >> shift, combineChildren);
+void OrderedKernel::emitTask(Index number, Bool isActive) const {
+  // All the lanes of a warp have pieces, or none has.
+  Task task = choose(
+      number < numPieceLanes, [&] { return findPiece(number); },
+      [&] { return findRun(number - numPieceLanes, isActive); });
+  Index part = task.lane & ((e.index(1) << task.partShift) - 1);
+  Index column = (task.lane >> task.partShift) * lanes.vectorLength;
+  Bool isInRow = column < lanes.width;
+  Index length = e.select(isInRow, task.end - task.begin, 0);
+  Index begin = task.begin + ((length * part) >> task.partShift);
+  Index end = task.begin + ((length * (part + 1)) >> task.partShift);
+  Values total =
+      e.fold(0, task.partShift, combineItems(begin, end, column),
+             [&](Index shift, ValueRange own) {
+               Values later = llvm::map_to_vector(own, [&](Value each) {
+                 return emitShuffle(e, each, gpu::ShuffleMode::DOWN,
+                                    e.index(1) << shift);
+               });
+               return lanes.emitCombine(own, later, e.boolean(true));
+             });
+
+  Bool holdsTotal = isInRow & (part == 0);
+  auto takePieces = [&] {
+    auto [all, isDone] = joinPieces(task, total, column, holdsTotal);
+    all.push_back(isDone);
+    return all;
+  };
+  auto takeRun = [&] {
+    // An update in place leaves a row with no items as it is.
+    Bool isDone = lanes.op.getFresh() ? isActive & (task.end == task.run.end)
+                                      : task.begin < task.end;
+    Values all = total;
+    all.push_back(isDone);
+    return all;
+  };
+  Values all = e.choose(task.piece >= 0, takePieces, takeRun);
+  e.when(Bool{&e, all.pop_back_val()} & holdsTotal, [&] {
+    lanes.finish(all, task.run.key, column,
+                 [&] { return task.run.end - task.run.begin; });
   });
 }
 
-///   until the range is used up:
-///     level = the highest with a node that starts the range and lies within it
-///     take that node, and its later siblings that lie within the range
-Values Tree::combineRange(Index begin, Index end, Index column) const {
-  struct Progress {
-    Index position;
-    Values total;
-    auto fields() { return std::tie(position, total); }
-  };
-  auto takeSiblings = [&](const Progress &done) {
-    Index zeros = e.index(math::CountTrailingZerosOp::create(
-        e, e.integer(e.getI64Type(), done.position)));
-    Index level =
-        zeros.min((end - done.position).getBitWidth() - 1) / kFanShift;
-    Index shift = level * kFanShift;
-    Index first = done.position >> shift;
-    Index last = (first + kFanOut) & -kFanOut;
-    last = last.min(end >> shift);
-    return Progress{last << shift,
-                    combineNodes(done.total, level, first, last, column)};
-  };
-  auto goesOn = [&](const Progress &done) { return done.position < end; };
-  return repeat(e, Progress{begin, lanes.emitIdentity()}, goesOn, takeSiblings)
-      .total;
-}
-
-static void
-emitWithTree(const Reduction &reduction, const Leaves &leaves,
-             StringRef strategy,
-             function_ref<void(const RowLanes &, const Tree &)> body) {
-  Emitter &e = reduction.e;
-  RowLanes::choose(reduction, reduction.accumulators,
-                   [&](const RowLanes &lanes) {
-                     TraceOp::create(e, (strategy + ": vectors of {0}").str(),
-                                     e.index(lanes.vectorLength).value);
-                     Tree tree(lanes, leaves);
-                     body(lanes, tree);
-                   });
-}
-
-/// One lane for each vector of a narrow row would read far from its neighbours.
-/// So several lanes each take a part of a key's range, of about one batch.
-///
-///   for each vector of each key, by a few neighbouring lanes:
-///     each combines its part
-///     they combine those in order, by shuffles
-static void launchEachKey(const RowLanes &lanes, const Tree &tree,
-                          Value offsets) {
-  Emitter &e = lanes.e;
-  Index numKeys = lanes.reduction.numKeys,
-        perRow = lanes.width / lanes.vectorLength;
-  Index batches = lanes.reduction.numItems / (numKeys.max(1) * kBatchSize);
-  // This must not depend on the vectors' length, which alignment decides.
-  Index lanesOfRow =
-      (lanes.width.ceilDiv(kMaxVectorLength).max(1) - 1).getBitWidth();
-  Index partShift =
-      batches.getBitWidth().min(e.index(kWarpShift) - lanesOfRow).max(0);
-  auto combinePart = [&](Index number, Bool isActive) {
-    Index part = number & ((e.index(1) << partShift) - 1),
-          vector = number >> partShift;
-    Index key = vector / perRow,
-          column = (vector - key * perRow) * lanes.vectorLength;
-    Index begin = e.loadIndex(offsets, {key});
-    Index length =
-        e.select(isActive, e.loadIndex(offsets, {key + 1}) - begin, 0);
-    Values total =
-        tree.combineRange(begin + ((length * part) >> partShift),
-                          begin + ((length * (part + 1)) >> partShift), column);
-    total = e.fold(0, partShift, total, [&](Index shift, ValueRange own) {
-      Values later = llvm::map_to_vector(own, [&](Value each) {
-        return emitShuffle(e, each, gpu::ShuffleMode::DOWN,
-                           e.index(1) << shift);
+void OrderedKernel::launch(Prologue prologue) const {
+  launchEachInStep(
+      e, "reduce_ordered",
+      numPieceLanes + ((runs.count * vectorsPerRow) << runShift),
+      [&](Index number, Bool isActive) { emitTask(number, isActive); },
+      [&](const Thread &thread) {
+        if (lanes.isLight(/*numStates=*/2))
+          thread.askForHalfOccupancy();
+        if (prologue)
+          prologue(thread);
       });
-      return lanes.emitCombine(own, later, e.boolean(true));
-    });
-    e.when(isActive & (part == 0), [&] { lanes.finish(total, key, column); });
-  };
-  launchEachInStep(e, "reduce_ordered", (numKeys * perRow) << partShift,
-                   combinePart);
 }
 
-/// By position, so that a few updates to a huge `dest` cost only those.
-static void launchEachRun(const RowLanes &lanes, const Tree &tree,
-                          const SortedItems &sorted) {
-  auto updateRow = [&](Index position, Index column) {
-    Index key = sorted.getKey(position);
-    Bool isFirst = sorted.getKey(position.max(1) - 1) != key;
-    isFirst = (position == 0) | isFirst;
-    lanes.e.when((key < lanes.reduction.numKeys) & isFirst, [&] {
-      Index end = sorted.findFirst(key + 1);
-      lanes.finish(tree.combineRange(position, end, column), key, column);
-    });
-  };
-  lanes.launchEach("reduce_ordered", lanes.reduction.numItems, updateRow);
+static void launchOrdered(const Reduction &reduction, const Runs &runs,
+                          StringRef strategy, Prologue prologue = nullptr) {
+  Emitter &e = reduction.e;
+  RowLanes::choose(reduction, /*isOrdered=*/true, [&](const RowLanes &lanes) {
+    TraceOp::create(e, (strategy + ": vectors of {0}").str(),
+                    e.index(lanes.vectorLength).value);
+    OrderedKernel(lanes, runs).launch(prologue);
+  });
 }
 
 void simt::emitSortedReduce(const Reduction &reduction) {
   Emitter &e = reduction.e;
-  SortedItems sorted(e, reduction.op.getItem(), reduction.numItems,
-                     reduction.numKeys);
-  Scratch scratch(e);
-  Value offsets;
-  if (reduction.op.getFresh()) {
-    offsets = scratch.allocate(e.getIndexType(), reduction.numKeys + 1);
-    sorted.launchOffsets(offsets);
-  }
+  Index numItems = reduction.numItems, numKeys = reduction.numKeys;
+  SortedItems sorted(e, reduction.op.getItem(), numItems, numKeys);
   auto getScalars = [&](Index position) {
     return sorted.getItem(position).scalars;
   };
-  auto haveOneKey = [&](Index first, Index last) {
-    Index key = sorted.getKey(first);
-    Bool isSame = sorted.getKey(last) == key;
-    return (key < reduction.numKeys) & isSame;
+  if (reduction.op.getFresh()) {
+    Scratch scratch(e);
+    Value offsets = scratch.allocate(e.getIndexType(), numKeys + 1);
+    sorted.launchOffsets(offsets);
+    auto get = [&](Index key) {
+      return Run{key, e.loadIndex(offsets, {key}),
+                 e.loadIndex(offsets, {key + 1})};
+    };
+    auto findAt = [&](Index position) {
+      return get(sorted.getKey(position).min(numKeys - 1));
+    };
+    return launchOrdered(
+        reduction, {numKeys, numItems, get, findAt, getScalars}, "ordered");
+  }
+
+  // Each position has a run, which is empty unless it is its key's first. So a
+  // few updates to a huge `dest` cost only those.
+  auto getRun = [&](Index key, Index begin, Bool exists) {
+    return Run{key, begin,
+               choose(
+                   exists & (key < numKeys),
+                   [&] { return sorted.findFirst(key + 1); },
+                   [&] { return begin; })};
   };
-  emitWithTree(reduction, {getScalars, haveOneKey}, "ordered",
-               [&](const RowLanes &lanes, const Tree &tree) {
-                 if (offsets)
-                   launchEachKey(lanes, tree, offsets);
-                 else
-                   launchEachRun(lanes, tree, sorted);
-               });
+  auto get = [&](Index position) {
+    Index key = sorted.getKey(position);
+    Bool isFirst = sorted.getKey(position.max(1) - 1) != key;
+    return getRun(key, position, (position == 0) | isFirst);
+  };
+  auto findAt = [&](Index position) {
+    Index key = sorted.getKey(position);
+    return getRun(key, sorted.findFirst(key), e.boolean(true));
+  };
+  launchOrdered(reduction, {numItems, numItems, get, findAt, getScalars},
+                "ordered");
 }
 
-void simt::emitGroupedReduce(const Reduction &reduction) {
+/// The grouping may turn out to be bad, so what it holds is clamped.
+void simt::emitGroupedReduce(const Reduction &reduction,
+                             const GroupingChecks &checks) {
   Emitter &e = reduction.e;
   Value offsets = reduction.op.getOffsets();
+  Index numPositions = reduction.numItems;
+  if (checks.numRows)
+    numPositions = e.select(e.index(checks.numRows) == 0, 0, numPositions);
+  auto get = [&](Index key) {
+    Index begin = e.loadIndex(offsets, {key}).clamp(0, numPositions);
+    return Run{key, begin,
+               e.loadIndex(offsets, {key + 1}).clamp(begin, numPositions)};
+  };
+  auto findAt = [&](Index position) {
+    return get(
+        emitBinarySearch(e, e.index(0), reduction.numKeys - 1, [&](Index key) {
+          return e.loadIndex(offsets, {key + 1}) > position;
+        }));
+  };
   auto getScalars = [&](Index position) {
-    return reduction.emitItem(reduction.emitItemNumber(position), Checks::Drop)
-        .scalars;
+    Index number = reduction.emitItemNumber(position);
+    if (checks.numRows)
+      number = number.apply<arith::MinUIOp>(e.index(checks.numRows) - 1);
+    return reduction.emitItem(number, Checks::Drop).scalars;
   };
-  auto haveOneKey = [&](Index first, Index last) {
-    // The first offset past `first` ends its key. If there is none, the last
-    // offset lies before `last` too.
-    Index next =
-        emitBinarySearch(e, e.index(1), reduction.numKeys, [&](Index key) {
-          return e.loadIndex(offsets, {key}) > first;
-        });
-    return last < e.loadIndex(offsets, {next});
-  };
-  emitWithTree(reduction, {getScalars, haveOneKey}, "offsets",
-               [&](const RowLanes &lanes, const Tree &tree) {
-                 launchEachKey(lanes, tree, offsets);
-               });
+  launchOrdered(reduction,
+                {reduction.numKeys, numPositions, get, findAt, getScalars},
+                "offsets", [&](const Thread &thread) { checks.emit(thread); });
 }

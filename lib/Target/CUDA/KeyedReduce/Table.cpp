@@ -60,6 +60,23 @@ static Bool emitPackedExtremum(Emitter &e, const Combiner &combiner,
   return isOrdered;
 }
 
+/// Whether two numbers have different bits.
+static Bool emitDiffers(Emitter &e, Value lhs, Value rhs) {
+  if (isa<ComplexType>(lhs.getType())) {
+    auto differ = [&]<typename Part>() {
+      Value own = Part::create(e, lhs);
+      return emitDiffers(e, own, Part::create(e, rhs));
+    };
+    Bool inReal = differ.operator()<complex::ReOp>();
+    return inReal | differ.operator()<complex::ImOp>();
+  }
+  if (auto real = dyn_cast<FloatType>(lhs.getType()))
+    for (Value *each : {&lhs, &rhs})
+      *each =
+          arith::BitcastOp::create(e, e.getIntegerType(real.getWidth()), *each);
+  return emitCompare(e, arith::CmpIPredicate::ne, lhs, rhs);
+}
+
 /// Whether `element` may change a cell that has held `seen`. Where a NaN wins,
 /// -0 is also less than +0, so that the order of the items does not matter.
 static Bool emitMayChange(Emitter &e, const Combiner &combiner, Value seen,
@@ -67,10 +84,7 @@ static Bool emitMayChange(Emitter &e, const Combiner &combiner, Value seen,
   Bool improves = combiner.emitImproves(e, seen, element);
   if (!combiner.keepsNaN())
     return improves;
-  Type integer = e.getIntegerType(seen.getType().getIntOrFloatBitWidth());
-  Value before = arith::BitcastOp::create(e, integer, seen);
-  Bool differs = emitCompare(e, arith::CmpIPredicate::ne, before,
-                             arith::BitcastOp::create(e, integer, element));
+  Bool differs = emitDiffers(e, seen, element);
   return improves |
          (emitCompare(e, arith::CmpFPredicate::OEQ, seen, element) & differs);
 }
@@ -88,7 +102,7 @@ Type Table::getElementType(const RowLanes &lanes, bool isShared) {
       matchPattern(getYielded(lanes.op.getValue()).front(), m_One()))
     return lanes.e.getI32Type();
   return combiner.isExtremum() ? getArithmeticType(combiner.type)
-                               : combiner.type;
+                               : lanes.held.front().getWideType();
 }
 
 void Table::clear(const RowLanes &lanes, Index row, Index column) const {
@@ -102,52 +116,85 @@ Values Table::read(const RowLanes &lanes, Index row, Index column) const {
                     lanes.getCombiner().type);
 }
 
+Bool simt::emitIsSet(const RowLanes &lanes, Value element) {
+  return emitDiffers(lanes.e, element, lanes.held.front().initial);
+}
+
+/// Whether a vector of halves is one atomic, which reads the row for itself.
+static bool isPacked(const RowLanes &lanes, MemRefType table) {
+  Combiner combiner = lanes.getCombiner();
+  return combiner.isExtremum() && !combiner.keepsNaN() &&
+         lanes.vectorLength > 1 && isa<FloatType>(table.getElementType()) &&
+         table.getElementTypeBitWidth() == 16 &&
+         !gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(table);
+}
+
+/// An atomic on the bits of a float would replace a NaN, and one on a short
+/// integer is a loop. A block's own table starts from the identity, so it has
+/// nothing to protect.
+bool Table::hasFilter(const RowLanes &lanes) const {
+  auto type = cast<MemRefType>(values.getType());
+  Type element = type.getElementType();
+  return lanes.getCombiner().isExtremum() && !isPacked(lanes, type) &&
+         (isa<FloatType>(element) || getElementSize(element) < 4) &&
+         !gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(type);
+}
+
+static Values emitAtomicLoad(Emitter &e, Value matrix, ValueRange start,
+                             int64_t length) {
+  Type type = getElementTypeOrSelf(matrix);
+  return emitUnpacked(e,
+                      AtomicLoadOp::create(
+                          e, length == 1 ? type : VectorType::get(length, type),
+                          matrix, start));
+}
+
+/// An extremum only ever improves, so a value that loses to a stale read is not
+/// needed.
+Values Table::filter(const RowLanes &lanes, Index row, Index column,
+                     ValueRange given) const {
+  if (!hasFilter(lanes))
+    return given;
+  Emitter &e = lanes.e;
+  Combiner combiner = {lanes.getCombiner().kind, getElementTypeOrSelf(values)};
+  Values seen =
+      emitAtomicLoad(e, values, Values{row, column}, lanes.vectorLength);
+  Values kept;
+  for (auto [old, element] : llvm::zip_equal(seen, given))
+    kept.push_back(
+        emitSelect(emitMayChange(e, combiner, old,
+                                 emitConverted(e, element, combiner.type)),
+                   element, lanes.held.front().initial));
+  return kept;
+}
+
 void Table::combine(const RowLanes &lanes, Index row, Index column,
                     ValueRange given) const {
   Emitter &e = lanes.e;
   Combiner combiner = {lanes.getCombiner().kind, getElementTypeOrSelf(values)};
-  Values elements = convertAll(e, given, combiner.type);
-  Kind kind = combiner.getReductionKind();
-  Values start = {row, column};
-  if (isa<ComplexType>(combiner.type)) {
-    Values parts = {complex::ReOp::create(e, elements[0]),
-                    complex::ImOp::create(e, elements[0])};
-    AtomicOp::create(e, Kind::addf, emitPacked(e, parts), values, start);
-    return;
-  }
-  Value packed = emitPacked(e, elements);
-  bool isFloat = isa<FloatType>(combiner.type);
-  if (combiner.kind == Combiner::Add ||
-      (!isFloat && combiner.type.getIntOrFloatBitWidth() >= 32)) {
-    AtomicOp::create(e, kind, packed, values, start);
-    return;
-  }
-
   auto update = [&](size_t n) {
+    Value element = emitConverted(e, given[n], combiner.type);
     Values cell = {row, column + static_cast<int64_t>(n)};
-    if (isFloat)
-      emitFloatExtremum(e, combiner, elements[n], values, cell);
-    else
-      AtomicOp::create(e, kind, elements[n], values, cell);
+    if (isa<ComplexType>(combiner.type)) {
+      Values parts = {complex::ReOp::create(e, element),
+                      complex::ImOp::create(e, element)};
+      AtomicOp::create(e, Kind::addf, emitPacked(e, parts), values, cell);
+    } else if (isa<FloatType>(combiner.type) && combiner.isExtremum()) {
+      emitFloatExtremum(e, combiner, element, values, cell);
+    } else {
+      AtomicOp::create(e, combiner.getReductionKind(), element, values, cell);
+    }
   };
-  // A block's own table starts from the identity, so it has nothing to protect.
-  if (cast<MemRefType>(values.getType()).getMemorySpace()) {
-    llvm::for_each(llvm::seq(elements.size()), update);
+  if (!isPacked(lanes, cast<MemRefType>(values.getType()))) {
+    for (size_t n : llvm::seq(given.size()))
+      e.when(emitIsSet(lanes, given[n]), [&] { update(n); });
     return;
   }
-  // An extremum only ever improves, so a value that loses to a stale read is
-  // not needed. That also spares short types most of their compare-and-swap
-  // loops.
-  Values seen =
-      emitUnpacked(e, AtomicLoadOp::create(e, packed.getType(), values, start));
-  Bool isDone = e.boolean(false);
-  if (isFloat && !combiner.keepsNaN() && elements.size() > 1 &&
-      combiner.type.getIntOrFloatBitWidth() == 16)
-    isDone = emitPackedExtremum(e, combiner, seen, elements, values, start);
-  e.when(!isDone, [&] {
-    for (size_t n : llvm::seq(elements.size()))
-      e.when(emitMayChange(e, combiner, seen[n], elements[n]),
-             [&] { update(n); });
+  Values start = {row, column};
+  Values seen = emitAtomicLoad(e, values, start, lanes.vectorLength);
+  e.when(!emitPackedExtremum(e, combiner, seen, given, values, start), [&] {
+    for (size_t n : llvm::seq(given.size()))
+      e.when(combiner.emitImproves(e, seen[n], given[n]), [&] { update(n); });
   });
 }
 

@@ -6,6 +6,7 @@
 #include "Dialect/Internal/Internal.h"
 
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -37,33 +38,22 @@ static std::optional<LLVM::AtomicBinOp> getBinOp(arith::AtomicRMWKind kind) {
   }
 }
 
-/// LLVM has no way to spell this instruction, which adds `f32` or takes the
-/// minimum or maximum of halves.
+/// The minimum or maximum of a vector of halves, in one instruction.
 static void emitVectorAtomic(ImplicitLocOpBuilder &b, LLVM::AtomicBinOp kind,
                              Value address, ValueRange elements) {
-  SmallVector<Value> operands = {LLVM::AddrSpaceCastOp::create(
-      b, LLVM::LLVMPointerType::get(b.getContext(), /*addressSpace=*/1),
-      address)};
-  bool isSum = kind == LLVM::AtomicBinOp::fadd;
+  SmallVector<Value> operands = {emitGlobalAddress(b, address)};
   std::string constraints = "l,";
   SmallVector<std::string> names;
   for (Value each : elements) {
     names.push_back("$" + std::to_string(operands.size()));
-    operands.push_back(
-        isSum ? each : LLVM::BitcastOp::create(b, b.getI16Type(), each));
-    constraints += isSum ? "f," : "h,";
+    operands.push_back(LLVM::BitcastOp::create(b, b.getI16Type(), each));
+    constraints += "h,";
   }
-  StringRef operation = isSum                             ? "add"
-                        : kind == LLVM::AtomicBinOp::fmin ? "min.noftz"
-                                                          : "max.noftz";
   std::string text = llvm::formatv(
-      "red.relaxed.gpu.global.{0}.v{1}.{2} [$0], {{{3}};", operation,
-      elements.size(), elements[0].getType(), llvm::join(names, ", "));
-  LLVM::InlineAsmOp::create(b, Type(), operands, text,
-                            constraints + "~{memory}",
-                            /*has_side_effects=*/true, /*is_align_stack=*/false,
-                            LLVM::TailCallKind::None, /*asm_dialect=*/nullptr,
-                            /*operand_attrs=*/nullptr);
+      "red.relaxed.gpu.global.{0}.noftz.v{1}.{2} [$0], {{{3}};",
+      kind == LLVM::AtomicBinOp::fmin ? "min" : "max", elements.size(),
+      elements[0].getType(), llvm::join(names, ", "));
+  emitPTX(b, Type(), text, constraints + "~{memory}", operands);
 }
 
 namespace {
@@ -98,19 +88,26 @@ struct ConvertAtomic final : ConvertOpToLLVMPattern<AtomicOp> {
           });
 
     Type element = elements[0].getType();
-    bool isShared = type.getMemorySpace() != nullptr;
-    if (hasVectorAtomics && !isShared && (element.isF32() || isPacked) &&
-        (elements.size() == 2 || elements.size() == 4)) {
+    auto getCell = [&](int32_t n) -> Value {
+      return LLVM::GEPOp::create(b, address.getType(), element, address,
+                                 LLVM::GEPArg(n));
+    };
+    auto size = static_cast<int32_t>(elements.size());
+    if (isPacked && hasVectorAtomics) {
       emitVectorAtomic(b, *kind, address, elements);
     } else if (isPacked) {
-      // This is one compare-and-swap loop for the whole vector.
-      emitRelaxed(b, *kind, address, whole);
-    } else {
-      for (auto [n, value] : llvm::enumerate(elements)) {
-        Value cell = LLVM::GEPOp::create(b, address.getType(), element, address,
-                                         LLVM::GEPArg(static_cast<int32_t>(n)));
-        emitRelaxed(b, *kind, cell, value, isShared ? "block" : "device");
+      // Each is one compare-and-swap loop, of up to 8 bytes.
+      for (int32_t first = 0; first < size; first += 4) {
+        Value part = LLVM::ShuffleVectorOp::create(
+            b, whole, whole,
+            llvm::to_vector(llvm::seq(first, std::min(first + 4, size))));
+        emitRelaxed(b, *kind, getCell(first), part);
       }
+    } else {
+      bool isShared = gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(type);
+      for (int32_t n : llvm::seq(size))
+        emitRelaxed(b, *kind, getCell(n), elements[n],
+                    isShared ? "block" : "device");
     }
     rewriter.eraseOp(op);
     return success();

@@ -21,6 +21,24 @@ inline Value emitRelaxed(ImplicitLocOpBuilder &b, LLVM::AtomicBinOp kind,
                                    LLVM::AtomicOrdering::monotonic, scope);
 }
 
+inline Value emitGlobalAddress(ImplicitLocOpBuilder &b, Value pointer) {
+  return LLVM::AddrSpaceCastOp::create(
+      b, LLVM::LLVMPointerType::get(b.getContext(), /*addressSpace=*/1),
+      pointer);
+}
+
+/// An instruction that LLVM has no way to spell. It has effects unless it has a
+/// `result`.
+inline Value emitPTX(ImplicitLocOpBuilder &b, Type result, StringRef text,
+                     StringRef constraints, ValueRange operands) {
+  return LLVM::InlineAsmOp::create(
+             b, result, operands, text, constraints,
+             /*has_side_effects=*/!result, /*is_align_stack=*/false,
+             LLVM::TailCallKind::None, /*asm_dialect=*/nullptr,
+             /*operand_attrs=*/nullptr)
+      .getRes();
+}
+
 /// Patterns for `segops_internal.atomic` and `segops_internal.atomic_load`.
 void populateAtomicPatterns(const LLVMTypeConverter &converter,
                             bool hasVectorAtomics, RewritePatternSet &patterns);

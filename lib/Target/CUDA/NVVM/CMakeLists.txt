@@ -3,4 +3,5 @@ add_segops_library(SegopsToNVVM
   ConvertKernelsToNVVM.cpp
   OutlineKernels.cpp
   SerializeKernels.cpp
-  LINK SegopsTargetCommon)
+  StreamingLoads.cpp
+  LINK SegopsToGPU)

@@ -1,6 +1,7 @@
 //===- ConvertKernelsToNVVM.cpp - Kernels in the NVVM dialect -------------===//
 
 #include "AtomicPatterns.h"
+#include "StreamingLoads.h"
 
 #include "Runtime/CUDA/DeviceABI.h"
 #include "Target/Common/ToLLVM.h"
@@ -75,7 +76,7 @@ static void annotateBuffers(gpu::GPUFuncOp kernel) {
                         alignment);
 }
 
-static void annotate(gpu::GPUModuleOp module) {
+static void annotateSharedMemory(gpu::GPUModuleOp module) {
   for (auto global : module.getOps<LLVM::GlobalOp>()) {
     global.setAlignment(runtime::kDeviceAlignment);
     // Upstream defines dynamic shared memory as an empty array, not an external
@@ -83,14 +84,6 @@ static void annotate(gpu::GPUModuleOp module) {
     if (auto array = dyn_cast<LLVM::LLVMArrayType>(global.getType());
         array && array.getNumElements() == 0)
       global.setLinkage(LLVM::Linkage::External);
-  }
-  for (auto func : module.getOps<LLVM::LLVMFuncOp>()) {
-    if (!func->hasAttr(NVVM::NVVMDialect::getKernelFuncAttrName()))
-      continue;
-    // Given only a block's size, ptxas spills a few registers to fit more
-    // blocks.
-    func->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
-                  Builder(module.getContext()).getI32IntegerAttr(1));
   }
 }
 
@@ -132,7 +125,8 @@ struct ConvertKernelsToNVVMPass final
     if (failed(applyFullConversion(module, target, std::move(patterns))))
       return signalPassFailure();
     readBooleansAsBytes(module);
-    annotate(module);
+    annotateSharedMemory(module);
+    spellStreamingLoads(module);
     Attribute nvvm = NVVM::NVVMTargetAttr::get(&getContext(), /*optLevel=*/3,
                                                "nvptx64-nvidia-cuda",
                                                found->name, found->ptxVersion);

@@ -1,9 +1,10 @@
 //===- OutlineKernels.cpp - Each gpu.launch as a kernel -------------------===//
 
-#include "Builder/LoopHints.h"
+#include "Target/CUDA/Launch.h"
 #include "Target/Passes.h"
 
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
 namespace mlir::segops {
 #define GEN_PASS_DEF_OUTLINEKERNELSPASS
@@ -25,17 +26,9 @@ public:
                                  launch.getBlockSizeZ()},
                       isOneInteger))
       return launch.emitOpError("expected one dimension");
-    if (failed(sinkOperationsIntoLaunchOp(launch, [](Operation *op) {
-          return op->hasTrait<OpTrait::ConstantLike>();
-        })))
+    if (failed(simt::sinkConstants(launch)))
       return failure();
-    // Kernels batch their loads themselves. Unrolling would cost them
-    // registers, and each thread a division for the trip count of a strided
-    // loop.
-    launch.walk([](LoopLikeOpInterface loop) {
-      if (!loop.getStaticTripCount())
-        setHint(loop, Loop::Rolled);
-    });
+    simt::keepLoopsRolled(launch);
 
     std::string name =
         (launch.getFunction().value_or("kernel") + "_" + Twine(numKernels++))
@@ -44,6 +37,12 @@ public:
     gpu::GPUFuncOp kernel = outlineKernelFunc(launch, name, captures);
     // It may be one that the runtime never launches, such as 0.
     kernel.removeKnownGridSizeAttr();
+    // Given only a block's size, ptxas spills a few registers to fit more
+    // blocks.
+    Attribute leastBlocks = launch->getAttr(simt::kLeastBlocksAttrName);
+    kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                    leastBlocks ? leastBlocks
+                                : Builder(launch).getI32IntegerAttr(1));
     kernelSymbols.insert(kernel);
     importCallees(kernel);
 

@@ -15,6 +15,9 @@ static constexpr int64_t kRounds = 8;
 static constexpr int64_t kTile = kMaxKeys * kRounds;
 static constexpr int64_t kNumWarps = kMaxKeys / kWarpSize;
 
+/// Room for any key, and for -1.
+static constexpr int64_t kKeyBits = 16;
+
 /// Up to here, each block adds up the counts of all tiles itself. That reads no
 /// more than its own items do, and saves a launch.
 static constexpr int64_t kFewTiles = kRounds;
@@ -28,6 +31,7 @@ public:
       : e(*thread.id.e), thread(thread), partition(partition),
         numItems(numItems),
         counts(thread.share(e.getI32Type(), {kNumWarps, kMaxKeys})) {
+    thread.askForHalfOccupancy();
     first = thread.block * kTile + thread.getLane();
     first = first + thread.getWarp() * (kRounds * kWarpSize);
   }
@@ -40,6 +44,15 @@ public:
       e.store(e.constant(word, 0), counts, {warp, thread.id});
     });
     Values keys = getKeys({first, kWarpSize, kRounds, numItems});
+    Type packed = e.getIntegerType(kRounds * kKeyBits);
+    heldKeys = e.constant(packed, 0);
+    for (auto [round, key] : llvm::enumerate(keys)) {
+      Value bits = arith::ExtUIOp::create(
+          e, packed, e.integer(e.getIntegerType(kKeyBits), e.index(key)));
+      bits = arith::ShLIOp::create(
+          e, bits, e.constant(packed, static_cast<int64_t>(round) * kKeyBits));
+      heldKeys = arith::OrIOp::create(e, heldKeys, bits);
+    }
     gpu::BarrierOp::create(e);
     for (Value key : keys)
       e.when(e.index(key) >= 0, [&] {
@@ -54,11 +67,10 @@ public:
     });
   }
 
-  /// Any number past the last item gives a dropped one.
-  Item getItem(Index number) const {
-    Item item = partition.getItem(number.min(numItems - 1));
-    item.key = e.select(number < numItems, item.key, -1);
-    return item;
+  /// Any number past the last item gives -1.
+  Index findKey(Index number) const {
+    Index key = partition.getItem(number.min(numItems - 1)).key;
+    return e.select(number < numItems, key, -1);
   }
 
   ///   for each round:
@@ -67,9 +79,12 @@ public:
   void move(Value starts, Index keyBits) {
     Index warp = thread.getWarp();
     e.forRange(0, kRounds, [&](Index round) {
-      Item item = getItem(first + round * kWarpSize);
-      Bool isKept = item.key >= 0;
-      Index key = item.key.max(0);
+      Value bits = arith::ShRUIOp::create(
+          e, heldKeys, e.integer(heldKeys.getType(), round * kKeyBits));
+      Index key =
+          e.index(arith::TruncIOp::create(e, e.getIntegerType(kKeyBits), bits));
+      Bool isKept = key >= 0;
+      key = key.max(0);
       Peers peers(thread, isKept, key, keyBits);
       Index earlier = e.loadIndex(counts, {warp, key});
       emitWarpBarrier(e);
@@ -79,6 +94,7 @@ public:
       });
       emitWarpBarrier(e);
       e.when(isKept, [&] {
+        Item item = partition.getItem(first + round * kWarpSize);
         partition.move(item, e.loadIndex(starts, {key}) + earlier + peers.rank);
       });
     });
@@ -91,6 +107,8 @@ private:
   Index numItems;
   Value counts;
   Index first;
+  /// The key of each round, in one wide integer, which stays in registers.
+  Value heldKeys;
 };
 } // namespace
 
@@ -189,7 +207,7 @@ void Partitioner::emit(const Partition &partition) const {
           Tile tile(thread, partition, numItems);
           tile.count([&](const Batch &batch) {
             return llvm::map_to_vector(llvm::seq(batch.size), [&](int64_t n) {
-              return tile.getItem(batch.first + n * batch.stride).key.value;
+              return tile.findKey(batch.first + n * batch.stride).value;
             });
           });
           gpu::BarrierOp::create(e);

@@ -1,6 +1,7 @@
 //===- Sort.cpp - A radix sort of items by key ----------------------------===//
 
 #include "Target/CUDA/Kernels.h"
+#include "Target/CUDA/Warp.h"
 
 #include "Builder/LoopState.h"
 #include "Target/Common/Reduction.h"
@@ -9,8 +10,33 @@ using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::simt;
 
+/// To compare each of so many items with all the others takes about as long as
+/// a launch, of which a pass has two.
+static constexpr int64_t kMostRankedItems = 2048;
+
+/// A warp for each entry of the second row counts the lower ones, and so finds
+/// its place in the first.
+static void launchRanks(Emitter &e, Value entries, Index numItems) {
+  auto place = [&](Index number, Bool) {
+    Index one = e.index(1), lane = number & (kWarpSize - 1);
+    Index own = e.loadIndex(entries, {one, number >> kWarpShift});
+    Index rank =
+        e.foldIndex(lane, numItems, kWarpSize, 0, [&](Index i, Index sum) {
+          return sum +
+                 e.select(e.loadIndex(entries, {one, i}).isBelow(own), 1, 0);
+        });
+    rank = e.foldIndex(0, kWarpShift, rank, [&](Index shift, Index sum) {
+      return sum +
+             e.index(emitShuffle(e, sum, gpu::ShuffleMode::XOR, one << shift));
+    });
+    e.when(lane == 0, [&] { e.store(own, entries, {e.index(0), rank}); });
+  };
+  launchEachInStep(e, "sort_ranks", numItems * kWarpSize, place);
+}
+
 ///   kernel: entries[i] = key(i), i
-///   for each digit of the keys, from the lowest: partition the entries by it
+///   if they are few, kernel: move each to its rank
+///   else, for each digit of the keys, from the lowest: partition them by it
 ///
 /// The host does not wait to learn that the keys were in order already. The
 /// kernels of the passes find that out, and return.
@@ -31,6 +57,7 @@ SortedItems::SortedItems(Emitter &e, Region &item, Index numItems,
 
   // A word after the first row says whether any key is out of order.
   entries = scratch.allocate(e.getIndexType(), {e.index(2), numItems + 1});
+  Bool areFew = numItems <= kMostRankedItems;
   Bool looksAtOrder = !partitioner.isSmall();
   launch(
       e, "sort_start", e.select(looksAtOrder, 1, 0),
@@ -45,7 +72,7 @@ SortedItems::SortedItems(Emitter &e, Region &item, Index numItems,
           e.select(i == 0, before, items[1].key.apply<arith::MinUIOp>(numKeys));
       Index entry = (key << numberBits) + i;
       e.store(entry, entries, {zero, i});
-      e.when((numPasses & 1) != 0,
+      e.when(areFew | ((numPasses & 1) != 0),
              [&] { e.store(entry, entries, {e.index(1), i}); });
       e.when(looksAtOrder & (key < before), [&] {
         Values flag = {zero, numItems};
@@ -66,7 +93,8 @@ SortedItems::SortedItems(Emitter &e, Region &item, Index numItems,
         [&] { return e.boolean(true); });
   };
 
-  e.forRange(0, numPasses, [&](Index pass) {
+  launchRanks(e, entries, e.select(areFew, numItems, 0));
+  e.forRange(0, e.select(areFew, 0, numPasses), [&](Index pass) {
     Index from = (numPasses - pass) & 1;
     Index shift = numberBits + pass * digitBits;
     auto getEntry = [&](Index i) -> Item {

@@ -1,4 +1,4 @@
-"""The toolkit's assembler must take every kernel, and spill no registers."""
+"""The toolkit's assembler must take every kernel, and spill few registers or none."""
 
 import importlib.metadata
 import re
@@ -111,7 +111,9 @@ def assemble(runner, tmp_path):
         (tmp_path / "ptxas.log").write_text(done.stderr)
         spills = re.findall(r"for (\w+)\n.* (\d+) bytes spill stores", done.stderr)
         assert len(spills) >= ptx.count(".entry ") > 0
-        assert [name for name, size in spills if int(size)] == []
+        # Only a kernel that asks for half occupancy may give up a few for that.
+        is_free = set(re.findall(r"\.entry (\w+)\([^{]*minnctapersm 1\b", ptx))
+        assert [x for x in spills if int(x[1]) > (0 if x[0] in is_free else 64)] == []
         return ptx
 
     return assemble
@@ -130,9 +132,7 @@ def test_every_type(assemble, op, options, chip):
     program = "".join(c.to_mlir().replace("@main", f"@f{n}") for n, c in enumerate(calls))
     ptx = assemble(program, chip, options)
     assert "sqrt.approx" not in ptx
-    assert not re.search(r"\b(fence|membar)\b|\.(acq_rel|acquire|release)\b", ptx)
-    has_vector_atomics = op in ("sqrt_n", "others") and (options, chip) == ("", "sm_90")
-    assert ("red.relaxed.gpu.global.add.v4.f32" in ptx) == has_vector_atomics
+    assert not re.search(r"\b(atom|red)\.\S*(acq|release|add\.(v\d\.)?f32)", ptx)
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,7 @@ def test_lanes_share_a_dot_product(disassemble):
 def test_a_scatter_of_halves_is_packed(disassemble, rng, dtype, name):
     program = inputs.scatter_min(rng, 1, 1, (64,), "uniform", dtype).to_mlir()
     (scatter,) = disassemble(program, "reduce_global")
-    assert re.search(rf"RED\S*MIN\.{name}x4", scatter.instructions)
+    assert re.search(rf"RED\S*MIN\.{name}x8", scatter.instructions)
     for chip in "sm_75", "sm_80":
         assert "CAS.64" in disassemble(program, "reduce_global", chip)[0].instructions
 
@@ -185,13 +185,59 @@ def test_counts_in_shared_memory_need_no_loop(disassemble, rng):
     assert "CAS" not in counting.instructions
 
 
-def test_the_registers_of_a_wide_sum(disassemble, rng):
-    program = inputs.sqrt_n(rng, 1, 1, (64,), "uniform", "f4").to_mlir()
-    assert disassemble(program, "reduce_global")[0].registers <= 80
+def over_offsets(dtype, kind=0):
+    operands = np.zeros((1, 64), dtype), np.zeros(1, "i8"), np.zeros(1, "i8")
+    return Call("grouped_reduce", operands, {"kind": f"{kind} : i32"})
 
 
-def test_offsets_take_no_atomics(disassemble):
-    call = Call("grouped_reduce", (np.zeros((1, 64), "f4"), np.zeros(1, "i8")), {"kind": "0 : i32"})
-    kernels = disassemble(call.to_mlir(), "reduce")
-    assert len(kernels) == 2
-    assert not any(re.search(r"\b(RED|ATOM)", each.instructions) for each in kernels)
+MAIN_KERNELS = {
+    "wide sum": lambda rng: inputs.sqrt_n(rng, 1, 1, (64,), "uniform", "f4"),
+    "sum of halves": lambda rng: inputs.sqrt_n(rng, 1, 1, (64,), "uniform", "f2"),
+    "scalar sum": lambda rng: inputs.sqrt_n(rng, 1, 1, (), "uniform", "f4"),
+    "fused sum": lambda rng: inputs.gathered_sqrt_n(rng, 1, 1, (1, 64), "uniform"),
+    "offsets": lambda _: over_offsets("f4"),
+    "wide minimum": lambda rng: inputs.scatter_min(rng, 1, 1, (64,), "uniform", "f4"),
+    "scalar minimum": lambda rng: inputs.scatter_min(rng, 1, 1, (), "uniform", "i4"),
+    "bincount": lambda rng: inputs.bincount(rng, 1, 1, 1, "uniform", "f4", True),
+    "split": lambda rng: inputs.split(rng, 1, [9, 9], 0, 3, "f4"),
+    "join": lambda rng: inputs.join(rng, 1, 1, "uniform"),
+}
+
+
+@pytest.mark.parametrize("name", MAIN_KERNELS)
+def test_half_occupancy(disassemble, rng, name):
+    """A multiprocessor has 32 registers for each thread that it can hold."""
+    for kernel in disassemble(MAIN_KERNELS[name](rng).to_mlir(), ""):
+        assert kernel.registers <= 64 and "STL" not in kernel.instructions
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f2"])
+def test_rows_are_streamed_16_bytes_at_a_time(disassemble, dtype):
+    (kernel,) = disassemble(over_offsets(dtype).to_mlir(), "reduce")
+    assert kernel.instructions.count("LDG.E.EF.128.CONSTANT") == 4
+    assert not re.search(r"\b(RED|ATOM)\S*\.F(32|64)", kernel.instructions)
+
+
+def test_a_gathered_table_stays_in_the_cache(disassemble, rng):
+    program = inputs.gathered_sqrt_n(rng, 1, 1, (1, 64), "uniform").to_mlir()
+    (kernel,) = disassemble(program, "reduce_ordered")
+    assert "LDG.E.128" in kernel.instructions and ".EF" not in kernel.instructions
+
+
+def test_a_minimum_reads_the_rows_of_a_batch_together(disassemble, rng):
+    program = inputs.scatter_min(rng, 1, 1, (64,), "uniform", "f4").to_mlir()
+    (kernel,) = disassemble(program, "reduce_global")
+    steps = re.findall(r"LDG\.E\.128\.STRONG|RED", kernel.instructions)
+    assert min(map(len, re.findall("L+", "".join(step[0] for step in steps)))) >= 4
+
+
+def test_a_column_sum_keeps_its_total_in_a_register(disassemble):
+    program = """func.func @main(%x: tensor<?x64xf64>, %start: tensor<64xf64>) -> tensor<64xf64> {
+      %0 = linalg.reduce { arith.addf } ins(%x : tensor<?x64xf64>) outs(%start : tensor<64xf64>)
+          dimensions = [0]
+      return %0 : tensor<64xf64>
+    }"""
+    (parts,), (merge,) = (disassemble(program, name) for name in ("linalg_parts", "linalg_merge"))
+    loops = re.findall(r"(\.L_x_\d+):\n((?:(?!\.L_x_\d+:).*\n)*?).*BRA `\(\1\)", parts.instructions)
+    assert ["STG" in body for _, body in loops if "DADD" in body] == [False]
+    assert "SHFL" in merge.instructions
