@@ -26,6 +26,7 @@ nanobind_add_module(_native STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   native/Dispatcher.cpp
   native/Function.cpp
   native/Interpreter.cpp
+  native/Libraries.cpp
   native/Module.cpp
   native/Results.cpp
   native/Strings.cpp

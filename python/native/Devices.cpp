@@ -2,61 +2,67 @@
 
 #include "Native.h"
 
-#include <nanobind/stl/pair.h>
-
+#include <algorithm>
 #include <bit>
 #include <set>
 
 using namespace segops::python;
 
-DeviceBlocks::DeviceBlocks(nb::handle allocate, SegopsEnvironment &environment)
-    : allocate(allocate) {
-  if (allocate.is_none())
+bool Environment::suits(const Arguments &arguments) const {
+  if (stream != 0 || !library)
+    return true;
+  auto first =
+      std::ranges::find_if(arguments.tensors, [](const SegopsTensor &each) {
+        return each.type != SegopsIndex;
+      });
+  return first != arguments.tensors.end() && (first->flags & SegopsOnDevice);
+}
+
+DeviceBlocks::DeviceBlocks(const DeviceLibrary *library,
+                           SegopsEnvironment &environment)
+    : library(library), device(environment.device) {
+  if (!library)
     return;
   environment.deviceAllocator = this;
-  environment.allocateOnDevice = [](void *self, size_t size) {
-    return static_cast<DeviceBlocks *>(self)->take(size);
+  environment.allocateOnDevice = [](void *context, size_t size) {
+    auto &self = *static_cast<DeviceBlocks *>(context);
+    auto [handle, data] = self.library->allocate(self.device, size);
+    if (handle)
+      self.blocks[std::bit_cast<uintptr_t>(data)] = {handle};
+    else
+      self.refusedSize = size;
+    return data;
   };
-  environment.deallocateOnDevice = [](void *self, void *data, size_t) {
-    WithGIL lock;
-    intoPython([&] {
-      return static_cast<DeviceBlocks *>(self)->blocks.erase(
-          std::bit_cast<uintptr_t>(data));
-    });
+  // A block that has an owner is given back with the interpreter's lock held.
+  environment.deallocateOnDevice = [](void *context, void *data, size_t) {
+    auto &self = *static_cast<DeviceBlocks *>(context);
+    auto found = self.blocks.find(std::bit_cast<uintptr_t>(data));
+    if (found->second.handle)
+      self.library->release(found->second.handle);
+    self.blocks.erase(found);
   };
 }
 
-/// No exception may pass through compiled code.
-void *DeviceBlocks::take(size_t size) {
-  WithGIL lock;
-  try {
-    auto [block, address] = nb::cast<std::pair<nb::object, uintptr_t>>(
-        intoPython([&] { return allocate(size); }));
-    blocks[address] = block;
-    return std::bit_cast<void *>(address);
-  } catch (const std::exception &) {
-    error = std::current_exception();
-    return nullptr;
-  }
+void DeviceBlocks::explainFailure() const {
+  if (refusedSize)
+    library->explainFailure(device, *refusedSize);
 }
 
-void DeviceBlocks::rethrow() const {
-  if (error)
-    std::rethrow_exception(error);
-}
-
-nb::object DeviceBlocks::wrap(const SegopsTensor &tensor) const {
+nb::object DeviceBlocks::wrap(const SegopsTensor &tensor) {
   auto address = std::bit_cast<uintptr_t>(tensor.data);
   auto after = blocks.upper_bound(address);
   if (after == blocks.begin())
     return {};
-  const auto &[start, block] = *std::prev(after);
+  auto &[start, block] = *std::prev(after);
+  if (block.handle)
+    block.owner = library->adopt(std::exchange(block.handle, nullptr));
   nb::list shape;
   for (int64_t size : std::span(tensor.sizes, tensor.rank))
     shape.append(size);
   return intoPython([&] {
     return nb::module_::import_("segops._core.types")
-        .attr("Block")(tensor.type, nb::tuple(shape), block, address - start);
+        .attr("Block")(tensor.type, nb::tuple(shape), block.owner,
+                       address - start);
   });
 }
 

@@ -32,7 +32,8 @@ public:
 
   nb::object call(const Environment &where, const nb::args &operands) {
     Arguments arguments(operands);
-    if (!arguments.isComplete || operands.size() != leading.size())
+    if (!arguments.isComplete || !where.suits(arguments) ||
+        operands.size() != leading.size())
       return nb::none();
     for (size_t i = 0; i < leading.size(); ++i)
       if (leading[i].has_value() == (arguments.tensors[i].type == SegopsIndex))

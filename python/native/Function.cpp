@@ -40,7 +40,7 @@ nb::object Function::call(const Environment &where,
     numTied += parameter.tiedTo >= 0;
   }
   // Python has no strings on a GPU, whose blocks would outlive their allocator.
-  if (where.stream != 0 &&
+  if (where.isOnGPU() &&
       std::ranges::count(std::span(function->results, function->numResults),
                          SegopsString, &SegopsParameter::type) > 0)
     throw nb::value_error(
@@ -52,11 +52,16 @@ nb::object Function::call(const Environment &where,
   environment.structSize = sizeof environment;
   chooseThreads(environment, where.prefersTorchThreads);
   environment.device = std::max(arguments.device, 0);
-  environment.resultsOnDevice = where.stream != 0;
-  environment.stream = std::bit_cast<void *>(where.stream);
+  environment.resultsOnDevice = where.isOnGPU();
+  uintptr_t stream = where.stream;
+  // The handle 1 names the default stream too, and 0 would mean none.
+  if (stream == 0 && where.library)
+    stream =
+        std::max<uintptr_t>(where.library->getStream(environment.device), 1);
+  environment.stream = std::bit_cast<void *>(stream);
   environment.deferErrors =
       where.mayDefer && prepareToDefer(*this, environment.device);
-  DeviceBlocks blocks(where.allocate, environment);
+  DeviceBlocks blocks(where.library, environment);
 
   // Whatever is left in it when an exception passes is released.
   struct Results : std::vector<SegopsTensor> {
@@ -77,7 +82,7 @@ nb::object Function::call(const Environment &where,
   if (error) {
     std::unique_ptr<SegopsError, void (*)(SegopsError *)> owned(
         error, segopsReleaseError);
-    blocks.rethrow();
+    blocks.explainFailure();
     raise(owned.release(), hasSource);
   }
 

@@ -99,12 +99,13 @@ NB_MODULE(_native, module) {
     WithoutGIL release;
     segopsReleaseMemory();
   });
+  bindLibraries(module);
   nb::class_<Environment>(module, "Environment")
-      .def(nb::init<uintptr_t, nb::object, bool, bool>(), nb::arg("stream") = 0,
-           nb::arg("allocate") = nb::none(),
+      .def(nb::init<uintptr_t, const DeviceLibrary *, bool, bool>(),
+           nb::arg("stream") = 0, nb::arg("library").none() = nb::none(),
            nb::arg("prefers_torch_threads") = false,
-           nb::arg("may_defer") = false)
-      .def_ro("stream", &Environment::stream);
+           nb::arg("may_defer") = false, nb::keep_alive<1, 3>())
+      .def_prop_ro("is_on_gpu", &Environment::isOnGPU);
   nb::class_<Function>(module, "Function")
       .def_prop_ro("arguments",
                    [](const Function &self) {
@@ -119,7 +120,9 @@ NB_MODULE(_native, module) {
       .def("call", [](const Function &self, const Environment &where,
                       const nb::args &operands) {
         Arguments arguments(operands);
-        return arguments.isComplete ? self.call(where, arguments) : nb::none();
+        return arguments.isComplete && where.suits(arguments)
+                   ? self.call(where, arguments)
+                   : nb::none();
       });
   bindArrow(module);
   bindDevices(module);

@@ -17,6 +17,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -63,38 +64,73 @@ private:
   std::vector<View> views;
 };
 
+/// The streams and the allocator of an array library, for a GPU. A call reaches
+/// them without running any Python code.
+class DeviceLibrary {
+public:
+  struct Block {
+    /// Null if there is no memory.
+    void *handle = nullptr;
+    void *data = nullptr;
+  };
+
+  virtual ~DeviceLibrary() = default;
+
+  // These two are called without the interpreter's lock.
+  virtual Block allocate(int32_t device, size_t size) const = 0;
+  virtual void release(void *handle) const = 0;
+
+  /// The stream that the caller works on; 0 is the default one.
+  virtual uintptr_t getStream(int32_t device) const = 0;
+  /// Takes over a block, and gives the library's own object for it.
+  virtual nb::object adopt(void *handle) const = 0;
+  /// Throws the library's own error for the allocation that has just failed.
+  virtual void explainFailure(int32_t device, size_t size) const = 0;
+};
+
 /// Where a call runs.
 struct Environment {
-  /// A stream of the operands' GPU, or 0.
+  bool isOnGPU() const { return stream != 0 || library; }
+  /// To find the stream of its library, a call needs its first array to be on a
+  /// GPU.
+  bool suits(const Arguments &arguments) const;
+
+  /// A stream of the operands' GPU; or 0, for that of `library` or for the
+  /// host.
   uintptr_t stream = 0;
-  /// For a GPU; None, or what gives a block of some bytes and its address.
-  nb::object allocate = nb::none();
+  /// If set, results and scratch memory come from it.
+  const DeviceLibrary *library = nullptr;
   bool prefersTorchThreads = false;
-  /// Whether every array's library works on `stream`, so that the call need not
-  /// wait for its kernels.
+  /// Whether every array's library works on that stream, so that the call need
+  /// not wait for its kernels.
   bool mayDefer = false;
 };
 
-/// The blocks that one call takes from `Environment::allocate`.
+/// The blocks that one call takes from a library.
 class DeviceBlocks {
 public:
-  /// Makes itself the allocator of `environment`, unless `allocate` is None.
-  DeviceBlocks(nb::handle allocate, SegopsEnvironment &environment);
+  /// Makes itself the allocator of `environment`, unless `library` is null.
+  DeviceBlocks(const DeviceLibrary *library, SegopsEnvironment &environment);
   DeviceBlocks(const DeviceBlocks &) = delete;
   DeviceBlocks &operator=(const DeviceBlocks &) = delete;
 
-  /// Throws what `allocate` has raised, if anything.
-  void rethrow() const;
-  /// A result of numbers as a `Block`, or nothing if there is no allocator.
-  nb::object wrap(const SegopsTensor &tensor) const;
+  /// Throws the library's error if it has refused a block.
+  void explainFailure() const;
+  /// A result of numbers as a `Block`, or nothing if there is no library.
+  nb::object wrap(const SegopsTensor &tensor);
 
 private:
-  void *take(size_t size);
+  struct Held {
+    void *handle;
+    /// Once a result lies in the block, this owns it.
+    nb::object owner = {};
+  };
 
-  nb::handle allocate;
+  const DeviceLibrary *library;
+  int32_t device;
   /// By their addresses.
-  std::map<uintptr_t, nb::object> blocks;
-  std::exception_ptr error;
+  std::map<uintptr_t, Held> blocks;
+  std::optional<size_t> refusedSize;
 };
 
 /// Takes over `tensor`.
@@ -147,6 +183,7 @@ private:
 void bindArrow(nb::module_ &module);
 void bindDevices(nb::module_ &module);
 void bindDispatcher(nb::module_ &module);
+void bindLibraries(nb::module_ &module);
 void bindStrings(nb::module_ &module);
 void bindThreads(nb::module_ &module);
 void bindXLA(nb::module_ &module);

@@ -2,8 +2,8 @@
 
 An operand is an int, a NumPy array of native numbers, a `Raw`, or a DLPack capsule. An array is
 dense, or is on the host and has dense rows. A call returns None if an operand is anything else, or
-is an int or read-only where it cannot be. A result is a NumPy array or a `Raw`; or, given a
-stream, a `Block` of the environment's allocator or else a DLPack array on the GPU; or, if it is
+is an int or read-only where it cannot be. A result is a NumPy array or a `Raw`; or, on a
+GPU, a `Block` of the environment's library or else a DLPack array on the GPU; or, if it is
 tied, its operand.
 """
 
@@ -18,23 +18,48 @@ version: str
 LARGEST_STATIC_SIZE: int
 XLA_HANDLER: object
 
+class DeviceLibrary:
+    """The streams and the allocator of an array library, for a GPU."""
+
+class TorchLibrary(DeviceLibrary):
+    """`functions` has the addresses of PyTorch's `aoti_torch_` functions `empty_strided`,
+    `get_data_ptr`, `delete_tensor_object` and `get_current_cuda_stream`.
+
+    `steal` makes a tensor of a capsule with a handle. `retry` takes a GPU and a number of bytes
+    that could not be had, and raises PyTorch's error for that.
+    """
+
+    def __init__(
+        self,
+        functions: Sequence[int],
+        byte_type: int,
+        device_type: int,
+        steal: Callable[[Any], object],
+        retry: Callable[[int, int], object],
+    ) -> None: ...
+
+class CuPyLibrary(DeviceLibrary):
+    def __init__(
+        self, alloc: Callable[[int], object], get_current_stream: Callable[[int], object]
+    ) -> None: ...
+
 class Environment:
     """Where a call runs. `stream` is one of the operands' GPU, or 0.
 
-    `allocate` takes a number of bytes, and gives a block of that GPU and its address. PyTorch's
-    threads are taken only if `set_num_threads` has not been given a count. Without
-    `may_defer`, a call waits for its kernels even within `DeferErrors`.
+    With a `library` and no stream, the call runs on that library's, and returns None unless its
+    first array is on a GPU. PyTorch's threads are taken only if `set_num_threads` has not been
+    given a count. Without `may_defer`, a call waits for its kernels even within `DeferErrors`.
     """
 
     def __init__(
         self,
         stream: int = 0,
-        allocate: Callable[[int], tuple[object, int]] | None = None,
+        library: DeviceLibrary | None = None,
         prefers_torch_threads: bool = False,
         may_defer: bool = False,
     ) -> None: ...
     @property
-    def stream(self) -> int: ...
+    def is_on_gpu(self) -> bool: ...
 
 class DeferErrors:
     def __enter__(self) -> None: ...

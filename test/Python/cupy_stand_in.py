@@ -11,7 +11,7 @@ import numpy as np
 
 import segops
 from segops._core.types import find_type, format_type
-from segops._native import Environment
+from segops._native import CuPyLibrary, Environment
 
 DEFAULT_STREAM = 1
 CUDA, MANAGED = 2, 13
@@ -119,18 +119,14 @@ class ndarray:
         return copy.call(Environment(), own.__dlpack__())[0]
 
 
-def _allocate(size):
-    memory = Memory(_Block(size))
-    return memory, memory.ptr
+cuda = SimpleNamespace(
+    alloc=lambda size: Memory(_Block(size)),
+    get_current_stream=lambda device: SimpleNamespace(ptr=0),
+)
 
 
 def asarray(values):
     array = np.ascontiguousarray(values)
-    where = Environment(DEFAULT_STREAM, _allocate)
+    where = Environment(DEFAULT_STREAM, CuPyLibrary(cuda.alloc, cuda.get_current_stream))
     (block,) = _compile_copy(array.dtype, array.ndim).call(where, array)
     return ndarray(array.shape, array.dtype, block.memory + block.offset)
-
-
-cuda = SimpleNamespace(
-    alloc=lambda size: _allocate(size)[0], get_current_stream=lambda device: SimpleNamespace(ptr=0)
-)

@@ -1,5 +1,6 @@
 """Calls on arrays of a GPU: in the emulator, through a stand-in for CuPy."""
 
+import ctypes
 import sys
 from types import SimpleNamespace
 
@@ -9,7 +10,9 @@ import pytest
 import cupy_stand_in as cupy
 import segops
 from harness import Call
+from segops import _native
 from segops._core import compile, program
+from segops._ops.record import find_op
 
 IDS = np.int32([1, 0, 1, 1])
 
@@ -29,9 +32,57 @@ def test_results_and_scratch_are_the_callers(ones):
     ids = cupy.asarray(IDS)
     held, cupy.sizes[:] = len(cupy.live), []
     result = segops.unsorted_segment_mean(ones, ids, 3)
-    assert sorted(cupy.sizes) == [3 * 4, 3 * 8]
+    assert sorted(cupy.sizes) == [3 * 4, 3 * 8, 3 * 8]
     assert (len(cupy.live), result.data.mem in cupy.live) == (held + 1, True)
     assert result.get().tolist() == [1, 1, 0]
+
+
+def test_a_call_on_cupys_arrays_takes_the_short_way(monkeypatch, ones):
+    ids = cupy.asarray(IDS)
+    monkeypatch.setattr("segops._core.call._export", None)
+    assert segops.unsorted_segment_sum(ones, ids, 2).get().tolist() == [1, 3]
+    assert segops.scatter_add(ones, ids, cupy.asarray(np.ones(4, "f4"))) is ones
+    assert ones.get().tolist() == [2, 4, 1, 1]
+
+
+def test_pytorchs_streams_and_memory_come_through_its_c_api(ones):
+    """Its own functions make, free and hand over tensors of the CPU. Each stands for a block of the
+    emulator's."""
+    torch = pytest.importorskip("torch")
+    from segops._frameworks.torch import arrays, internals
+
+    (empty, _, delete, _), *kinds = internals.find_device_api("cpu")
+    handle, out = ctypes.c_void_p, ctypes.POINTER(ctypes.c_void_p)
+    blocks, devices = {}, []
+
+    @ctypes.CFUNCTYPE(ctypes.c_int32, handle, out)
+    def get_data(tensor, data):
+        blocks[tensor] = cupy.cuda.alloc(256)
+        data[0] = blocks[tensor].ptr
+        return 0
+
+    @ctypes.CFUNCTYPE(ctypes.c_int32, handle)
+    def release(tensor):
+        del blocks[tensor]
+        return ctypes.CFUNCTYPE(ctypes.c_int32, handle)(delete)(tensor)
+
+    @ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_int32, out)
+    def get_stream(device, stream):
+        devices.append(device)
+        stream[0] = 0
+        return 0
+
+    functions = [empty, *(ctypes.cast(x, handle).value for x in (get_data, release, get_stream))]
+    library = _native.TorchLibrary(functions, *kinds, internals.steal_tensor, print)
+    where, mean = _native.Environment(library=library), find_op("unsorted_segment_mean")
+    run = mean.get_variant(()).compiled.call
+    (block,) = run(where, ones.__dlpack__(max_version=(1, 0)), IDS, 3)
+    tensor = arrays.adopt(block)
+    assert (tensor.dtype, tensor.shape, tensor._base) == (torch.float32, (3,), None)
+    assert tensor.data_ptr() == block.memory.data_ptr() and tensor.untyped_storage().resizable()
+    (memory,) = blocks.values()
+    assert (devices, cupy.ndarray([3], "f4", memory).get().tolist()) == ([0], [1, 1, 0])
+    assert run(where, np.ones(4, "f4"), IDS, 3) is None
 
 
 def test_what_the_allocator_raises_is_raised(ones):
@@ -92,6 +143,26 @@ def test_an_op_of_known_sizes_does_not_wait(name):
         segops.check_errors()
 
 
+@pytest.mark.parametrize("is_grouped", [False, True])
+def test_attention_stores_nothing_for_an_edge(rng, is_grouped):
+    @segops.jit
+    def attend(logits, x, senders, *segments):
+        weights = segops.unsorted_segment_softmax(logits, *segments)
+        return segops.unsorted_segment_sum(
+            segops.gather(x, senders) * weights[..., None], *segments
+        )
+
+    operands = rng.random((60, 2), "f4"), rng.random((5, 2, 8), "f4"), rng.integers(0, 5, 60)
+    ids = rng.integers(0, 5, 60)
+    segments = [segops.Segments(cupy.asarray(ids), 5)] if is_grouped else [cupy.asarray(ids), 5]
+    on_gpu = [cupy.asarray(each) for each in operands]
+    cupy.sizes.clear()
+    found = attend(*on_gpu, *segments)
+    # Neither the weights nor the factors of each segment.
+    assert not {60 * 2 * 4, 5 * 2 * 4} & set(cupy.sizes)
+    np.testing.assert_allclose(found.get(), attend(*operands, ids, 5), rtol=1e-5)
+
+
 def test_the_slices_of_a_split_are_aligned():
     at, values = np.arange(10)[:, None], np.arange(10, dtype="f4")
     parts = segops.sparse_split(0, cupy.asarray(at), cupy.asarray(values), [10], 4)
@@ -103,13 +174,11 @@ def test_the_slices_of_a_split_are_aligned():
 def test_a_large_misaligned_array_is_used_where_it_lies(width):
     flat = np.arange(20_000 * width + 1, dtype="f4")
     table = cupy.ndarray((20_000, width), "f4", cupy.asarray(flat).data + 4)
-    ids, rows = cupy.asarray(IDS), cupy.asarray(np.ones((4, width), "f4"))
+    ids, rows = cupy.asarray(IDS), cupy.asarray(np.full((4, width), 3, "f4"))
     cupy.sizes.clear()
-    found = segops.gather(segops.scatter_add(table, ids, rows), ids)
+    found = segops.gather(segops.scatter_max(table, ids, rows), ids)
     assert cupy.sizes == [4 * width * 4]
-    assert np.array_equal(
-        found.get(), (flat[1:].reshape(-1, width)[:2] + np.array([[1], [3]]))[IDS]
-    )
+    assert np.array_equal(found.get(), np.maximum(flat[1:].reshape(-1, width), 3)[IDS])
 
 
 def test_managed_memory_is_the_gpus(ones):
@@ -179,7 +248,7 @@ def test_a_call_waits_for_a_library_that_has_streams_of_its_own(ones, others):
 )
 def test_any_library_can_ask_for_the_same_bits(monkeypatch, rng, variable, value, is_asked):
     """Atomics add in another order than a deterministic program does."""
-    data, ids = rng.random(20_000, "f4"), rng.integers(0, 50, 20_000)
+    data, ids = rng.random(20_000), rng.integers(0, 50, 20_000)
     text = Call("unsorted_segment_sum", (data, ids, 50)).to_mlir()
     expected = segops.compile(text, "cuda-emulated", deterministic=True).main(data, ids, 50)
     monkeypatch.setenv(variable, value)

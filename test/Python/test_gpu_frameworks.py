@@ -65,7 +65,8 @@ def test_inductor_is_told_not_to_capture_the_ops(torch):
 
 
 def test_a_block_becomes_a_tensor_on_its_storage(torch, graph):
-    memory, address = find_framework("torch").get_allocator(graph[0])(64)
+    memory = torch.empty(64, dtype=torch.uint8, device=DEVICE)
+    address = memory.data_ptr()
     tensor = find_framework("torch").adopt(Block(Type.bfloat16, (2, 3), memory, 16), None)
     assert (tensor.dtype, tensor.shape, tensor.data_ptr()) == (torch.bfloat16, (2, 3), address + 16)
     assert (tensor.device, tensor._base, tensor.is_contiguous()) == (graph[0].device, None, True)
@@ -124,6 +125,14 @@ def test_memory_is_pytorchs(torch, graph):
     assert torch.cuda.memory_allocated() - before >= rows.nbytes
     del rows
     assert torch.cuda.memory_allocated() == before
+
+
+@needs_gpu
+def test_pytorch_raises_its_own_error_when_memory_runs_out(torch, graph):
+    x, senders, _ = graph
+    count = torch.cuda.mem_get_info()[1] // x[0].nbytes - 1
+    with pytest.raises(torch.OutOfMemoryError):
+        segops.unsorted_segment_max(x, senders[:500], count)
 
 
 @needs_gpu

@@ -89,6 +89,19 @@ def _export(
     return get_framework(value).export(value, parameter, stream, spaced)
 
 
+def _try_plainly(callee: Callee, arguments: Sequence[object]) -> tuple[Tensor, ...] | None:
+    """A call on the arrays of one library, which all can be passed as they are."""
+    framework = get_framework(next((each for each in arguments if type(each) is not int), None))
+    natives = framework.export_plainly(arguments)
+    results = None if natives is None else callee.call(*natives)
+    if natives is None or results is None:
+        return None
+    originals = dict(zip(map(id, natives[1:]), arguments, strict=True))
+    return tuple(
+        [originals[id(x)] if id(x) in originals else framework.adopt(x, None) for x in results]
+    )
+
+
 def call(
     callee: Callee,
     parameters: Sequence[Parameter],
@@ -96,6 +109,8 @@ def call(
     takes_turns: bool = False,
 ) -> tuple[Tensor, ...]:
     """Results are of the first array's kind, and strings of the first strings' kind."""
+    if not takes_turns and (found := _try_plainly(callee, arguments)) is not None:
+        return found
     pairs = [
         (value if each.updated else load(value), each)
         for value, each in zip(arguments, parameters, strict=True)
@@ -112,12 +127,12 @@ def call(
     if stream:
         # Only a library that lends its allocator is known to work on this stream. Any other could
         # read a result before it is written, or reuse an argument's memory while it is read.
-        allocator = framework.get_allocator(like)
+        library = framework.get_device_library()
         frameworks = {
             get_framework(array) for array, own in zip(arrays, streams, strict=True) if own
         }
-        may_defer = allocator is not None and frameworks == {framework}
-        where = _native.Environment(stream, allocator, may_defer=may_defer)
+        may_defer = library is not None and frameworks == {framework}
+        where = _native.Environment(stream, library, may_defer=may_defer)
     spaced = not stream and sum(each.updated for each in parameters) < 2
 
     def export() -> list[Operand]:

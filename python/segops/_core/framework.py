@@ -3,9 +3,9 @@
 import functools
 import pkgutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -16,9 +16,6 @@ from segops._core.promotion import Promotion
 from segops._core.types import Raw, Shape, Tensor, Type, find_type
 
 ON_HOST = _native.Environment()
-
-# Takes a number of bytes, and gives a block of a GPU and its address.
-Allocator = Callable[[int], tuple[object, int]]
 
 
 class Following(Protocol):
@@ -78,8 +75,12 @@ class Framework(Promotion, Protocol):
         """The kind of its device, where that matters to the rules for types."""
         return "cpu"
 
-    def get_allocator(self, array: Tensor) -> Allocator | None:
-        """That of the array's library, for its GPU and for the stream that the caller works on."""
+    def get_device_library(self) -> _native.DeviceLibrary | None:
+        """Its streams and its allocator on a GPU, if it lends them."""
+        return None
+
+    def export_plainly(self, values: Sequence[object]) -> list[Any] | None:
+        """For a short way: where a call runs, and then its operands. None if they need work."""
         return None
 
     def get_extent(self, array: Tensor) -> tuple[int, int]:

@@ -80,7 +80,7 @@ class Compiled:
         return compile_main(source, target, max(device, 0), repeatable)
 
     def call(self, where: _native.Environment, *operands: object) -> tuple[Any, ...] | None:
-        if not where.stream:
+        if not where.is_on_gpu:
             return self.try_call(where, *operands)
         key = gpu_target, _is_deterministic()
         if key not in self._on_gpu:

@@ -1,11 +1,16 @@
 """Any library of the array API, and CuPy."""
 
+import functools
 import sys
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any
 
 import numpy as np
 
+from segops import _native
 from segops._core.arrays import Operand, Parameter, refuse_overlap
-from segops._core.framework import NUMPY, Allocator, Framework, get_package
+from segops._core.framework import NUMPY, Framework, get_package
 from segops._core.types import Tensor, Type
 
 # DLPack's kinds of device for the memory of a GPU, plain or managed.
@@ -68,6 +73,12 @@ class DLPack(Framework):
         return NUMPY.is_same(self.read(array), remembered)
 
 
+@functools.cache
+def _bind_cupy(cupy: ModuleType) -> tuple[_native.DeviceLibrary, _native.Environment]:
+    library = _native.CuPyLibrary(cupy.cuda.alloc, cupy.cuda.get_current_stream)
+    return library, _native.Environment(library=library, may_defer=True)
+
+
 class _CuPy(DLPack):
     name = "cupy"
 
@@ -75,13 +86,18 @@ class _CuPy(DLPack):
         stream = sys.modules["cupy"].cuda.get_current_stream(array.device.id)
         return int(stream.ptr) or DEFAULT_STREAM
 
-    def get_allocator(self, array: Tensor) -> Allocator:
-        def allocate(size: int) -> tuple[object, int]:
-            with array.device:
-                memory = sys.modules["cupy"].cuda.alloc(size)
-            return memory, memory.ptr
+    def get_device_library(self) -> _native.DeviceLibrary:
+        return _bind_cupy(sys.modules["cupy"])[0]
 
-        return allocate
+    def export_plainly(self, values: Sequence[Tensor]) -> list[Any] | None:
+        cupy = sys.modules["cupy"]
+        if any(type(each) is not int and type(each) is not cupy.ndarray for each in values):
+            return None
+        # The call runs on CuPy's own stream, so nothing need be made ready on another.
+        natives = [
+            x if type(x) is int else x.__dlpack__(stream=-1, max_version=(1, 0)) for x in values
+        ]
+        return [_bind_cupy(cupy)[1], *natives]
 
     def get_extent(self, array: Tensor) -> tuple[int, int]:
         return array.data.mem.ptr, array.data.mem.size

@@ -1,5 +1,6 @@
 """Tensors to and from the extension."""
 
+import functools
 import math
 from typing import TypeAlias
 
@@ -42,6 +43,20 @@ def get_stream(tensor: torch.Tensor) -> int:
     return int(torch.cuda.current_stream(tensor.device).cuda_stream) or DEFAULT_STREAM
 
 
+@functools.cache
+def get_device_library() -> _native.DeviceLibrary:
+    def retry(device: int, size: int) -> torch.Tensor:
+        return torch.empty(size, dtype=torch.uint8, device=torch.device("cuda", device))
+
+    return _native.TorchLibrary(*internals.find_device_api("cuda"), internals.steal_tensor, retry)
+
+
+@functools.cache
+def get_gpu_environment() -> _native.Environment:
+    """For a call whose arrays are all PyTorch's."""
+    return _native.Environment(library=get_device_library(), may_defer=True)
+
+
 def _get_capsule(tensor: torch.Tensor, stream: int) -> object:
     """A call on another library's stream must first wait for PyTorch's."""
     if not stream or get_stream(tensor) in (0, stream):
@@ -81,9 +96,10 @@ def export(tensor: torch.Tensor, parameter: Parameter, stream: int, spaced: bool
 def adopt(result: NumPyArray | Block | Raw) -> torch.Tensor:
     if isinstance(result, Block):
         dtype = torch.int64 if result.type == Type.index else DTYPES[Type(result.type)]
-        blank = torch.empty(0, dtype=dtype, device=result.memory.device)
         strides = [math.prod(result.shape[dim + 1 :]) for dim in range(len(result.shape))]
-        return blank.set_(result.memory, result.offset // dtype.itemsize, result.shape, strides)
+        storage, offset = result.memory.untyped_storage(), result.offset // dtype.itemsize
+        blank: torch.Tensor = result.memory.new_empty(0, dtype=dtype)
+        return blank.set_(storage, offset, result.shape, strides)
     if isinstance(result, Raw):
         return torch.from_numpy(result.data).view(torch.bfloat16)
     return torch.from_numpy(result)

@@ -1,6 +1,7 @@
 """Calls on ordinary tensors, which nothing is recording. Every step here is on the fast path."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,10 +10,10 @@ from segops import _native
 from segops._core.program import Program
 from segops._core.types import Tensor
 from segops._frameworks.torch import internals
-from segops._frameworks.torch.arrays import HOST, adopt
+from segops._frameworks.torch.arrays import HOST, adopt, get_gpu_environment
 from segops._ops.record import Variant
 
-Exported = tuple[list[object], tuple[int, ...]]
+Exported = tuple[list[Any], tuple[int, ...]]
 
 _Tensor, _Parameter = torch.Tensor, torch.nn.Parameter
 _to_dlpack, _from_numpy = internals.to_dlpack, torch.from_numpy
@@ -46,21 +47,26 @@ def find_needing_gradients(operands: Sequence[object]) -> tuple[int, ...]:
 
 
 def export(operands: Sequence[Tensor]) -> Exported | None:
-    """In one pass, the operands as the extension takes them, and those that need gradients.
+    """In one pass, where the call runs and the operands as the extension takes them; and those
+    that need gradients.
 
-    None unless the call is plain, and has only integers and ordinary tensors on the CPU.
+    None unless the call is plain, and has only integers and ordinary tensors on the CPU or a GPU.
     """
     if _is_recording():
         return None
-    natives: list[object] = []
+    natives: list[Any] = [HOST]
     wanted: tuple[int, ...] = ()
     for each in operands:
         cls = type(each)
         if cls is _Tensor or cls is _Parameter:
-            if not each.is_cpu or each.is_conj() or each.is_neg():
+            if not each.is_cpu:
+                if not each.is_cuda:
+                    return None
+                natives[0] = get_gpu_environment()
+            if each.is_conj() or each.is_neg():
                 return None
             if each.requires_grad and _is_grad_enabled():
-                wanted += (len(natives),)
+                wanted += (len(natives) - 1,)
             try:
                 each = _to_dlpack(each)
             except (BufferError, RuntimeError):
@@ -73,14 +79,15 @@ def export(operands: Sequence[Tensor]) -> Exported | None:
 
 
 def run(
-    callee: Program | Variant, operands: Sequence[Tensor], natives: list[object] | None = None
+    callee: Program | Variant, operands: Sequence[Tensor], natives: list[Any] | None = None
 ) -> Sequence[torch.Tensor]:
     """With no gradient. `natives` is what `export` gave, if that has been called."""
     if natives is None and (exported := export(operands)):
         natives = exported[0]
-    results = (
-        None if natives is None or callee.takes_turns else callee.compiled.try_call(HOST, *natives)
-    )
+    results = None
+    if natives is not None and not callee.takes_turns:
+        compiled = callee.compiled
+        results = (compiled.try_call if natives[0] is HOST else compiled.call)(*natives)
     if results is None:
         with torch.no_grad():
             return callee.run(operands)

@@ -5,8 +5,9 @@ from contextlib import AbstractContextManager
 
 import torch
 
+from segops import _native
 from segops._core.arrays import Operand, Parameter
-from segops._core.framework import COMMON_ARRAYS, Allocator, Following
+from segops._core.framework import COMMON_ARRAYS, Following
 from segops._core.plan import Plan
 from segops._core.program import Program
 from segops._core.types import Block, NumPyArray, Raw, Shape, Tensor
@@ -40,14 +41,8 @@ class Torch(TorchPromotion, Recorder):
     def get_device(self, array: torch.Tensor) -> str:
         return str(array.device.type)
 
-    def get_allocator(self, array: torch.Tensor) -> Allocator:
-        device = array.device
-
-        def allocate(size: int) -> tuple[object, int]:
-            storage = torch.UntypedStorage(size, device=device)
-            return storage, storage.data_ptr()
-
-        return allocate
+    def get_device_library(self) -> _native.DeviceLibrary:
+        return arrays.get_device_library()
 
     def get_extent(self, array: torch.Tensor) -> tuple[int, int]:
         pairs = zip(array.shape, array.stride(), strict=True)

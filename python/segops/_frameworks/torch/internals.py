@@ -30,6 +30,7 @@ is_any_autocast_enabled = torch._C._is_any_autocast_enabled
 is_transformed = torch._C._are_functorch_transforms_active
 is_zero_tensor = torch.Tensor._is_zerotensor
 list_leaves = _pytree.tree_leaves
+steal_tensor = torch._C._aoti.alloc_tensor_by_stealing_from_void_ptr
 to_dlpack = torch._C._to_dlpack
 unwrap_if_dead = torch._C._functorch.unwrap_if_dead
 
@@ -83,13 +84,27 @@ def measure_gradient(name: str, others: Sequence[tuple[float, bool]]) -> float:
         return float(torch.autograd.grad(getattr(x, name)(*operands), x)[0])
 
 
+def _find_addresses(*names: str) -> list[int]:
+    library = ctypes.CDLL(torch._C.__file__)
+    return [ctypes.cast(library[name], ctypes.c_void_p).value or 0 for name in names]
+
+
 def find_thread_pool() -> list[int] | None:
     """The addresses of `torch_parallel_for` and `torch_get_num_threads`."""
     if _RELEASE < (2, 10):
         return None
+    return _find_addresses("torch_parallel_for", "torch_get_num_threads")
+
+
+def find_device_api(device: str) -> tuple[list[int], int, int]:
+    """What `_native.TorchLibrary` takes first, for that kind of device."""
+    names = "empty_strided", "get_data_ptr", "delete_tensor_object", "get_current_cuda_stream"
     library = ctypes.CDLL(torch._C.__file__)
-    functions = library.torch_parallel_for, library.torch_get_num_threads
-    return [ctypes.cast(each, ctypes.c_void_p).value or 0 for each in functions]
+    return (
+        _find_addresses(*(f"aoti_torch_{name}" for name in names)),
+        library.aoti_torch_dtype_uint8(),
+        library[f"aoti_torch_device_type_{device}"](),
+    )
 
 
 # Dynamo, which traces these functions
