@@ -2,6 +2,7 @@
 
 #include "Transforms/Passes.h"
 
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 
 namespace mlir::segops {
@@ -79,6 +80,12 @@ struct MarkHostOpsPass final
   using Base::Base;
 
   void runOnOperation() override {
+    // Where its caller's buffers are must not depend on what folds away.
+    if (gpu)
+      getOperation()->walk([](FunctionOpInterface func) {
+        if (usesSegops(func))
+          func->setAttr(kOnDeviceAttrName, UnitAttr::get(func.getContext()));
+      });
     if (wholeFunctions)
       getOperation()->walk(markUnrelatedFunctions);
     else

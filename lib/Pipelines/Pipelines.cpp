@@ -188,7 +188,7 @@ void segops::buildGPUKernelPipeline(OpPassManager &pm, bool deterministic) {
 
 static void addHostPreparation(OpPassManager &pm, Processor processor) {
   pm.addPass(createMoveDenseOpsPass());
-  pm.addPass(createMarkHostOpsPass());
+  pm.addPass(createMarkHostOpsPass({.gpu = processor == Processor::GPU}));
   pm.addPass(createExpandStringConstantsPass());
   pm.addPass(createSimplifyPass());
   addPreparation(pm, processor, /*isForHost=*/true);

@@ -121,7 +121,9 @@ def MarkHostOpsPass : Pass<"segops-mark-host-ops"> {
   }];
   let options = [
     Option<"wholeFunctions", "whole-functions", "bool", "false",
-           "Mark only the functions that have nothing to do with segops">
+           "Mark only the functions that have nothing to do with segops">,
+    Option<"gpu", "gpu", "bool", "false",
+           "Also note that a function with a segops op has its buffers on a GPU">
   ];
 }
 

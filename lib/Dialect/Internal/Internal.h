@@ -23,7 +23,7 @@ inline constexpr StringLiteral kHostAttrName = "segops.host";
 /// lowers it.
 inline constexpr StringLiteral kGeneratedAttrName = "segops.generated";
 
-/// On a call in a host's module: which of its results are on the device.
+/// On a call: which results are on the device. On a function: its buffers are.
 inline constexpr StringLiteral kOnDeviceAttrName = "segops.on_device";
 
 /// On a linalg op that only checks a grouping: "offsets", or "order" if its one

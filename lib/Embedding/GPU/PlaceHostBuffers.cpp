@@ -7,6 +7,8 @@
 #include "Target/Passes.h"
 
 #include "mlir/Dialect/Linalg/Utils/Utils.h"
+#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::segops {
 #define GEN_PASS_DEF_PLACEHOSTBUFFERSPASS
@@ -24,6 +26,9 @@ static LogicalResult placeBoundaries(ModuleOp module, Placement &placement) {
   SetVector<func::FuncOp> reaching;
   Operation *nested = nullptr;
   walkOwnOps(module, [&](Operation *op) {
+    if (auto func = dyn_cast<func::FuncOp>(op);
+        func && op->hasAttr(kOnDeviceAttrName))
+      reaching.insert(func);
     if (!becomesKernel(op))
       return;
     if (op->getParentOfType<gpu::LaunchOp>())
@@ -76,6 +81,18 @@ static void turnIntoKernel(Operation *op) {
     markAsGenerated(op);
 }
 
+/// Spells out that a `memref.reshape` reads its shape, on the host.
+static void expandReshapes(MLIRContext *context, ArrayRef<Operation *> ops) {
+  RewritePatternSet patterns(context);
+  memref::populateExpandOpsPatterns(patterns);
+  auto config = GreedyRewriteConfig()
+                    .setStrictness(GreedyRewriteStrictness::ExistingOps)
+                    .enableFolding(false)
+                    .enableConstantCSE(false);
+  // One that is left is refused later, by name.
+  (void)applyOpPatternsGreedily(ops, std::move(patterns), config);
+}
+
 /// An op of any other dialect is taken to know where its buffer is.
 static bool mayTouchDevice(Operation *op) {
   return !isa_and_present<
@@ -97,8 +114,11 @@ static LogicalResult place(ModuleOp module) {
                      [&](Value each) { return first.isOnDevice(each); }))
       users.push_back(op);
   });
+  auto reshapes =
+      llvm::filter_to_vector(users, llvm::IsaPred<memref::ReshapeOp>);
   for (Operation *op : users)
     turnIntoKernel(op);
+  expandReshapes(module.getContext(), reshapes);
 
   Placement placement(module, becomesKernel);
   if (failed(placeBoundaries(module, placement)))

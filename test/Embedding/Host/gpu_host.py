@@ -27,7 +27,7 @@ def expand(tools, text, options="", layout=None):
     assert ours.pop() == "--segops-expand-gpu"
     if layout:
         ours = [f"--one-shot-bufferize={layout}" if "one-shot" in x else x for x in ours]
-    return run_tool(tools.opt, "--inline", *ours, f"--segops-expand-gpu={options}", text=text)
+    return run_tool(tools.opt, *ours, f"--segops-expand-gpu={options}", text=text)
 
 
 def lower(tools, expanded, form, toolkit=None):
@@ -86,15 +86,17 @@ class GPUFunction:
     def __call__(self, *operands, name="main", shift=0):
         """Raises ValueError on an error. Either way, no memory of the device may be left."""
         words, has_succeeded = self.call_with(name, operands, shift)
-        found, first = [], 0
+        found, blocks, first = [], set(), 0
         for rank, dtype in self.results * has_succeeded:
             block, data, offset, *shape = words[first : first + 3 + rank]
             found.append(np.empty(shape, dtype))
             size = math.prod(shape) * dtype.itemsize
             self.copy(found[-1].ctypes.data, data + offset * dtype.itemsize, size)
-            self.library.mgpuMemFree(c_void_p(block), None)
+            blocks.add(block)
             first += 3 + 2 * rank
-        assert self.library.wrappersGetFault() == b""
+        for block in blocks:
+            self.library.mgpuMemFree(c_void_p(block), None)
+        assert not (fault := self.library.wrappersGetFault()), fault
         assert self.library.wrappersCountLiveBlocks() == 0
         if not has_succeeded:
             raise ValueError(self.library.hostGetError().decode())

@@ -4,6 +4,7 @@ import importlib.metadata
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import ml_dtypes
@@ -38,6 +39,9 @@ CALLS = {
     "split": lambda rng: inputs.split(rng, 9000, [500, 700], 1, 3, "f4"),
     "join": lambda rng: inputs.join(rng, 5000, 300, "uniform"),
     "offsets": over_offsets,
+    "dynamic rows": lambda rng: replace(
+        inputs.sqrt_n(rng, 900, 50, (3, 4), "uniform", "f8"), static_width=False
+    ),
     "bfloat16": reduction("mean", ml_dtypes.bfloat16),
     "unsigned": reduction("max", "u1"),
     "softmax": reduction("softmax", "f4"),
@@ -82,6 +86,17 @@ def test_the_documented_pipeline_gives_ptx(tools, root, tmp_path):
         assert "__nv_" not in ptx
         (tmp_path / "kernel.ptx").write_text(ptx)
         run_tool(Path(ptxas), "-arch=sm_80", tmp_path / "kernel.ptx", "-o", tmp_path / "cubin")
+
+
+def test_a_function_keeps_its_buffers_on_the_device_if_its_op_folds_away(tools, tmp_path):
+    text = """func.func @main(%ref: tensor<2xf32>, %ids: tensor<0xi32>, %rows: tensor<0xf32>)
+        -> tensor<2xf32> attributes {llvm.emit_c_interface} {
+      %0 = segops.scatter_min %ref[%ids], %rows : tensor<2xf32>, tensor<0xi32>, tensor<0xf32>
+          -> tensor<2xf32>
+      return %0 : tensor<2xf32>
+    }"""
+    function = GPUFunction(tools, text, ["tensor<2xf32>"], tmp_path)
+    assert function(np.float32([3, 4]), np.int32([]), np.float32([]))[0].tolist() == [3, 4]
 
 
 def test_the_same_bits_on_every_run(tools, tmp_path, rng):

@@ -119,13 +119,14 @@ func.func @main(%x: tensor<{shape}x{element}>, %start: tensor<{kept}{element}>)
     [
         ((9001, 64), [0], "addf"),
         ((70_001,), [0], "addf"),
+        ((3, 9004), [1], "addf"),
         ((300, 7, 50), [0, 2], "maximumf"),
         ((33, 5), [0], "addi"),
         ((0, 5), [0], "addi"),
         ((4001, 3), [0], "xori"),
     ],
 )
-def test_a_reduction_over_leading_dimensions(run, rng, shape, dims, op):
+def test_a_dense_reduction(run, rng, shape, dims, op):
     dtype, element = ("f4", "f32") if op.endswith("f") else ("i4", "i32")
     function = {"add": np.add, "max": np.maximum, "xor": np.bitwise_xor}[op[:3]]
     x = rng.integers(-99, 100, shape).astype(dtype)
@@ -133,7 +134,9 @@ def test_a_reduction_over_leading_dimensions(run, rng, shape, dims, op):
     start = rng.integers(-99, 100, np.shape(expected)).astype(dtype)
     sizes = {"shape": "x".join("?" * len(shape)), "kept": "?x" * start.ndim}
     text = DENSE.format(element=element, op=op, dims=dims, **sizes)
-    assert np.array_equal(run(Program(text, (x, start)), "launches"), function(expected, start))
+    # Many terms are shared among threads, whose totals take a launch more.
+    launches = "[2-9] launches" if x.size > 1000 else "launches"
+    assert np.array_equal(run(Program(text, (x, start)), launches), function(expected, start))
 
 
 def test_a_long_product_does_not_drift(run):

@@ -7,6 +7,12 @@
 
 namespace mlir::segops::simt {
 
+/// With so many threads, there are enough loads in flight for any device.
+inline constexpr int64_t kEnoughThreads = 1 << 18;
+
+/// Fewer terms than this are not worth a thread of their own.
+inline constexpr int64_t kLeastTerms = 32;
+
 /// A *point* has an index for each loop.
 struct Loops {
   Loops(Emitter &e, linalg::LinalgOp op);

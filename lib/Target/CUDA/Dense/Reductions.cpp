@@ -23,12 +23,6 @@ using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::simt;
 
-/// With so many threads, there are enough loads in flight for any device.
-static constexpr int64_t kEnoughThreads = 1 << 18;
-
-/// A part with fewer terms would not be worth storing.
-static constexpr int64_t kLeastTerms = 32;
-
 /// How many parts a warp combines.
 static constexpr int64_t kFanIn = 1024;
 
