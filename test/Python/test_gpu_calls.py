@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import numpy as np
@@ -115,6 +116,19 @@ def test_a_deferred_error_stops_later_calls_until_it_is_checked(ones):
         segops.scatter_add(ref, ids, ones)
     segops.check_errors()
     assert ref.get().tolist() == [1, 3]
+
+
+def test_a_call_that_does_not_wait_has_counters_of_its_own():
+    """The pieces of a long segment meet at those, and graphs may be replayed side by side."""
+    data, groups = cupy.asarray(np.ones(999, "f4")), cupy.asarray([0, 999])
+    groups = segops.Segments.from_offsets(groups)
+    for context in nullcontext, segops.defer_errors:
+        cupy.sizes.clear()
+        with context():
+            total = segops.unsorted_segment_sum(data, groups)
+        segops.check_errors()
+        assert (8192 * 4 in cupy.sizes) == (context is not nullcontext)
+        assert total.get().tolist() == [999]
 
 
 OPS_THAT_NEED_NO_WAIT = {

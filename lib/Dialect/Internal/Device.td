@@ -80,8 +80,8 @@ def Segops_LaunchKernelOp : Segops_InternalOp<"launch_kernel"> {
   let summary = "Queues a kernel of the module's `gpu.module`";
   let description = [{
     Unlike `gpu.launch_func`, it can fail, it does nothing for 0 blocks, and it
-    gives the kernel three arguments from the runtime before `captures`: the
-    call's status record, the number of the launch, and the record's alarm.
+    gives the kernel four arguments from the runtime before `captures`: the
+    call's status record, the launch's number, the record's alarm, and counters.
   }];
   let arguments = (ins StrAttr:$kernel, Index:$blocks, Index:$threads,
                        Index:$shared_bytes, Variadic<AnyType>:$captures);
@@ -133,7 +133,7 @@ def Segops_ArriveOp : Segops_InternalOp<"arrive"> {
   let summary = "Tells a thread whether it is the last of several to get here";
   let description = [{
     `count` threads of a launch, in any blocks, each arrive once at a `counter` of
-    the status record. None waits. The last one sees what the others wrote before
+    the call's own. None waits. The last one sees what the others wrote before
     they arrived, and leaves the counter ready for the next launch.
   }];
   let arguments = (ins Index:$counter, Index:$count);

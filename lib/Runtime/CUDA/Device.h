@@ -69,6 +69,7 @@ private:
   struct Lane {
     cuda::Stream stream = nullptr;
     cuda::Event start = nullptr, stop = nullptr;
+    /// A status record, and then the counters.
     cuda::Address status = 0;
     /// Pinned: room for a read, for a copy of the record, and its alarm.
     std::byte *staging = nullptr;

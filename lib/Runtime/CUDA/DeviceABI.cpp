@@ -125,7 +125,7 @@ void runtime::segopsWriteDevice(Context *context, const char *where,
 void runtime::segopsLaunchKernel(Context *context, const char *where,
                                  const char *kernel, int64_t blocks,
                                  int64_t threads, int64_t sharedBytes,
-                                 int64_t count, ...) {
+                                 int64_t hasCounters, int64_t count, ...) {
   std::vector<void *> arguments(DeviceCall::kNumOwnArguments + count);
   std::va_list list;
   va_start(list, count);
@@ -136,5 +136,5 @@ void runtime::segopsLaunchKernel(Context *context, const char *where,
   Frame &frame = Frame::get(context);
   report(frame, where,
          frame.call.device->launch(kernel, blocks, threads, sharedBytes,
-                                   arguments));
+                                   hasCounters != 0, arguments));
 }

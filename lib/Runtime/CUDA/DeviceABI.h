@@ -40,18 +40,18 @@ struct Status {
   static constexpr int64_t kNumPieces = 64 / kPieceBits;
   static constexpr int64_t kMaxValues = 17;
   static constexpr int64_t kNumWords = 4 + kMaxValues * kNumPieces;
-  static constexpr int64_t kReportBytes = kNumWords * sizeof(uint64_t);
-
-  /// After those words come the 32-bit counters of `segops_internal.arrive`.
-  /// They are all ones too between launches, unless one has failed.
-  static constexpr int64_t kNumCounters = 8192;
-  static constexpr int64_t kBytes =
-      kReportBytes + kNumCounters * sizeof(uint32_t);
+  static constexpr int64_t kBytes = kNumWords * sizeof(uint64_t);
 
   static constexpr int64_t getFirstWord(int64_t value) {
     return 4 + value * kNumPieces;
   }
 };
+
+/// The 32-bit counters of `segops_internal.arrive`, which no two calls that may
+/// run together share. They are all ones between launches, unless one has
+/// failed.
+inline constexpr int64_t kNumCounters = 8192;
+inline constexpr int64_t kCounterBytes = kNumCounters * sizeof(uint32_t);
 
 // All but the first two can fail.
 extern "C" {
@@ -77,7 +77,7 @@ void segopsWriteDevice(Context *, const char *where, void *device,
 /// Pointers to `count` arguments follow.
 void segopsLaunchKernel(Context *, const char *where, const char *kernel,
                         int64_t blocks, int64_t threads, int64_t sharedBytes,
-                        int64_t count, ...);
+                        int64_t hasCounters, int64_t count, ...);
 }
 
 } // namespace mlir::segops::runtime

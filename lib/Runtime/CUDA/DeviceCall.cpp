@@ -15,6 +15,7 @@ DeviceCall::Outcome DeviceCall::getFault() const {
 
 DeviceCall::Outcome DeviceCall::launch(const char *name, int64_t blocks,
                                        int64_t threads, int64_t sharedBytes,
+                                       bool hasCounters,
                                        std::span<void *> arguments) {
   if (blocks == 0)
     return std::nullopt;
@@ -24,10 +25,15 @@ DeviceCall::Outcome DeviceCall::launch(const char *name, int64_t blocks,
   window = {};
   cuda::Function kernel = program.getKernel(stream, name, sharedBytes > 0);
   auto [status, alarm] = stream.getStatus();
+  cuda::Address counters = hasCounters ? stream.getCounters() : 0;
+  if (hasCounters && counters == 0)
+    return getFault().value_or(
+        Message{"", "out of memory on the device", SegopsOutOfMemory});
   uint64_t number = program.getFirstLaunch() + numLaunches++;
   arguments[0] = &status;
   arguments[1] = &number;
   arguments[2] = static_cast<void *>(&alarm);
+  arguments[3] = &counters;
   stream.launch(kernel, blocks, threads, sharedBytes, arguments.data());
   return getFault();
 }

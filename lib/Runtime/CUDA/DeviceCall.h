@@ -16,10 +16,11 @@ public:
   DeviceCall(DeviceProgram &program, Stream &stream)
       : program(program), stream(stream) {}
 
-  static constexpr size_t kNumOwnArguments = 3;
+  static constexpr size_t kNumOwnArguments = 4;
   /// `arguments` has so many free places before the kernel's own.
   Outcome launch(const char *kernel, int64_t blocks, int64_t threads,
-                 int64_t sharedBytes, std::span<void *> arguments);
+                 int64_t sharedBytes, bool hasCounters,
+                 std::span<void *> arguments);
   /// Null on a fault, or if memory runs out.
   std::byte *upload(const Buffer &host, bool isConstant);
   /// Reads bytes of the device. `owner` is the buffer that they lie in, if

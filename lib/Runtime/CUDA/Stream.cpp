@@ -14,7 +14,8 @@ using cuda::Driver;
 /// On any further stream, calls wait as if they did not defer their errors.
 static constexpr size_t kMaxRecords = 256;
 
-static constexpr size_t kAlarmOffset = Stream::kMaxRead + Status::kReportBytes;
+static constexpr size_t kLaneBytes = Status::kBytes + kCounterBytes;
+static constexpr size_t kAlarmOffset = Stream::kMaxRead + Status::kBytes;
 
 static cuda::Address getAddress(const std::byte *device) {
   return std::bit_cast<cuda::Address>(device);
@@ -221,7 +222,7 @@ Stream::Record Stream::getStatus() {
   }
   if (!lane->status && !fault) {
     fault = device.createPool();
-    call(&Driver::allocate, &lane->status, Status::kBytes, device.pool, handle);
+    call(&Driver::allocate, &lane->status, kLaneBytes, device.pool, handle);
   }
   std::byte *staging = getStaging();
   if (fault)
@@ -231,10 +232,20 @@ Stream::Record Stream::getStatus() {
   // No kernel that has this record is running: each call waits for its own.
   if (!lane->isStatusClear) {
     *launched.alarm = 0;
-    call(&Driver::fill, lane->status, 0xFF, Status::kBytes, handle);
+    call(&Driver::fill, lane->status, 0xFF, kLaneBytes, handle);
     lane->isStatusClear = !fault;
   }
   return launched;
+}
+
+cuda::Address Stream::getCounters() {
+  if (record.words == 0)
+    return lane->status + Status::kBytes;
+  // Graphs that share the record may be replayed side by side.
+  if (!ownCounters && (ownCounters = allocate(kCounterBytes)))
+    call(&Driver::fill, getAddress(ownCounters.data()), 0xFF, kCounterBytes,
+         handle);
+  return getAddress(ownCounters.data());
 }
 
 const uint64_t *Stream::fetch(cuda::Address words) {
@@ -243,8 +254,7 @@ const uint64_t *Stream::fetch(cuda::Address words) {
     return nullptr;
   isBusy = true;
   ++numCopies;
-  call(&Driver::copyToHost, staging + kMaxRead, words, Status::kReportBytes,
-       handle);
+  call(&Driver::copyToHost, staging + kMaxRead, words, Status::kBytes, handle);
   wait();
   return fault ? nullptr : reinterpret_cast<uint64_t *>(staging + kMaxRead);
 }

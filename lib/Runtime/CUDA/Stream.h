@@ -55,6 +55,8 @@ public:
   };
   /// That of this stream, clear or as its kernels have left it.
   Record getStatus();
+  /// The counters that go with that record, or 0 if memory runs out.
+  cuda::Address getCounters();
   /// Waits, and returns a copy of the record if a kernel has failed.
   const uint64_t *takeStatus();
 
@@ -100,6 +102,8 @@ private:
   std::shared_lock<std::shared_mutex> recordInUse;
   /// That for deferred errors, if it has one; and that of the last launch.
   Record record, launched;
+  /// Those of a call that defers its errors.
+  Buffer ownCounters;
   Device::Lane *lane = nullptr;
   cuda::Stream handle = nullptr;
   Fault fault;

@@ -22,6 +22,9 @@ inline constexpr int64_t kHalfOccupancy = 1024;
 /// On a launch: how many of its blocks must fit on a multiprocessor.
 inline constexpr StringLiteral kLeastBlocksAttrName = "segops.least_blocks";
 
+/// On a `launch_kernel`: its kernel has a `segops_internal.arrive`.
+inline constexpr StringLiteral kHasCountersAttrName = "segops.has_counters";
+
 /// The widest access.
 inline constexpr int64_t kVectorBytes = runtime::kDeviceAlignment;
 

@@ -141,10 +141,9 @@ static void lower(AttemptOp attempt, const StatusRecord &record,
 static void lower(ArriveOp op, const StatusRecord &record) {
   Emitter e(op);
   Type word = e.getI32Type();
-  Index number = e.index(op.getCounter()) + Status::kReportBytes / 4;
-  Value counter =
-      LLVM::GEPOp::create(e, record.address.getType(), word, record.address,
-                          e.integer(e.getI64Type(), number));
+  Value number = e.integer(e.getI64Type(), e.index(op.getCounter()));
+  Value counter = LLVM::GEPOp::create(e, record.counters.getType(), word,
+                                      record.counters, number);
   auto add = [&](Index term) {
     return e.index(
         emitRelaxed(e, LLVM::AtomicBinOp::add, counter, e.integer(word, term)));
@@ -183,11 +182,11 @@ LogicalResult errors::lowerToStatusRecord(gpu::GPUModuleOp kernels) {
   Type pointer = b.getType<LLVM::LLVMPointerType>();
   SmallVector<DeviceCheck> checks;
   for (auto kernel : kernels.getOps<gpu::GPUFuncOp>()) {
-    for (Type type : {pointer, Type(b.getI64Type()), pointer})
+    for (Type type : {pointer, pointer, Type(b.getI64Type()), pointer})
       if (failed(kernel.insertArgument(0, type, nullptr, kernel.getLoc())))
         return failure();
     StatusRecord record = {kernel.getArgument(0), kernel.getArgument(1),
-                           kernel.getArgument(2)};
+                           kernel.getArgument(2), kernel.getArgument(3)};
     if (failed(reportToRecord(kernel.getBody(), record, checks)))
       return failure();
   }

@@ -2,7 +2,7 @@
 //
 // The function of a primitive whose kernels can fail becomes:
 //
-//   record = a fresh status record on the device
+//   record = a fresh status record and counters on the device
 //   launch the kernels, which report to it
 //   copy it back
 //   for each check: check that the record does not name it
@@ -37,7 +37,7 @@ static Index emitValue(Emitter &e, Value words, int64_t number) {
 
 static void emitReadBack(Emitter &e, Value record,
                          ArrayRef<DeviceCheck> checks) {
-  auto type = MemRefType::get({Status::kReportBytes / 4}, e.getI32Type());
+  auto type = MemRefType::get({Status::kBytes / 4}, e.getI32Type());
   Value report = memref::ReinterpretCastOp::create(
       e, type, record, /*offset=*/0, type.getShape(),
       /*strides=*/ArrayRef<int64_t>{1});
@@ -73,9 +73,11 @@ LogicalResult errors::lowerToReadBack(func::FuncOp kernel) {
   Emitter e(&kernel.front().front());
   Type word = e.getI32Type(), i64 = e.getI64Type();
   Value record =
-      gpu::AllocOp::create(e, MemRefType::get({Status::kBytes / 4}, word),
-                           /*asyncToken=*/nullptr, ValueRange(), ValueRange(),
-                           ValueRange())
+      gpu::AllocOp::create(
+          e,
+          MemRefType::get({(Status::kBytes + runtime::kCounterBytes) / 4},
+                          word),
+          /*asyncToken=*/nullptr, ValueRange(), ValueRange(), ValueRange())
           .getMemref();
   gpu::MemsetOp::create(e, TypeRange(), ValueRange(), record,
                         e.constant(word, -1));
@@ -83,12 +85,16 @@ LogicalResult errors::lowerToReadBack(func::FuncOp kernel) {
       e, e.getType<LLVM::LLVMPointerType>(),
       e.integer(i64, e.index(memref::ExtractAlignedPointerAsIndexOp::create(
                          e, record))));
+  Value counters = LLVM::GEPOp::create(e, address.getType(), i64, address,
+                                       LLVM::GEPArg(Status::kNumWords));
   // A launch that can fail is in no loop, so its number can be a constant.
   SmallVector<DeviceCheck> checks;
   for (auto [number, launch] : llvm::enumerate(launches))
-    if (failed(reportToRecord(
-            launch.getBody(),
-            {address, e.constant(i64, static_cast<int64_t>(number))}, checks)))
+    if (failed(reportToRecord(launch.getBody(),
+                              {address,
+                               e.constant(i64, static_cast<int64_t>(number)),
+                               /*alarm=*/nullptr, counters},
+                              checks)))
       return failure();
 
   e.setInsertionPoint(kernel.front().getTerminator());

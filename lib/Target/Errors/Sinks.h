@@ -22,7 +22,7 @@ LogicalResult lowerToReadBack(func::FuncOp kernel);
 
 /// What a kernel knows of its status record. Only the runtime's has an `alarm`.
 struct StatusRecord {
-  Value address, launch, alarm = {};
+  Value address, launch, alarm, counters;
 };
 
 struct DeviceCheck {

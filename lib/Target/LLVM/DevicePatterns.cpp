@@ -3,6 +3,7 @@
 #include "RuntimePattern.h"
 
 #include "Dialect/Internal/Internal.h"
+#include "Target/CUDA/Launch.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -116,7 +117,7 @@ struct ConvertLaunchKernel final : RuntimePattern<LaunchKernelOp> {
     }
     runtime.launchKernel(b, op.getKernel(), adaptor.getBlocks(),
                          adaptor.getThreads(), adaptor.getSharedBytes(),
-                         pointers);
+                         op->hasAttr(simt::kHasCountersAttrName), pointers);
     rewriter.eraseOp(op);
     return success();
   }

@@ -175,9 +175,9 @@ void RuntimeCalls::writeDevice(ImplicitLocOpBuilder &b, Value device,
 
 void RuntimeCalls::launchKernel(ImplicitLocOpBuilder &b, StringRef kernel,
                                 Value blocks, Value threads, Value sharedBytes,
-                                ValueRange arguments) {
+                                bool hasCounters, ValueRange arguments) {
   call(b, "segopsLaunchKernel", {},
        {getWhere(b), getString(b, kernel), blocks, threads, sharedBytes,
-        emitI64(b, std::ssize(arguments))},
+        emitI64(b, hasCounters), emitI64(b, std::ssize(arguments))},
        arguments);
 }

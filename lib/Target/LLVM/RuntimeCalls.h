@@ -52,7 +52,8 @@ public:
   void writeDevice(ImplicitLocOpBuilder &b, Value device, Value host,
                    Value size);
   void launchKernel(ImplicitLocOpBuilder &b, StringRef kernel, Value blocks,
-                    Value threads, Value sharedBytes, ValueRange arguments);
+                    Value threads, Value sharedBytes, bool hasCounters,
+                    ValueRange arguments);
 
   /// Adds `op` to the module, renaming it if its name is taken.
   void insert(Operation *op) { symbols.insert(op); }

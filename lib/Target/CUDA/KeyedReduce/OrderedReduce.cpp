@@ -103,8 +103,7 @@ OrderedKernel::OrderedKernel(const RowLanes &lanes, const Runs &runs)
 
   // Each warp of each piece has a counter.
   Index mostWarps = (lanes.width << pieceShift).ceilDiv(kWarpSize).max(1);
-  Index mostPieces =
-      (e.index(runtime::Status::kNumCounters) / mostWarps).max(1);
+  Index mostPieces = (e.index(runtime::kNumCounters) / mostWarps).max(1);
   pieceSize = runs.numPositions.ceilDiv(mostPieces).max(kLeastPieceSize);
   Index numPieces = e.select(runs.numPositions > pieceSize,
                              runs.numPositions.ceilDiv(pieceSize), 0);

@@ -57,9 +57,12 @@ public:
     if (Value given = launch.getDynamicSharedMemorySize())
       bytes = rewriter.createOrFold<arith::IndexCastOp>(loc, bytes.getType(),
                                                         given);
-    rewriter.replaceOpWithNewOp<LaunchKernelOp>(
+    auto queued = rewriter.replaceOpWithNewOp<LaunchKernelOp>(
         launch, name, launch.getGridSizeX(), launch.getBlockSizeX(), bytes,
         captures);
+    kernel.walk([&](ArriveOp) {
+      queued->setAttr(simt::kHasCountersAttrName, rewriter.getUnitAttr());
+    });
     return success();
   }
 
