@@ -242,9 +242,12 @@ cuda::Address Stream::getCounters() {
   if (record.words == 0)
     return lane->status + Status::kBytes;
   // Graphs that share the record may be replayed side by side.
-  if (!ownCounters && (ownCounters = allocate(kCounterBytes)))
-    call(&Driver::fill, getAddress(ownCounters.data()), 0xFF, kCounterBytes,
-         handle);
+  if (!ownCounters) {
+    ownCounters = allocate(kCounterBytes);
+    if (ownCounters)
+      call(&Driver::fill, getAddress(ownCounters.data()), 0xFF, kCounterBytes,
+           handle);
+  }
   return getAddress(ownCounters.data());
 }
 

@@ -33,9 +33,12 @@ GroupingChecks::GroupingChecks(KeyedReduceOp op) {
     auto loop = dyn_cast<linalg::LinalgOp>(before);
     if (!part || !loop || loop.getNumLoops() != 1)
       return;
-    if (part == "order" &&
-        (numRows || !(numRows = findBound(loop, op.getOrder()))))
-      return;
+    if (part == "order") {
+      Value bound = findBound(loop, op.getOrder());
+      if (numRows || !bound)
+        return;
+      numRows = bound;
+    }
     loops.insert(loops.begin(), loop);
   }
 }
