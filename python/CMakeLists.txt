@@ -60,7 +60,7 @@ add_library(SegopsTensorFlow MODULE
   tensorflow/Threads.cpp)
 target_link_libraries(SegopsTensorFlow PRIVATE SegopsC ${CMAKE_DL_LIBS})
 target_link_options(SegopsTensorFlow PRIVATE -static-libstdc++
-  LINKER:--exclude-libs,ALL,-z,defs)
+  LINKER:--exclude-libs,ALL,--gc-sections,-z,defs)
 set_target_properties(SegopsTensorFlow PROPERTIES OUTPUT_NAME segops_tensorflow
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
