@@ -64,7 +64,7 @@ void *runtime::segopsAllocateResult(Context *context, const char *where,
 }
 
 void runtime::segopsRelease(Context *context, void *allocation) {
-  Frame::get(context).call.release(allocation);
+  Frame::get(context).release(allocation);
 }
 
 void runtime::segopsPublish(Context *context, const char *where, int64_t slot,
@@ -99,7 +99,7 @@ void runtime::segopsPublish(Context *context, const char *where, int64_t slot,
   if (!result.buffer && result.destination.size == *bytes)
     result.buffer = result.destination;
   if (!result.buffer)
-    result.buffer = frame.call.environment.allocate(*bytes);
+    result.buffer = frame.call.environment.makeBuffer(*bytes);
   if (!result.buffer)
     return frame.failToAllocate(where, elementSize, sizes);
   copyStrided(result.buffer.data(), getDenseStrides(sizes), source, strides,
@@ -143,7 +143,7 @@ void runtime::segopsParallelFor(Context *context, int64_t numTasks, TaskFn body,
   parent.call.environment.pool.run(numTasks, [&](int64_t task) {
     if (task > firstFailed)
       return;
-    Frame frame(parent.call);
+    Frame frame(parent.call, /*isTask=*/true);
     frame.where = parent.where;
     body(&frame, task, closure);
     if (!frame.failed)

@@ -65,7 +65,7 @@ Buffer ArgumentList::addNumbers(size_t argument) {
     return add(tensor.data, sizes, argument);
 
   Buffer dense =
-      environment.allocate(tensor.getNumElements() * tensor.element.size);
+      environment.makeBuffer(tensor.getNumElements() * tensor.element.size);
   if (!dense) {
     error = {"",
              "out of memory for a dense copy of argument #" +
@@ -98,7 +98,7 @@ Buffer ArgumentList::add(const Buffer &buffer, const int64_t *sizes,
     if (onDevice || buffer.onDevice) {
       placed = stream->clone(buffer, onDevice);
     } else {
-      placed = environment.allocate(buffer.size);
+      placed = environment.makeBuffer(buffer.size);
       if (placed)
         std::copy_n(buffer.data(), buffer.size, placed.data());
     }

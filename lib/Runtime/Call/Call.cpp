@@ -11,31 +11,55 @@
 using namespace mlir::segops;
 using namespace mlir::segops::runtime;
 
-std::byte *Call::allocate(int64_t size, bool onDevice) {
-  // Kernels ask for nothing on behalf of each strategy that they do not take.
-  alignas(kAlignment) static std::byte nothing;
-  if (size == 0)
-    return &nothing;
-  std::scoped_lock lock(mutex);
-  Buffer buffer =
-      onDevice ? device->stream.allocate(size) : environment.allocate(size);
+/// Kernels ask for nothing on behalf of each strategy that they do not take.
+alignas(kAlignment) static std::byte nothing;
+
+static std::byte *add(Call &call, std::vector<Buffer> &live, Buffer buffer) {
   if (!buffer)
     return nullptr;
-  liveBytes += size;
-  peakBytes = std::max(peakBytes, liveBytes);
+  call.count(buffer.size);
   return live.emplace_back(std::move(buffer)).data();
 }
 
-void Call::release(const void *allocation) {
-  std::scoped_lock lock(mutex);
+/// Returns whether `allocation` was among `live`.
+static bool remove(Call &call, std::vector<Buffer> &live,
+                   const void *allocation) {
   // Scratch memory dies young, so the search starts from the newest.
   auto found = std::find_if(live.rbegin(), live.rend(), [&](const Buffer &b) {
     return b.data() == allocation;
   });
   if (found == live.rend())
-    return;
-  liveBytes -= found->size;
+    return false;
+  call.count(-found->size);
   live.erase(std::next(found).base());
+  return true;
+}
+
+std::byte *Call::allocate(int64_t size, bool onDevice) {
+  std::scoped_lock lock(mutex);
+  return add(*this, live,
+             onDevice ? device->stream.allocate(size)
+                      : environment.makeBuffer(size));
+}
+
+void Call::release(const void *allocation) {
+  std::scoped_lock lock(mutex);
+  remove(*this, live, allocation);
+}
+
+void Call::adopt(std::vector<Buffer> &buffers) {
+  if (buffers.empty())
+    return;
+  std::scoped_lock lock(mutex);
+  std::ranges::move(buffers, std::back_inserter(live));
+}
+
+void Call::count(int64_t bytes) {
+  if (!environment.trace)
+    return;
+  int64_t now = liveBytes += bytes, peak = peakBytes;
+  while (now > peak && !peakBytes.compare_exchange_weak(peak, now))
+    ;
 }
 
 Buffer Call::findOwner(const std::byte *data, int64_t size, bool onDevice) {
@@ -67,8 +91,7 @@ std::byte *Call::lend(int64_t slot, std::optional<int64_t> size) {
   if (destination.size == 0 || destination.size != size ||
       reinterpret_cast<uintptr_t>(destination.data()) % kAlignment != 0)
     return nullptr;
-  liveBytes += destination.size;
-  return live.emplace_back(std::exchange(destination, {})).data();
+  return add(*this, live, std::exchange(destination, {}));
 }
 
 void Call::trace(const Message &message) {
@@ -101,6 +124,23 @@ std::string runtime::fill(std::string_view text,
       filled += std::to_string(values[*piece.value]);
   }
   return filled;
+}
+
+std::byte *Frame::allocate(int64_t elementSize, std::span<const int64_t> sizes,
+                           bool onDevice) {
+  std::optional<int64_t> bytes = getByteSize(elementSize, sizes);
+  if (!bytes)
+    return nullptr;
+  if (*bytes == 0)
+    return &nothing;
+  return ownsScratch && !onDevice
+             ? add(call, scratch, runtime::allocate(*bytes))
+             : call.allocate(*bytes, onDevice);
+}
+
+void Frame::release(const void *allocation) {
+  if (allocation != &nothing && !remove(call, scratch, allocation))
+    call.release(allocation);
 }
 
 void Frame::failToAllocate(const char *where, int64_t elementSize,

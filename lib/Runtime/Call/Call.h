@@ -6,6 +6,7 @@
 #include "Function.h"
 
 #include <array>
+#include <atomic>
 #include <cstdarg>
 #include <map>
 #include <mutex>
@@ -39,6 +40,10 @@ public:
   /// Returns null if there is not enough memory.
   std::byte *allocate(int64_t size, bool onDevice);
   void release(const void *allocation);
+  /// Takes over what a task has not released.
+  void adopt(std::vector<Buffer> &buffers);
+  /// Notes, for a trace, that so many more bytes are live.
+  void count(int64_t bytes);
   /// The live allocation that the given bytes lie in, or else a null buffer.
   Buffer findOwner(const std::byte *data, int64_t size, bool onDevice);
   /// `bytes` as the buffer of `slot`, if the call owns them and no other result
@@ -62,13 +67,18 @@ private:
   std::vector<Buffer> live;
   /// The end of each result that `share` has given, by its start.
   std::map<const std::byte *, const std::byte *> shared;
-  int64_t liveBytes = 0;
-  int64_t peakBytes = 0;
+  std::atomic<int64_t> liveBytes = 0, peakBytes = 0;
 };
 
-/// What a `Context` really is.
+/// What a `Context` really is. A task has one of its own, which keeps its
+/// scratch memory, so that tasks need not take turns to allocate. They do with
+/// an allocator of the caller's.
 struct Frame : Context {
-  explicit Frame(Call &call) : call(call) {}
+  explicit Frame(Call &call, bool isTask = false)
+      : call(call), ownsScratch(isTask && !call.environment.allocate) {}
+  Frame(const Frame &) = delete;
+  Frame &operator=(const Frame &) = delete;
+  ~Frame() { call.adopt(scratch); }
   static Frame &get(Context *context) { return *static_cast<Frame *>(context); }
 
   void fail(Message message) {
@@ -78,16 +88,18 @@ struct Frame : Context {
 
   /// Returns null, and leaves it to the caller to fail, if it cannot.
   std::byte *allocate(int64_t elementSize, std::span<const int64_t> sizes,
-                      bool onDevice) const {
-    std::optional<int64_t> bytes = getByteSize(elementSize, sizes);
-    return bytes ? call.allocate(*bytes, onDevice) : nullptr;
-  }
+                      bool onDevice);
+  void release(const void *allocation);
 
   void failToAllocate(const char *where, int64_t elementSize,
                       std::span<const int64_t> sizes);
 
   Call &call;
   Message error;
+
+private:
+  bool ownsScratch;
+  std::vector<Buffer> scratch;
 };
 
 /// Variadic arguments. A few of them, as a small call's allocations have, stay

@@ -149,7 +149,7 @@ static bool placeResults(const Environment &environment, Stream &stream,
       if (!*buffer || buffer->onDevice == onDevice)
         continue;
       Buffer copy = onDevice ? stream.allocate(buffer->size)
-                             : environment.allocate(buffer->size);
+                             : environment.makeBuffer(buffer->size);
       if (!copy) {
         // Earlier copies must not outlive their buffers.
         stream.wait();

@@ -53,8 +53,13 @@ enum class Place : uint8_t { AsMade, Host, Device };
 /// What a call may use. The callbacks can be called from any of its threads,
 /// but from only one at a time.
 struct Environment {
+  Buffer makeBuffer(int64_t size) const {
+    return allocate ? allocate(size) : runtime::allocate(size);
+  }
+
   Executor &pool;
-  std::function<Buffer(int64_t)> allocate = runtime::allocate;
+  /// If set, takes the place of `runtime::allocate`.
+  std::function<Buffer(int64_t)> allocate = nullptr;
   /// If set, hears which strategies ran and how much memory they took.
   std::function<void(const Message &)> trace = nullptr;
   /// For a function of a device: the kernels and a stream of theirs to use

@@ -6,6 +6,7 @@
 #include "Runtime/Call/ABI.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <limits>
@@ -60,8 +61,11 @@ struct Block {
   int64_t capacity = 0;
 };
 
-/// Freed large blocks, oldest first. Faulting in fresh pages can cost more than
-/// the kernel that fills them.
+/// Freed large blocks. Faulting in fresh pages can cost more than the kernel
+/// that fills them.
+///
+/// A thread leaves its blocks on a shelf of its own, and looks there first. So
+/// tasks share no lock, and get memory that is still in their core's cache.
 class BlockCache {
 public:
   /// `malloc` reuses smaller blocks well; larger ones go back to the system.
@@ -73,56 +77,101 @@ public:
     return *cache;
   }
 
-  /// The newest block that holds `size` bytes and wastes at most a quarter.
+  /// A recent block that holds `size` bytes and wastes at most a quarter.
   Block take(int64_t size) {
-    std::scoped_lock lock(mutex);
-    auto fit = std::find_if(blocks.rbegin(), blocks.rend(), [&](Block block) {
-      return block.capacity >= size && block.capacity - size <= size / 4;
-    });
-    if (fit == blocks.rend())
-      return {};
-    Block block = *fit;
-    blocks.erase(std::next(fit).base());
-    bytes -= block.capacity;
-    return block;
+    auto fits = [&](const Kept &each) {
+      return each.capacity >= size && each.capacity - size <= size / 4;
+    };
+    for (size_t step = 0; step < kNumShelves; ++step) {
+      Shelf &shelf = getShelf(step);
+      std::scoped_lock lock(shelf.mutex);
+      auto fit = std::find_if(shelf.blocks.rbegin(), shelf.blocks.rend(), fits);
+      if (fit != shelf.blocks.rend())
+        return remove(shelf, std::next(fit).base());
+    }
+    return {};
   }
 
   void give(Block block) {
     if (block.capacity > kMaxBytes)
       return block.release();
-    std::scoped_lock lock(mutex);
-    while (blocks.size() == kMaxBlocks || bytes + block.capacity > kMaxBytes)
-      dropOldest();
-    blocks.push_back(block);
-    bytes += block.capacity;
+    Block surplus;
+    {
+      Shelf &shelf = getShelf(0);
+      std::scoped_lock lock(shelf.mutex);
+      if (shelf.blocks.size() == kMaxBlocksPerShelf)
+        surplus = remove(shelf, shelf.blocks.begin());
+      shelf.blocks.push_back({block, clock++});
+      bytes += block.capacity;
+    }
+    surplus.release();
+    shrinkTo(kMaxBytes);
   }
 
-  void clear() {
-    std::scoped_lock lock(mutex);
-    while (!blocks.empty())
-      dropOldest();
+  /// Releases the oldest blocks.
+  void shrinkTo(int64_t most) {
+    while (bytes > most)
+      takeOldest().release();
   }
 
 private:
   /// Enough for the scratch and results of a call on some ten million items.
   static constexpr int64_t kMaxBytes = int64_t{512} << 20;
-  static constexpr size_t kMaxBlocks = 256;
+  static constexpr size_t kMaxBlocksPerShelf = 256;
+  /// Further threads share them. ThreadSanitizer allows a thread 64 locks.
+  static constexpr size_t kNumShelves = 32;
+
+  struct Kept : Block {
+    uint64_t time;
+  };
+  struct alignas(kAlignment) Shelf {
+    std::mutex mutex;
+    /// Oldest first.
+    std::vector<Kept> blocks;
+  };
 
   BlockCache() {
-    blocks.reserve(kMaxBlocks);
-    auto unlock = [] { get().mutex.unlock(); };
-    pthread_atfork([] { get().mutex.lock(); }, unlock, unlock);
+    auto lock = [] {
+      for (Shelf &shelf : get().shelves)
+        shelf.mutex.lock();
+    };
+    auto unlock = [] {
+      for (Shelf &shelf : get().shelves)
+        shelf.mutex.unlock();
+    };
+    for (Shelf &shelf : shelves)
+      shelf.blocks.reserve(kMaxBlocksPerShelf);
+    pthread_atfork(lock, unlock, unlock);
   }
 
-  void dropOldest() {
-    blocks.front().release();
-    bytes -= blocks.front().capacity;
-    blocks.erase(blocks.begin());
+  /// The one that is `step` after this thread's.
+  Shelf &getShelf(size_t step) {
+    static thread_local const size_t own = numThreads++;
+    return shelves[(own + step) % kNumShelves];
   }
 
-  std::mutex mutex;
-  std::vector<Block> blocks;
-  int64_t bytes = 0;
+  Block remove(Shelf &shelf, std::vector<Kept>::iterator place) {
+    Block block = {place->data, place->capacity};
+    shelf.blocks.erase(place);
+    bytes -= block.capacity;
+    return block;
+  }
+
+  /// A null block, if another thread has been quicker.
+  Block takeOldest() {
+    auto getOldestTime = [](Shelf &shelf) {
+      std::scoped_lock lock(shelf.mutex);
+      return shelf.blocks.empty() ? UINT64_MAX : shelf.blocks.front().time;
+    };
+    Shelf &shelf = *std::ranges::min_element(shelves, {}, getOldestTime);
+    std::scoped_lock lock(shelf.mutex);
+    return shelf.blocks.empty() ? Block() : remove(shelf, shelf.blocks.begin());
+  }
+
+  std::array<Shelf, kNumShelves> shelves;
+  std::atomic<int64_t> bytes = 0;
+  std::atomic<uint64_t> clock = 0;
+  std::atomic<size_t> numThreads = 0;
 };
 } // namespace
 
@@ -167,7 +216,7 @@ Buffer runtime::allocate(int64_t size) {
   if (!block.data)
     block = allocateFresh(capacity);
   if (!block.data) {
-    cache.clear();
+    cache.shrinkTo(0);
     block = allocateFresh(capacity);
   }
   if (!block.data)
@@ -181,7 +230,7 @@ Buffer runtime::allocate(int64_t size) {
 }
 
 void runtime::releaseFreedMemory() {
-  BlockCache::get().clear();
+  BlockCache::get().shrinkTo(0);
 #ifdef __GLIBC__
   malloc_trim(0);
 #endif
