@@ -39,7 +39,8 @@ Values ItemReader::getIndices(const ItemInput &input, const Column &column,
 
 Values ItemReader::emitValues(const Column &column, ValueRange scalars,
                               ArrayRef<Value> wanted,
-                              function_ref<Value(size_t)> load) const {
+                              function_ref<Value(size_t)> load,
+                              const IRMapping &known) const {
   Column place = column;
   Values arguments(row.size());
   if (column.value) {
@@ -55,7 +56,7 @@ Values ItemReader::emitValues(const Column &column, ValueRange scalars,
           load ? load(number)
                : e.load(input.getArray(), getIndices(input, place, scalars));
   }
-  return inlineSlice(e, structured.getValue(), arguments, wanted);
+  return inlineSlice(e, structured.getValue(), arguments, wanted, known);
 }
 
 Value ItemReader::emitRowSum(Index number, ValueRange scalars,

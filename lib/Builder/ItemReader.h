@@ -25,10 +25,12 @@ public:
 
   /// Computes `wanted`, which are among what `value` yields, and reads only the
   /// inputs that they need. If they are the same all along the row, `column`
-  /// may be null. `load`, if given, reads the input of that number.
+  /// may be null. `load`, if given, reads the input of that number. `known` is
+  /// as for `inlineSlice`.
   Values emitValues(const Column &column, ValueRange scalars,
                     ArrayRef<Value> wanted,
-                    function_ref<Value(size_t input)> load = nullptr) const;
+                    function_ref<Value(size_t input)> load = nullptr,
+                    const IRMapping &known = {}) const;
 
   /// For a `map_items` with a sum: its element of `dest` for one `head` of an
   /// item, plus the values along the last dimension of the row.

@@ -5,7 +5,6 @@
 #include "Dialect/Internal/Internal.h"
 
 #include "mlir/Analysis/SliceAnalysis.h"
-#include "mlir/IR/IRMapping.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -72,13 +71,19 @@ Value segops::inlineValue(Emitter &e, Region &value, Index column,
 }
 
 Values segops::inlineSlice(Emitter &e, Region &region,
-                           ArrayRef<Value> arguments, ArrayRef<Value> wanted) {
+                           ArrayRef<Value> arguments, ArrayRef<Value> wanted,
+                           const IRMapping &known) {
   SetVector<Operation *> needed = getNeededOps(region, wanted);
   IRMapping mapping;
   mapping.map(region.getArguments(), arguments);
-  for (Operation &op : region.front())
-    if (needed.contains(&op))
-      e.clone(op, mapping);
+  for (Operation &op : region.front()) {
+    if (!needed.contains(&op))
+      continue;
+    e.clone(op, mapping);
+    for (Value result : op.getResults())
+      if (Value given = known.lookupOrNull(result))
+        mapping.map(result, given);
+  }
   return llvm::map_to_vector(
       wanted, [&](Value each) { return mapping.lookupOrDefault(each); });
 }

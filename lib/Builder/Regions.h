@@ -5,6 +5,8 @@
 
 #include "Emitter.h"
 
+#include "mlir/IR/IRMapping.h"
+
 namespace mlir::segops {
 
 /// What becomes of the `segops_internal.check` ops in an inlined region.
@@ -20,9 +22,9 @@ Values inlineRegion(Emitter &e, Region &region, ValueRange arguments,
 
 /// Likewise, but clones only what the yielded values in `wanted` need, and
 /// returns only those. An argument that they do not need may be null. The
-/// region must have no effects.
+/// region must have no effects. Its values that are `known` stand as mapped.
 Values inlineSlice(Emitter &e, Region &region, ArrayRef<Value> arguments,
-                   ArrayRef<Value> wanted);
+                   ArrayRef<Value> wanted, const IRMapping &known = {});
 
 /// What the `item` region of a primitive gives.
 struct Item {

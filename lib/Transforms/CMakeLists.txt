@@ -1,6 +1,7 @@
 add_segops_library(SegopsTransforms
   Decompose/Aggregates.cpp
   Decompose/Attention.cpp
+  Decompose/Counts.cpp
   Decompose/Decompose.cpp
   Decompose/Gather.cpp
   Decompose/Groupings.cpp
@@ -35,6 +36,7 @@ add_segops_library(SegopsTransforms
   Fusion/Domain.cpp
   Fusion/Elementwise.cpp
   Fusion/Fusion.cpp
+  Fusion/Keys.cpp
   Fusion/OpenBody.cpp
   Fusion/Producers.cpp
   Guards/Arithmetic.cpp

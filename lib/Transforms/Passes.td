@@ -286,7 +286,8 @@ def DecomposePass : Pass<"segops-decompose"> {
            "Use `grouped_product` for a matrix for each segment, and for sums "
            "of outer products">,
     Option<"shareGroupings", "share-groupings", "bool", "false",
-           "Group ids once if several reductions of wide rows use them">,
+           "Group ids once if several reductions of wide rows use them, and "
+           "read a grouping's ids where that is faster">,
     Option<"slicesApart", "slices-apart", "bool", "false",
            "Give each slice of a split that is returned a tensor of its own">,
     Option<"runningSoftmax", "running-softmax", "bool", "false",

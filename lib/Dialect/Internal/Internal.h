@@ -39,8 +39,7 @@ inline constexpr StringLiteral kSignatureAttrName = "segops.signature";
 
 /// On an argument that holds the offsets of a grouping: the number of the
 /// argument with the ids that it was made from, so that a gradient need not
-/// find them again. In an entry point, the reductions by either have it
-/// instead.
+/// find them again, and a reduction can read them where that is faster.
 inline constexpr StringLiteral kIdsAttrName = "segops.ids";
 
 /// On a result that `--segops-differentiate` saves: for each dynamic size, the
@@ -127,6 +126,9 @@ inline bool touchesStrings(Operation *op) {
   return llvm::any_of(op->getOperandTypes(), holdsStrings) ||
          llvm::any_of(op->getResultTypes(), holdsStrings);
 }
+
+/// The argument that `kIdsAttrName` names on `offsets`, or null.
+Value findLinkedIds(Value offsets);
 
 /// The `segops.yield` operands of a primitive's region.
 inline OperandRange getYielded(Region &region) {

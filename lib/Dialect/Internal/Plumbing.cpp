@@ -8,6 +8,21 @@
 using namespace mlir;
 using namespace mlir::segops;
 
+Value segops::findLinkedIds(Value offsets) {
+  auto argument = dyn_cast<BlockArgument>(offsets);
+  auto func =
+      dyn_cast<FunctionOpInterface>(offsets.getParentBlock()->getParentOp());
+  if (!argument || !func || !argument.getOwner()->isEntryBlock())
+    return nullptr;
+  auto number =
+      func.getArgAttrOfType<IntegerAttr>(argument.getArgNumber(), kIdsAttrName);
+  if (!number || number.getValue().uge(func.getNumArguments()))
+    return nullptr;
+  Value ids = func.getArgument(number.getValue().getZExtValue());
+  auto type = dyn_cast<RankedTensorType>(ids.getType());
+  return type && type.getElementType().isIntOrIndex() ? ids : nullptr;
+}
+
 LogicalResult ToOffsetsOp::fold(FoldAdaptor,
                                 SmallVectorImpl<OpFoldResult> &results) {
   Value strings = getStrings();

@@ -75,6 +75,21 @@ def Segops_SignCastOp : Segops_InternalOp<"sign_cast",
   }];
 }
 
+def Segops_OffsetsOfOp : Segops_InternalOp<"offsets_of",
+    [Pure, AllTypesMatch<["offsets", "result"]>]> {
+  let summary = "The offsets of a grouping, with the ids that it was made from";
+  let description = [{
+    The result is `offsets`. A reduction by it may read `ids` instead, one for
+    each of its rows. Decomposition removes the op.
+  }];
+  let arguments = (ins AnyRankedTensor:$offsets,
+                       RankedTensorOf<[AnyInteger, Index]>:$ids);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = [{
+    $ids `are` $offsets attr-dict `:` type($ids) `,` type($offsets)
+  }];
+}
+
 def Segops_PublishOp : Segops_InternalOp<"publish", [Segops_MayFail]> {
   let summary = "Hands one result buffer to the caller of an entry point";
   let description = [{

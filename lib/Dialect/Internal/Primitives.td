@@ -146,9 +146,10 @@ def Segops_KeyedReduceOp : Segops_StructuredPrimitive<"keyed_reduce"> {
 
     `offsets` and `order` say that the items are grouped already: those of key
     `k` are `order[offsets[k]]` up to `order[offsets[k + 1]]`, or without an
-    `order` those positions themselves. They are trusted. If the op is
-    `keyless`, `item` yields only scalars, and `items` counts positions.
-    Otherwise the grouping is a shortcut, which `grouped_if` may rule out.
+    `order` those positions themselves. If the op is `keyless`, they are trusted,
+    `item` yields only scalars, and `items` counts positions. Otherwise the
+    grouping is a shortcut, which `grouped_if` may rule out. The CPU takes it in
+    place of a sort, and then checks that it leads to no item out of range.
 
     `fused` says that `value` computes its rows, which must not be stored.
 

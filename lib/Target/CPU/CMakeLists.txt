@@ -11,6 +11,7 @@ add_segops_library(SegopsToCPU
   KeyedReduce/CopyGatheredMatrices.cpp
   KeyedReduce/Crowding.cpp
   KeyedReduce/Entries.cpp
+  KeyedReduce/HeadValues.cpp
   KeyedReduce/HotKeys.cpp
   KeyedReduce/ItemRange.cpp
   KeyedReduce/KeyRanges.cpp
@@ -35,6 +36,7 @@ add_segops_library(SegopsToCPU
   Parallel/Tasks.cpp
   PrimitivesToCPU.cpp
   ShareKernels.cpp
+  Sort/BucketSort.cpp
   Sort/CountingSort.cpp
   Sort/GroupBy.cpp
   Sort/Scan.cpp
@@ -45,6 +47,7 @@ add_segops_library(SegopsToCPU
   Tiles/TileChains.cpp
   Tiles/TilesToTasks.cpp
   Vector/Blocks.cpp
+  Vector/Polynomials.cpp
   Vector/Rows.cpp
   Vector/VectorizeRows.cpp
   Vector/Vectors.cpp

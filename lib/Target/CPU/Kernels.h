@@ -50,10 +50,17 @@ struct SortedItems {
   /// group.
   function_ref<Item(Index number, Checks)> get;
   function_ref<void(const Item &, Index position)> move;
+  /// Starts to fetch what a move to `position` writes.
+  function_ref<void(Index position)> prepare = nullptr;
 };
 
 /// A stable counting sort, which fills `offsets` as `group_by` does.
 void emitCountingSort(Emitter &e, const SortedItems &items, Value offsets);
+
+/// Does the same in two rounds, which is faster for many keys. There must be a
+/// key at least. It moves the items out of order, so `move` should read
+/// nothing.
+void emitBucketSort(Emitter &e, const SortedItems &items, Value offsets);
 
 /// Does the same in one pass, if the keys ascend and none is dropped, and
 /// returns whether it has. The keys must be those that `items.item` yields.

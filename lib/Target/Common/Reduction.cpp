@@ -57,10 +57,10 @@ Values Reduction::emitPart(Part part, Region &region,
   return state;
 }
 
-Values Reduction::emitValue(Part part, const Column &column,
-                            ValueRange scalars) const {
+Values Reduction::emitValue(Part part, const Column &column, ValueRange scalars,
+                            const IRMapping &known) const {
   return emitPart(part, op.getValue(), [&](ArrayRef<Value> wanted) {
-    return emitValues(column, scalars, wanted);
+    return emitValues(column, scalars, wanted, /*load=*/nullptr, known);
   });
 }
 

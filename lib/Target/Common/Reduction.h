@@ -38,7 +38,8 @@ public:
   ArrayRef<Accumulator> get(Part part) const;
 
   /// The state of an item alone. The part per row needs no `column`.
-  Values emitValue(Part part, const Column &column, ValueRange scalars) const;
+  Values emitValue(Part part, const Column &column, ValueRange scalars,
+                   const IRMapping &known = {}) const;
   /// The part per row needs only that part of its operands.
   Values emitCombine(Part part, ArrayRef<Value> earlier,
                      ArrayRef<Value> later) const;

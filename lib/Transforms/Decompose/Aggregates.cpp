@@ -8,6 +8,8 @@
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -55,8 +57,12 @@ static Value emitDivisor(Emitter &e, ValueRange state, Type real) {
   return emitConverted(e, e.index(state.back()).max(1), real);
 }
 
-/// Makes an empty segment hold `fill`.
+/// Makes an empty segment hold `fill`, unless that is the initial state.
 static void fillEmptySegments(Emitter &e, Aggregate &aggregate, Value fill) {
+  Attribute number;
+  if (!aggregate.finish && matchPattern(fill, m_Constant(&number)) &&
+      getAsOpFoldResult(aggregate.perColumn.front()) == OpFoldResult(number))
+    return;
   // The only accumulator that a segment has per row is its count.
   if (aggregate.perRow.empty())
     aggregate.addCount(e);

@@ -24,14 +24,24 @@ static bool keepsRows(Operation *op) {
       [&](int64_t dim) { return expansion.getType().getDimSize(dim) == 1; });
 }
 
+/// The ids of `op`, or those of its grouping; or null if they are not known.
+static Value findIds(ReductionOpInterface op) {
+  if (op.getSegmentIds())
+    return skipCasts(op.getSegmentIds());
+  auto link = op.getOffsets().getDefiningOp<OffsetsOfOp>();
+  return link ? skipCasts(link.getIds()) : Value();
+}
+
 static bool haveSameSegments(ReductionOpInterface a, ReductionOpInterface b) {
+  if (findIds(a) && findIds(a) == findIds(b) &&
+      (a.getOffsets() || b.getOffsets()))
+    return true;
   auto list = [](ReductionOpInterface op) {
     return llvm::map_to_vector(op->getOperands().drop_front(), [](Value each) {
       return isa<TensorType>(each.getType()) ? skipCasts(each) : each;
     });
   };
-  Attribute ids = a->getAttr(kIdsAttrName);
-  return list(a) == list(b) || (ids && ids == b->getAttr(kIdsAttrName));
+  return list(a) == list(b);
 }
 
 /// The softmax that `weights` is a view of, if nothing else reads it.

@@ -4,6 +4,7 @@
 
 #include "Attention.h"
 #include "Builder/Tensors.h"
+#include "Counts.h"
 #include "Groupings.h"
 #include "Transforms/Passes.h"
 #include "segops/Pipelines/Patterns.h"
@@ -30,7 +31,7 @@ static Values emitDecomposed(Emitter &e, Operation *op, Groupings &groupings,
       .Case([&](ReductionOpInterface op) {
         return options.groupProducts && suitsGroupedProduct(op)
                    ? decomposeToGroupedProduct(e, op, groupings)
-                   : decompose(e, op, groupings);
+                   : decompose(e, op, groupings, options.shareGroupings);
       })
       .Case<SegmentMatmulOp, GroupedMatmulOp>([&](auto op) {
         return decompose(e, op, groupings, options.groupProducts);
@@ -86,9 +87,11 @@ struct DecomposePass final : segops::impl::DecomposePassBase<DecomposePass> {
     if (runningSoftmax)
       getOperation()->walk(unpackAttention);
     Groupings groupings(markChecks);
-    if (shareGroupings)
+    if (shareGroupings) {
+      decomposeSumsWithCounts(getOperation());
       getOperation()->walk(
           [&](Block *block) { groupings.planSharing(*block); });
+    }
     if (!slicesApart)
       getOperation()->walk([](GroupByOp op) {
         if (op.hasDestPerKey() && op.hasPureTensorSemantics())
@@ -100,6 +103,8 @@ struct DecomposePass final : segops::impl::DecomposePassBase<DecomposePass> {
               {groupSpans, groupProducts, shareGroupings, slicesApart,
                runningSoftmax, markChecks});
     });
+    getOperation()->walk(
+        [](OffsetsOfOp op) { IRRewriter(op).replaceOp(op, op.getOffsets()); });
   }
 };
 } // namespace

@@ -22,7 +22,10 @@ Values decompose(Emitter &e, StringsToOffsetsOp op);
 Values decompose(Emitter &e, UnsortedSegmentJoinOp op);
 Values decompose(Emitter &e, ScatterOpInterface op);
 
-Values decompose(Emitter &e, ReductionOpInterface op, Groupings &groupings);
+/// With `prefersIds`, an op on a grouping reads the ids of that where they are
+/// known, and faster.
+Values decompose(Emitter &e, ReductionOpInterface op, Groupings &groupings,
+                 bool prefersIds);
 
 Values decompose(Emitter &e, SegmentMatmulOp op, Groupings &groupings,
                  bool asGroupedProduct);

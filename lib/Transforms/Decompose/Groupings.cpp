@@ -200,6 +200,12 @@ void Groupings::checkOrder(const Indices &order, Index numRows,
   });
 }
 
+Grouping Groupings::emitShortcut(Emitter &e, Value offsets, Value order,
+                                 Index numRows) {
+  Value starts = emitSigned(e, Indices(e, offsets));
+  return {starts, emitSigned(e, Indices(e, order)), numRows};
+}
+
 Grouping Groupings::emitChecked(Emitter &e, Value offsets, Value order,
                                 Index numSegments, Index numRows,
                                 StringRef dataName) {

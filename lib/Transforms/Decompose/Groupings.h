@@ -8,7 +8,7 @@
 namespace mlir::segops {
 
 /// Rows that are grouped, as `keyed_reduce` takes them. Only `Groupings` can
-/// make one, so whoever has one may trust it. Its vectors read as signed.
+/// make one, so an op without keys may trust it. Its vectors read as signed.
 class Grouping {
 public:
   Value getOffsets() const { return offsets; }
@@ -45,6 +45,11 @@ public:
   /// `order`, which may be null, for data of `numRows` rows.
   Grouping emitChecked(Emitter &e, Value offsets, Value order,
                        Index numSegments, Index numRows, StringRef dataName);
+
+  /// A caller's grouping for an op that has the ids too. That op checks it, if
+  /// it comes to read it.
+  static Grouping emitShortcut(Emitter &e, Value offsets, Value order,
+                               Index numRows);
 
   /// Notes the reductions in `block` that gain by sharing a grouping of their
   /// ids.

@@ -19,10 +19,7 @@ static Values emitSegments(Emitter &e, ReductionOpInterface op,
                            const Segments &segments, Value rows,
                            TypeRange results, Index numKeys,
                            Value logits = {}) {
-  auto getKey = [&](Index i) {
-    return segments.ids->checkSegment(segments.ids->load(i),
-                                      segments.numSegments);
-  };
+  auto getKey = [&](Index i) { return segments.emitKey(i); };
   ReducedItems items = {.count = segments.numRows,
                         .data = rows,
                         .grouping = segments.grouping,
@@ -71,9 +68,9 @@ static Value emitSoftmax(Emitter &e, ReductionOpInterface op,
 }
 
 Values segops::decompose(Emitter &e, ReductionOpInterface op,
-                         Groupings &groupings) {
+                         Groupings &groupings, bool prefersIds) {
   Value logits = findUnpackedLogits(op);
-  Segments segments(e, op, &groupings);
+  Segments segments(e, op, &groupings, prefersIds);
   Value rows = segments.toRows(emitSignless(e, op.getData()));
   if (op.getKind() == ReductionKind::Softmax)
     return {segments.fromRows(emitSoftmax(e, op, segments, rows))};

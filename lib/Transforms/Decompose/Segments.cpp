@@ -8,16 +8,27 @@
 using namespace mlir;
 using namespace mlir::segops;
 
-Segments::Segments(Emitter &e, SegmentOpInterface op, Groupings *groupings)
+Segments::Segments(Emitter &e, SegmentOpInterface op, Groupings *groupings,
+                   bool prefersIds)
     : e(e), dataSizes(e.dims(op.getData())), rowRank(op.getRowRank()) {
   auto reduction = dyn_cast<ReductionOpInterface>(*op);
   StringRef dataName = reduction ? "data" : "inputs";
   Preconditions checks(e);
-  if (op.getOffsets()) {
+  Value offsets = op.getOffsets(), linkedIds;
+  if (auto link = offsets ? offsets.getDefiningOp<OffsetsOfOp>() : nullptr) {
+    offsets = link.getOffsets();
+    if (prefersIds && op.getOrder())
+      linkedIds = link.getIds();
+  }
+  if (offsets) {
     numRows = dataSizes[0];
-    numSegments = e.dim(op.getOffsets(), 0) - 1;
+    numSegments = e.dim(offsets, 0) - 1;
     checks.require(numSegments >= 0, "offsets is empty, but must start with 0",
                    {});
+    if (linkedIds)
+      checks.requireEqual(numRows, "dimension 0 of data",
+                          e.product(e.dims(linkedIds)),
+                          "the number of the grouping's ids");
   } else {
     SmallVector<Index> idsSizes = e.dims(op.getSegmentIds());
     numRows = e.product(idsSizes);
@@ -42,9 +53,14 @@ Segments::Segments(Emitter &e, SegmentOpInterface op, Groupings *groupings)
                  {numSegments, width});
   checks.guard({&numRows, &numSegments, &width});
 
-  if (op.getOffsets()) {
-    grouping = groupings->emitChecked(e, op.getOffsets(), op.getOrder(),
-                                      numSegments, numRows, dataName);
+  if (linkedIds) {
+    ids.emplace(e, linkedIds);
+    grouping = Groupings::emitShortcut(e, offsets, op.getOrder(), numRows);
+    return;
+  }
+  if (offsets) {
+    grouping = groupings->emitChecked(e, offsets, op.getOrder(), numSegments,
+                                      numRows, dataName);
     return;
   }
   ids.emplace(e, op.getSegmentIds());

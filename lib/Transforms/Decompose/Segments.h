@@ -16,14 +16,21 @@ Index emitSegmentAt(Value offsets, Index numSegments, Index position);
 /// The checked operands of an op on segments: its data, and either ids with
 /// `num_segments`, or offsets with perhaps an order.
 struct Segments {
-  /// An op on ids needs no `groupings`.
-  Segments(Emitter &e, SegmentOpInterface op, Groupings *groupings = nullptr);
+  /// An op on ids needs no `groupings`. With `prefersIds`, one on a grouping
+  /// gets the ids of that too, if they are known.
+  Segments(Emitter &e, SegmentOpInterface op, Groupings *groupings = nullptr,
+           bool prefersIds = false);
 
   /// The data, or anything of its shape, with one row per id.
   Value toRows(Value data) const { return emitToMatrix(e, data, rowRank); }
   /// The inverse of that.
   Value fromRows(Value matrix) const {
     return emitFromMatrix(e, matrix, dataSizes, rowRank);
+  }
+
+  /// For ids: the checked key of a row.
+  Key emitKey(Index row) const {
+    return ids->checkSegment(ids->load(row), numSegments);
   }
 
   /// For a grouping.
@@ -35,7 +42,7 @@ struct Segments {
   Value emitIdsOfRows() const;
 
   Emitter &e;
-  /// An op has ids, a grouping, or ids and a grouping that it shares.
+  /// An op has ids, a grouping, or ids and a grouping as a shortcut.
   std::optional<Indices> ids;
   std::optional<Grouping> grouping;
   SmallVector<Index> dataSizes, rowSizes;

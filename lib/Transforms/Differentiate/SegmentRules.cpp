@@ -31,17 +31,7 @@ static Value findIds(GroupedReduceOp op) {
       group && op.getOrder() == group.getOrder() &&
       op.getOffsets() == group.getOffsets())
     return group.getSegmentIds();
-  auto offsets = dyn_cast<BlockArgument>(op.getOffsets());
-  auto func = dyn_cast<func::FuncOp>(op->getParentOp());
-  if (!offsets || !func)
-    return nullptr;
-  auto number =
-      func.getArgAttrOfType<IntegerAttr>(offsets.getArgNumber(), kIdsAttrName);
-  if (!number || number.getValue().uge(func.getNumArguments()))
-    return nullptr;
-  Value ids = func.getArgument(number.getValue().getZExtValue());
-  auto type = dyn_cast<RankedTensorType>(ids.getType());
-  return type && type.getElementType().isIntOrIndex() ? ids : nullptr;
+  return findLinkedIds(op.getOffsets());
 }
 
 /// An order may name a row twice, and then no ids describe it. So it becomes a

@@ -201,18 +201,13 @@ static void rewriteResults(func::ReturnOp exit,
 }
 
 /// Moves the link between offsets and their ids from the arguments, which are
-/// about to be replaced, to the reductions by either.
+/// about to be replaced, to the reductions by those offsets.
 static void keepLinksToIds(func::FuncOp func) {
-  DenseMap<Value, Attribute> links;
-  for (BlockArgument offsets : func.getArguments())
-    if (auto number = func.getArgAttrOfType<IntegerAttr>(offsets.getArgNumber(),
-                                                         kIdsAttrName);
-        number && number.getValue().ult(func.getNumArguments()))
-      links[offsets] = links[func.getArgument(number.getInt())] = number;
-  func.walk([&](ReductionOpInterface op) {
-    Value segments = op.getOffsets() ? op.getOffsets() : op.getSegmentIds();
-    if (Attribute number = links.lookup(skipCasts(segments)))
-      op->setAttr(kIdsAttrName, number);
+  func.walk([](GroupedReduceOp op) {
+    if (Value ids = findLinkedIds(skipCasts(op.getOffsets()))) {
+      Emitter e(op);
+      op.getOffsetsMutable().set(OffsetsOfOp::create(e, op.getOffsets(), ids));
+    }
   });
 }
 

@@ -119,6 +119,7 @@ struct FusePass final : segops::impl::FusePassBase<FusePass> {
     for (KeyedReduceOp op : reductions)
       fuseProducers(op, erased);
     fuseMaps();
+    llvm::for_each(reductions, fuseKeys);
   }
 
   /// Makes a `map_items` of each row sum, and of what is left of each chain of

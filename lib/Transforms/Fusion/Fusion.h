@@ -40,6 +40,10 @@ void fuseProducers(StructuredOpInterface op, DenseSet<Operation *> &erased);
 void fuseProducers(linalg::LinalgOp op, bool alwaysConverts,
                    DenseSet<Operation *> &erased);
 
+/// Computes in the `item` region of `op` the cheap pointwise ops that give its
+/// ids, unless another reduction reads those too.
+void fuseKeys(KeyedReduceOp op);
+
 /// Moves into the `finish` of `op` the pointwise op that alone reads its
 /// result. Returns whether there was one.
 bool fuseConsumer(KeyedReduceOp op);

@@ -246,7 +246,13 @@ StringRef Absorption::findObstacle(Operation *producer,
                ? WalkResult::interrupt()
                : WalkResult::advance();
   };
-  if (varies(&Domain::variesWithRow) && !varies(&Domain::variesWithColumn) &&
+  // A reduction does that too, if it knows how many heads there are.
+  bool hasStaticHeads =
+      ShapedType::isStaticShape(getTensorType(read.op.getTensor())
+                                    .getShape()
+                                    .drop_front(!read.op.getIndices().empty()));
+  if (!(isa<KeyedReduceOp>(root) && hasStaticHeads) &&
+      varies(&Domain::variesWithRow) && !varies(&Domain::variesWithColumn) &&
       producer->walk(isMath).wasInterrupted())
     return "it has one costly element for each head, which only an op of its "
            "own computes in vectors";

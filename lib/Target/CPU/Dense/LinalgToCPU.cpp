@@ -2,7 +2,7 @@
 
 #include "Target/CPU/Parallel/Tasks.h"
 #include "Target/CPU/Vector/Blocks.h"
-#include "Target/CPU/Vector/Vectors.h"
+#include "Target/CPU/Vector/Polynomials.h"
 
 #include "Builder/Regions.h"
 #include "Builder/Types.h"

@@ -6,6 +6,8 @@
 #include "Builder/Types.h"
 #include "Target/CPU/Hints.h"
 #include "Target/CPU/Parallel/Tasks.h"
+#include "Target/CPU/Vector/Blocks.h"
+#include "Target/CPU/Vector/Polynomials.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -141,7 +143,7 @@ void Entries::prefetchValue(Index entry) const {
 
 void Entries::addTo(const Table &table, const Task &task) const {
   Index distance = getPrefetchDistance(plan);
-  e.forRange(task.begin, task.end, Loop::Rolled, [&](Index entry) {
+  auto add = [&](Index entry) {
     prefetch(entry, kReadAhead);
     Index later = (entry + distance).min(task.end - 1);
     prefetchValue(later);
@@ -150,5 +152,12 @@ void Entries::addTo(const Table &table, const Task &task) const {
       table.prefetch(loadRow(later));
     Index row = loadRow(entry);
     table.add(row, loadState(entry));
-  });
+  };
+  if (!plan.hasScalarPolynomials)
+    return e.forRange(task.begin, task.end, Loop::Rolled, add);
+  e.forRange(task.begin, task.end, {kBlockLength, Loop::Rolled},
+             [&](Index first) {
+               forEachInOrder(e, (task.end - first).min(kBlockLength),
+                              [&](Index n) { add(first + n); });
+             });
 }

@@ -7,6 +7,7 @@
 #include "Builder/LoopState.h"
 #include "Target/CPU/Hints.h"
 #include "Target/CPU/Vector/Blocks.h"
+#include "Target/CPU/Vector/Polynomials.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -90,16 +91,26 @@ void ItemRange::addItem(const Table &table, Index number) const {
 /// Adds a block of items that are all the task's own.
 void ItemRange::addBlock(const Table &table, Index first) const {
   Index later = (first + kBlockLength).min(task.end - kBlockLength);
-  e.forRange(0, kBlockLength, {kBatchLength, Loop::Rolled}, [&](Index batch) {
+  auto prefetchBatch = [&](Index batch) {
     plan.readAhead(first + batch, kBatchLength);
     e.when(hasLargeTable(), [&] {
       for (int64_t n : llvm::seq(kBatchLength))
         table.prefetch(inspect(later + batch + n).row);
     });
-    for (int64_t n : llvm::seq(kBatchLength)) {
-      Candidate item = inspect(first + batch + n);
-      table.add(item.row, plan.getState(item.scalars));
-    }
+  };
+  auto add = [&](Index n) {
+    Candidate item = inspect(first + n);
+    table.add(item.row, plan.getState(item.scalars));
+  };
+  Pace byBatches = {kBatchLength, Loop::Rolled};
+  if (plan.hasScalarPolynomials) {
+    e.forRange(0, kBlockLength, byBatches, prefetchBatch);
+    return forEachInOrder(e, kBlockLength, add);
+  }
+  e.forRange(0, kBlockLength, byBatches, [&](Index batch) {
+    prefetchBatch(batch);
+    for (int64_t n : llvm::seq(kBatchLength))
+      add(batch + n);
   });
 }
 

@@ -6,6 +6,7 @@
 #include "Builder/Numbers.h"
 #include "Builder/Types.h"
 #include "Target/CPU/Hints.h"
+#include "Target/CPU/Vector/Polynomials.h"
 #include "Target/CPU/Vector/Rows.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -72,7 +73,7 @@ Plan::Plan(Emitter &e, KeyedReduceOp op)
       mayDrift(llvm::any_of(accumulators, std::mem_fn(&Accumulator::mayDrift))),
       commutes(llvm::all_of(accumulators, isCommutative)),
       isStaged(!op.getFresh() && !accumulatesInDest()),
-      position(choosePosition(*this)) {
+      position(choosePosition(*this)), heads(*this) {
   ArrayRef<Accumulator> perColumn = get(Part::PerColumn);
   int64_t movedBytes = 0;
   for (const Accumulator &each : perColumn)
@@ -84,6 +85,9 @@ Plan::Plan(Emitter &e, KeyedReduceOp op)
   isNarrow = (bytes <= kCacheLine).getConstant() == true;
   isCheapToMove = (bytes <= kMostMovedBytes).getConstant() == true &&
                   (!op.getFused() || width.getConstant() == 1);
+  hasScalarPolynomials =
+      width.getConstant() == 1 && (hasPolynomials(op.getValue().front()) ||
+                                   hasPolynomials(op.getCombine().front()));
   layout = chooseLayout(*this);
   rowBytes = getRowBytes(*this);
   tableBytes = numKeys * rowBytes;
@@ -111,8 +115,10 @@ Plan::Plan(Emitter &e, KeyedReduceOp op)
 RowState Plan::getState(ValueRange scalars) const {
   return {.perRow = emitValue(Part::PerRow, Index(), scalars),
           .getColumn =
-              [this, scalars = Values(scalars)](const Column &column) {
-                return emitValue(Part::PerColumn, column, scalars);
+              [this, scalars = Values(scalars),
+               staged = heads.emit(scalars)](const Column &column) {
+                return emitValue(Part::PerColumn, column, scalars,
+                                 heads.load(staged, column));
               },
           .shape = row};
 }
@@ -164,8 +170,12 @@ bool Plan::takesBatches() const {
          (valueBytes * kBatchLength <= kCacheLine).getConstant() == true;
 }
 
-int64_t Plan::getLeastItemsPerRow() const {
-  return isNarrow ? kLeastItemsPerNarrowRow : kLeastItemsPerRow;
+Index Plan::getLeastItemsPerRow() const {
+  Index least = e.index(isNarrow ? kLeastItemsPerNarrowRow : kLeastItemsPerRow);
+  // Several accumulators for a column outweigh the result. Their tables may
+  // take no more memory than a sort would.
+  return get(Part::PerColumn).size() > 1 ? least.max(rowBytes / kEntryBytes)
+                                         : least;
 }
 
 KeyOrder Plan::emitSampledOrder() const {

@@ -4,6 +4,7 @@
 #define SEGOPS_LIB_TARGET_CPU_KEYEDREDUCE_PLAN_H
 
 #include "Builder/KeyOrder.h"
+#include "HeadValues.h"
 #include "Target/Common/Reduction.h"
 
 #include <functional>
@@ -39,7 +40,7 @@ class Plan : public Reduction {
 public:
   Plan(Emitter &e, KeyedReduceOp op);
 
-  /// The state of an item alone.
+  /// The state of an item alone. Only for use in a task.
   RowState getState(ValueRange scalars) const;
   /// Whether an item's value for `accumulator` depends on nothing.
   bool isConstant(const Accumulator &accumulator) const;
@@ -63,7 +64,7 @@ public:
   /// The layout for merging partial results, which neither drifts nor carries.
   Layout getLayoutOfTotals() const;
   /// The fewest items for each row that make a table worth its cost.
-  int64_t getLeastItemsPerRow() const;
+  Index getLeastItemsPerRow() const;
   /// Whether rows are so tiny that items are checked and added in batches.
   bool takesBatches() const;
 
@@ -76,6 +77,8 @@ public:
   bool isNarrow;
   /// Whether an item's value costs less to move than to look up later.
   bool isCheapToMove;
+  /// Whether a row is one element, which takes an `exp` or the like to add.
+  bool hasScalarPolynomials;
   /// The first scalar that is an index into an array, with that array's size.
   struct Position {
     size_t scalar;
@@ -96,6 +99,9 @@ public:
   Bool isSmall;
   /// The threads to plan for, and the most pieces that they could use.
   Index numThreads, maxPieces;
+
+private:
+  HeadValues heads;
 };
 
 } // namespace mlir::segops::cpu

@@ -98,9 +98,13 @@ Bool Selector::selectByKeys(const Crowding &found, Bool wouldDrift) {
   KeyOrder unknown = {e.boolean(false), e.boolean(false)};
   KeyOrder order = plan.isStaged ? unknown : plan.emitSampledOrder();
   // Of the strategies with tables, only one has no branch on dropped items.
-  Bool isFew = canAffordTables() &
-               !(order.ascends & order.spreads & !found.drops & !wouldDrift);
-  e.when(!isFew, [&] {
+  Bool prefersBuckets = order.ascends & order.spreads & !found.drops;
+  // Buckets gain little on runs of a key, and one item out of place undoes
+  // them.
+  prefersBuckets = prefersBuckets &
+                   !(found.repeats & (plan.tableBytes <= kMostRunTableBytes));
+  Bool isFew = canAffordTables() & !(prefersBuckets & !wouldDrift);
+  auto callByBuckets = [&] {
     // The other two add the items of an update straight to its destination.
     callIf(wouldDrift | e.boolean(plan.isStaged), Strategy::SparseUpdates, [&] {
       Bool isDone = choose(
@@ -108,7 +112,11 @@ Bool Selector::selectByKeys(const Crowding &found, Bool wouldDrift) {
           [&] { return e.boolean(false); });
       e.when(!isDone, [&] { callPartitioned(); });
     });
-  });
+  };
+  // A narrow row costs less to sort than to fetch through a grouping's order.
+  Bool takesGrouping = plan.emitIsGrouped() & e.boolean(!plan.isCheapToMove);
+  e.when(!isFew,
+         [&] { callIf(takesGrouping, Strategy::Offsets, callByBuckets); });
   return isFew;
 }
 
@@ -124,7 +132,7 @@ bool Selector::canForce(Strategy strategy) const {
 }
 
 void Selector::emit(std::optional<Strategy> forced) {
-  auto selectUngrouped = [&] {
+  auto selectByIds = [&] {
     if (forced && canForce(*forced))
       return e.when(!call(*forced), [&] { callPartitioned(); });
     Bool wouldDrift = emitWouldDriftInPlace(plan);
@@ -140,7 +148,9 @@ void Selector::emit(std::optional<Strategy> forced) {
   if (!plan.op.getFresh())
     isEmpty = isEmpty | (plan.numItems == 0);
   callIf(isEmpty, Strategy::Empty, [&] {
-    callIf(plan.emitIsGrouped(), Strategy::Offsets, selectUngrouped);
+    bool mustTakeGrouping = plan.op.getKeyless() || forced == Strategy::Offsets;
+    callIf(plan.emitIsGrouped() & e.boolean(mustTakeGrouping),
+           Strategy::Offsets, selectByIds);
   });
 }
 

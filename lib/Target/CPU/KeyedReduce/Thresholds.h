@@ -65,6 +65,9 @@ inline constexpr int64_t kAmpleItemsPerRow = 32;
 inline constexpr int64_t kLeastItemsPerRow = 8;
 inline constexpr int64_t kLeastItemsPerNarrowRow = 2;
 
+/// What a sort keeps of an item.
+inline constexpr int64_t kEntryBytes = 8;
+
 /// An inexact reduction must not ask how many threads there are. It plans for
 /// one to each half a millisecond of work, within these bounds: more would cost
 /// a small machine more in merging than they could save a large one.
@@ -103,6 +106,10 @@ inline constexpr int64_t kBatchLength = 4;
 inline constexpr int64_t kBlocksPerBucket = 64;
 inline constexpr int64_t kLeastBlock = 64;
 inline constexpr int64_t kMostBlock = 4096;
+
+/// Up to this size, a table of every key takes tiny rows that come in runs
+/// about as fast as buckets do.
+inline constexpr int64_t kMostRunTableBytes = 4 << 20;
 
 /// Enough items to show how far neighbouring keys spread, in a line or two.
 inline constexpr int64_t kSampleLength = 8;

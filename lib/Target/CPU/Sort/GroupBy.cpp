@@ -10,6 +10,11 @@
 using namespace mlir;
 using namespace mlir::segops;
 
+/// A counting sort writes to a line for each key. Beyond both of these, those
+/// lines leave the level-2 cache.
+static constexpr int64_t kMostKeysInOneRound = 1 << 13;
+static constexpr int64_t kMostItemsInOneRound = 1 << 17;
+
 /// A vector of `buffers`, on the stack.
 static Value emitList(Emitter &e, ValueRange buffers) {
   auto type = cast<MemRefType>(buffers.front().getType());
@@ -56,16 +61,28 @@ void cpu::emitKernel(Emitter &e, GroupByOp op) {
         e.store(inlineValue(e, value, j, current.scalars), dest, {row, j});
       });
   };
+  auto prepare = [&](Index row) {
+    for (Value dest : targets)
+      emitPrefetch(e, dest, {row, e.index(0)});
+  };
   SortedItems items = {e.index(op.getNumItems()),
                        itemWork,
                        op.getItem(),
                        op.getInOrder(),
                        op.getMoved(),
                        item,
-                       move};
+                       move,
+                       prepare};
   // With a destination for each key, a move needs the offsets beforehand.
   Bool isDone = op.hasDestPerKey()
                     ? e.boolean(false)
                     : emitSortIfInOrder(e, items, op.getOffsets());
-  e.when(!isDone, [&] { emitCountingSort(e, items, op.getOffsets()); });
+  Bool isLarge = (e.dim(op.getOffsets(), 0) > kMostKeysInOneRound) &
+                 (items.count > kMostItemsInOneRound);
+  e.when(!isDone, [&] {
+    e.when(
+        isLarge & e.boolean(op.getMoved().empty() && !op.hasDestPerKey()),
+        [&] { emitBucketSort(e, items, op.getOffsets()); },
+        [&] { emitCountingSort(e, items, op.getOffsets()); });
+  });
 }

@@ -10,6 +10,7 @@
 
 #include "Builder/Combiner.h"
 #include "Builder/Numbers.h"
+#include "Polynomials.h"
 #include "Rows.h"
 #include "Target/Passes.h"
 

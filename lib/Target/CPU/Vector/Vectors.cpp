@@ -6,7 +6,6 @@
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -83,14 +82,4 @@ Value cpu::emitComplexOp(Emitter &e, Operation *op, ValueRange operands) {
        lane += 2)
     mask.push_back(lane);
   return vector::ShuffleOp::create(e, operands[0], operands[0], mask);
-}
-
-bool cpu::hasPolynomials(Block &body) {
-  return llvm::any_of(
-      body.getOps<arith::ArithFastMathInterface>(),
-      [](arith::ArithFastMathInterface op) {
-        arith::FastMathFlagsAttr flags = op.getFastMathFlagsAttr();
-        return isa<math::MathDialect>(op->getDialect()) && flags &&
-               bitEnumContainsAll(flags.getValue(), arith::FastMathFlags::afn);
-      });
 }

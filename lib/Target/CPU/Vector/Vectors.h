@@ -23,9 +23,6 @@ void emitVectorStore(Emitter &e, Value vector, Value memref,
 /// `complex.add`, `create`, `re` or `im`, on vectors.
 Value emitComplexOp(Emitter &e, Operation *op, ValueRange operands);
 
-/// Whether `body` has a function that may be approximated, such as an `exp`.
-bool hasPolynomials(Block &body);
-
 } // namespace mlir::segops::cpu
 
 #endif // SEGOPS_LIB_TARGET_CPU_VECTOR_VECTORS_H

@@ -23,6 +23,7 @@
 #include "Builder/LoopState.h"
 #include "Target/CPU/Hints.h"
 #include "Target/CPU/Vector/Blocks.h"
+#include "Target/CPU/Vector/Polynomials.h"
 #include "Target/CPU/Vector/Rows.h"
 
 using namespace mlir;
@@ -115,8 +116,8 @@ void Lanes::addItems(Index begin, Index end, const Table &table) const {
     Index first = begin + block * e.select(areApart, kBlockLength,
                                            kNumLanes * kBlockLength);
     auto addAll = [&] {
-      e.forRange(0, kBlockLength, Loop::Rolled,
-                 [&](Index batch) { addBatch(first, batch); });
+      forEachInOrder(e, kBlockLength,
+                     [&](Index batch) { addBatch(first, batch); });
     };
     e.when(emitLikely(findRows(first)), addAll, report);
   });

@@ -4,7 +4,8 @@
 // same number of steps, so that neither a hot key nor a long series of empty
 // ones holds up the rest. (This is the merge path of Merrill and Garland.)
 //
-//   if the items read memory out of order: collect their scalars, in parallel
+//   if the op has keys: check the offsets, and each number as it is read
+//   collect what the items read out of order for their scalars, in parallel
 //   parallel for each task:
 //     for each key that it has steps of:
 //       combine those of the key's items that are the task's
@@ -20,6 +21,7 @@
 #include "Target/CPU/KeyedReduce/Table.h"
 #include "Target/CPU/KeyedReduce/Thresholds.h"
 
+#include "Builder/LoopState.h"
 #include "Target/CPU/Hints.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -35,26 +37,25 @@ struct Cut {
   Index key, position;
 };
 
-/// The scalars of the items, by position. Those that must be read out of order
-/// are collected first, while no rows pass through the cache to evict them.
+/// The scalars of the items, by position. What they are computed from, such as
+/// a gather's row numbers, would be read out of order. So it is collected
+/// first, while no rows pass through the cache to evict it.
 class Scalars {
 public:
   Scalars(const Plan &plan, Index count);
-  Values get(Index position) const;
+  Values get(Index position, Checks checks = Checks::Keep) const;
   /// Starts to fetch the value of an item some way past `position`.
   void prefetch(Index position) const;
 
 private:
-  Values compute(Index position) const {
-    return plan.emitItem(plan.emitItemNumber(position), Checks::Drop).scalars;
-  }
+  Index getNumber(Index position, Checks checks) const;
 
   const Plan &plan;
   Emitter &e;
   Scratch scratch;
   Index count;
-  /// Empty; or an array for each scalar, which is null if nothing needs it.
-  Values collected;
+  /// Each load of an item's own element, with the array that collects it.
+  SmallVector<std::pair<memref::LoadOp, Value>> collected;
 };
 
 class OffsetsStrategy {
@@ -77,34 +78,57 @@ private:
 };
 } // namespace
 
+/// Single elements arrive faster than rows do.
+static constexpr int64_t kCollectingDistance = 48;
+
 Scalars::Scalars(const Plan &plan, Index count)
     : plan(plan), e(plan.e), scratch(e), count(count) {
   KeyedReduceOp op = plan.op;
-  if (!op.getOrder() ||
-      llvm::none_of(
-          getNeededOps(op.getItem(), plan.structured.getYieldedScalars()),
-          llvm::IsaPred<memref::LoadOp>))
+  if (!op.getOrder())
     return;
-  for (auto [number, scalar] :
-       llvm::enumerate(plan.structured.getScalarArguments()))
-    collected.push_back(plan.structured.usesScalar(number)
-                            ? scratch.allocate(scalar.getType(), count)
-                            : Value());
+  Region &item = op.getItem();
+  for (Operation *each :
+       getNeededOps(item, plan.structured.getYieldedScalars()))
+    if (auto load = dyn_cast<memref::LoadOp>(each);
+        load && llvm::equal(load.getIndices(), item.getArguments()))
+      collected.emplace_back(load, scratch.allocate(load.getType(), count));
+  if (collected.empty())
+    return;
   forEachChunk(e, Chunks(count, count), [&](Index, Index begin, Index end) {
     e.forRange(begin, end, Loop::Rolled, [&](Index position) {
-      for (auto [scalar, array] : llvm::zip_equal(compute(position), collected))
-        if (array)
-          e.store(scalar, array, {position});
+      Index number = getNumber(position, Checks::Keep);
+      Index later = getNumber((position + kCollectingDistance).min(count - 1),
+                              Checks::Drop);
+      for (auto [load, array] : collected) {
+        emitPrefetch(e, load.getMemRef(), {later});
+        e.store(e.load(load.getMemRef(), {number}), array, {position});
+      }
     });
   });
 }
 
-Values Scalars::get(Index position) const {
-  if (collected.empty())
-    return compute(position);
-  return llvm::map_to_vector(collected, [&](Value array) {
-    return array ? e.load(array, {position}) : Value();
-  });
+Index Scalars::getNumber(Index position, Checks checks) const {
+  Index number = plan.emitItemNumber(position);
+  if (plan.op.getKeyless())
+    return number;
+  // A prefetch runs ahead of the check.
+  if (checks == Checks::Drop)
+    return number.apply<arith::MinUIOp>((plan.numItems - 1).max(0));
+  return e.check(number.isBelow(plan.numItems),
+                 "order names row {0}, but data has {1} rows",
+                 {number, plan.numItems}, number)[0];
+}
+
+Values Scalars::get(Index position, Checks checks) const {
+  Index number = getNumber(position, collected.empty() ? checks : Checks::Drop);
+  IRMapping known;
+  for (auto [load, array] : collected)
+    known.map(load.getResult(), e.load(array, {position}));
+  Values scalars = {number};
+  scalars.append(inlineSlice(e, plan.op.getItem(), number.value,
+                             Values(plan.structured.getYieldedScalars()),
+                             known));
+  return scalars;
 }
 
 void Scalars::prefetch(Index position) const {
@@ -115,11 +139,10 @@ void Scalars::prefetch(Index position) const {
     emitReadAhead(e, op.getInOrder(), position);
   else if (collected.empty())
     emitPrefetchAhead(e, op.getOrder(), position, 2 * kReadAhead);
-  for (Value array : collected)
-    if (array)
-      emitPrefetchAhead(e, array, position, kReadAhead);
-  emitValuePrefetch(plan,
-                    get((position + getPrefetchDistance(plan)).min(count - 1)));
+  for (auto [load, array] : collected)
+    emitPrefetchAhead(e, array, position, kReadAhead);
+  Index later = (position + getPrefetchDistance(plan)).min(count - 1);
+  emitValuePrefetch(plan, get(later, Checks::Drop));
 }
 
 /// The rows of a task's partial results.
@@ -196,4 +219,23 @@ void OffsetsStrategy::emit() const {
   emitMerge(partials);
 }
 
-void cpu::emitOffsets(const Plan &plan) { OffsetsStrategy(plan).emit(); }
+/// Those of a grouping that is only a shortcut.
+static void checkOffsets(const Plan &plan) {
+  Emitter &e = plan.e;
+  Value offsets = plan.op.getOffsets(), order = plan.op.getOrder();
+  Index length = order ? e.dim(order, 0) : plan.numItems;
+  Bool areValid = (e.loadIndex(offsets, {e.index(0)}) == 0) &
+                  (e.loadIndex(offsets, {plan.numKeys}) <= length);
+  areValid = fold(e, 0, plan.numKeys, Loop::OneVectorWide, areValid,
+                  [&](Index key, Bool before) {
+                    Index begin = e.loadIndex(offsets, {key});
+                    return before & (begin <= e.loadIndex(offsets, {key + 1}));
+                  });
+  e.check(areValid, "offsets must rise from 0 to at most {0}", length);
+}
+
+void cpu::emitOffsets(const Plan &plan) {
+  if (!plan.op.getKeyless())
+    checkOffsets(plan);
+  OffsetsStrategy(plan).emit();
+}
