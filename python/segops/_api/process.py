@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager
 
 from segops import _native
 from segops._core.call import to_index
+from segops._core.program import RELEASES
 
 
 def set_num_threads(n: int) -> None:
@@ -24,8 +25,12 @@ def set_num_threads(n: int) -> None:
 def release_memory() -> None:
     """Gives the system the freed memory that segops keeps for later calls, on GPUs too.
 
+    The back end of `torch.compile` also forgets the ids that it has grouped.
+
     >>> segops.release_memory()
     """
+    for release in RELEASES:
+        release()
     _native.release_memory()
 
 

@@ -189,3 +189,6 @@ class Program:
 
 
 get_program = lru_cache(1024)(Program)
+
+# Each drops what some module keeps for later calls, when memory is to be released.
+RELEASES: list[Callable[[], None]] = []

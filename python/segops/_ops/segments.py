@@ -202,9 +202,13 @@ SOFTMAX = _define("softmax", FLOATS, chunks.Softmax(), data=_FLOAT_DATA)
 JOIN = _define("join", [Type.string], chunks.Join(), data=Parameter("inputs", Type.string))
 
 
-def _write_group(builder: Builder, ids: Value, size: Size) -> list[Value]:
+def _write_sort(builder: Builder, ids: Value, size: Size) -> list[Value]:
     types = [(Type.int64, [combine("add", size, 1)]), (Type.int64, [None])]
-    return [*builder.add("segops.group", [ids, size], types), ids]  # type: ignore[arg-type]
+    return builder.add("segops.group", [ids, size], types)  # type: ignore[arg-type]
+
+
+def _write_group(builder: Builder, ids: Value, size: Size) -> list[Value]:
+    return [*_write_sort(builder, ids, size), ids]
 
 
 def _write_offsets(builder: Builder, offsets: Value) -> list[Value]:
@@ -218,6 +222,7 @@ def _write_offsets(builder: Builder, offsets: Value) -> list[Value]:
     return [offsets]
 
 
+SORT = OpDef("sort", [IDS, _COUNT], _write_sort, chunks.Whole())
 # An argument that a function returns is copied, so no result of these shares the caller's memory.
 GROUP = OpDef("group", [IDS, _COUNT], _write_group, chunks.Whole())
 COPY_OFFSETS = OpDef("copy offsets", [OFFSETS], _write_offsets, chunks.Whole())

@@ -7,6 +7,7 @@ from segops._core.sizes import Size, product
 from segops._core.types import FLOATS, HALVES, INTEGERS, Type
 from segops._ops import segments
 from segops._ops.indexing import SCATTER_UPDATE
+from segops._ops.record import Options
 from segops._tracing import indexing, pointwise, shapes, trace
 from segops._tracing.scalars import Scalar
 from segops._tracing.scope import get_scope, refuse
@@ -42,6 +43,10 @@ def _count_from_start(ids: Traced, bound: Size) -> Symbol:
     return pointwise.emit(rule, [ids], [Type.int64], Type.int64)
 
 
+def _fill_with(fill: float | None) -> Options:
+    return (("fill_value", None if fill is None else repr(fill)),)
+
+
 class Groups:
     """Ids along `axis` of an array of `sizes`. A bad one is an error, and not dropped."""
 
@@ -52,7 +57,7 @@ class Groups:
         self.item_sizes = [*sizes[:axis], *get_value(ids).sizes, *sizes[axis + 1 :]]
 
     def _reduce(self, kind: str, rows: Traced, ids: Traced, fill: float | None) -> Symbol:
-        options = ("axis", self.axis), ("fill_value", None if fill is None else repr(fill))
+        options = ("axis", self.axis), *_fill_with(fill)
         return trace.apply(_OPS[kind].by_ids, options, (rows, ids, self.count))[0]
 
     def reduce(self, kind: str, rows: Traced, fill: float | None = None) -> Symbol:
@@ -89,6 +94,22 @@ class Groups:
             return self.combine(base, "sum", rows, True) / (self.count_items() + 1)
         fill = {"amax": -math.inf, "amin": math.inf}.get(kind) if element in FLOATS else None
         return pointwise.apply_ufunc(_UFUNCS[kind], base, self.reduce(kind, rows, fill))
+
+
+class OrderedGroups(Groups):
+    """For rows that come in the order of their groups. It takes no product from a base."""
+
+    def __init__(self, offsets: Symbol, num_items: Size, sizes: Sequence[Size]) -> None:
+        self.offsets, self.rank = offsets, len(sizes)
+        self.item_sizes = [num_items, *sizes[1:]]
+
+    def reduce(self, kind: str, rows: Traced, fill: float | None = None) -> Symbol:
+        operands = shapes.broadcast_to(rows, self.item_sizes), self.offsets
+        return trace.apply(_OPS[kind].by_offsets, _fill_with(fill), operands)[0]
+
+    def count_items(self) -> Symbol:
+        ends, starts = (indexing.get_item(self.offsets, x) for x in (slice(1, None), slice(-1)))
+        return shapes.expand_dims(ends - starts, list(range(1, self.rank)))
 
 
 def number_elements(sizes: Sequence[Size]) -> Symbol:

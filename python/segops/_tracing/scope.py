@@ -2,7 +2,8 @@
 
 import linecache
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from types import FrameType
 from typing import Any, NoReturn
@@ -78,6 +79,15 @@ class Scope:
         self.limits: list[Guard] = []
         # Gives the symbol of an array from outside, or None for what becomes a constant.
         self.follow: Callable[[object], _Symbol | None] = lambda _: None
+
+    @contextmanager
+    def activated(self) -> Iterator[None]:
+        """Traced ops are written here, for as long as the context lasts."""
+        token = active.set(self)
+        try:
+            yield
+        finally:
+            active.reset(token)
 
     def find_example(self, size: Size) -> int | None:
         """What `size` is in the call that is being traced, if that is known yet."""

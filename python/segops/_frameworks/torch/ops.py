@@ -145,9 +145,15 @@ def _pad(function: Callable[..., list[torch.Tensor]]) -> Callable[..., list[torc
     return lambda *given: [*function(*given), get_first_tensor(given[1]).new_empty(0)]
 
 
-library.impl("_padded_call", _pad(run_call), "CompositeExplicitAutograd")
-torch.library.register_fake("segops::_padded_call", _pad(_fake_call), lib=library)
-library.impl("call", run_call, "CompositeExplicitAutograd")
-library.impl("update", _run_update, "CompositeExplicitAutograd")
-torch.library.register_fake("segops::call", _fake_call, lib=library)
-torch.library.register_fake("segops::update", _fake_update, lib=library)
+def implement(
+    name: str, run: Callable[..., object], fake: Callable[..., object]
+) -> Callable[..., torch.Tensor]:
+    """Returns the op, which `library` has defined."""
+    library.impl(name, run, "CompositeExplicitAutograd")
+    torch.library.register_fake(f"segops::{name}", fake, lib=library)
+    return getattr(torch.ops.segops, name).default  # type: ignore[no-any-return]
+
+
+implement("_padded_call", _pad(run_call), _pad(_fake_call))
+implement("call", run_call, _fake_call)
+implement("update", _run_update, _fake_update)

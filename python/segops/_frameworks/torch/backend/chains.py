@@ -10,21 +10,16 @@ import torch
 from torch.fx import Graph, Node
 
 from segops._frameworks.torch.backend import cuts, dense
+from segops._frameworks.torch.backend.ids import is_lookup
 from segops._frameworks.torch.backend.reading import read_steps
 from segops._frameworks.torch.backend.steps import (
     WIDEST_STORED_ROW,
     Step,
     are_equal,
     estimate,
-    get_original_op,
     get_tensor,
 )
 from segops._frameworks.torch.backend.views import find_constant
-
-aten = torch.ops.aten
-
-# Every model looks its inputs up, which does not make all its layers work on items.
-_LOOKUPS = {aten.embedding, aten.embedding_dense_backward, aten._embedding_bag_backward}
 
 
 def _is_wide(node: Node) -> bool:
@@ -81,7 +76,8 @@ def _list_components(links: dict[Node, list[Node]]) -> Iterable[set[Node]]:
 
 
 def _has_ids(node: Node, step: Step) -> bool:
-    if step.kind not in ("gather", "segments") or get_original_op(node) in _LOOKUPS:
+    # Every model looks its inputs up, which does not make all its layers work on items.
+    if step.kind not in ("gather", "segments") or is_lookup(node):
         return False
     items = get_tensor(step.operands[0] if step.is_sink else node)
     return bool(items.is_cpu) and estimate(items.shape[:1]) == step.num_items

@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from segops._frameworks.torch import internals
+from segops._frameworks.torch.backend.sparse import LOOK_UP, SUM, look_up
 from segops._frameworks.torch.backend.steps import is_on_our_device
 
 aten = torch.ops.aten
@@ -14,10 +15,11 @@ aten = torch.ops.aten
 _MEAN, _MAX = 1, 2
 
 
-def _can_decompose(like: Tensor, ids: Tensor, mode: int, is_special: bool) -> bool:
+def _can_decompose(like: Tensor, ids: Tensor, mode: int, is_scaled: bool, is_sparse: bool) -> bool:
     """A bag and its gradient must agree on this, since the former then saves nothing."""
     is_empty = any(statically_known_true(size == 0) for size in (like.shape[1], ids.shape[0]))
-    return is_on_our_device(like) and mode != _MAX and not is_special and not is_empty
+    is_ours = like.is_cpu if is_sparse else is_on_our_device(like)
+    return is_ours and mode != _MAX and not is_scaled and not is_empty
 
 
 def _close(offsets: Tensor, ids: Tensor) -> Tensor:
@@ -34,12 +36,16 @@ def _count_ids(ids: Tensor, offsets: Tensor, padding: int) -> Tensor:
     return (bounds[1:] - bounds[:-1]).clamp(min=1)[:, None]
 
 
+def _find_bags(ids: Tensor, offsets: Tensor) -> Tensor:
+    marks = offsets.new_zeros(ids.shape[0] + 1).index_add(0, offsets, torch.ones_like(offsets))
+    return marks.cumsum(0)[:-1] - 1
+
+
 def _spread(
     gradient: Tensor, factors: Tensor | None, ids: Tensor, offsets: Tensor, padding: int
 ) -> Tensor:
     """The row of each id's bag times `factors`; or zeros for an id that does not count."""
-    marks = offsets.new_zeros(ids.shape[0] + 1).index_add(0, offsets, torch.ones_like(offsets))
-    bags, count = marks.cumsum(0)[:-1] - 1, gradient.shape[0]
+    bags, count = _find_bags(ids, offsets), gradient.shape[0]
     rows = gradient.index_select(0, bags.clamp(max=count - 1))
     rows = rows if factors is None else rows * factors
     if padding < 0 and statically_known_true(count == offsets.shape[0]):
@@ -58,7 +64,7 @@ def _pool(
     include_last_offset: bool = False,
     padding: int = -1,
 ) -> object:
-    if not _can_decompose(table, ids, mode, scale_grad_by_freq or sparse):
+    if not _can_decompose(table, ids, mode, scale_grad_by_freq, sparse):
         return NotImplemented
     rows = table.index_select(0, ids)
     rows = rows if weights is None else rows * weights[:, None]
@@ -83,10 +89,14 @@ def _find_gradient_of_table(
     weights: Tensor | None,
     padding: int = -1,
 ) -> object:
-    if not _can_decompose(gradient, ids, mode, scale_grad_by_freq or sparse):
+    if not _can_decompose(gradient, ids, mode, scale_grad_by_freq, sparse):
         return NotImplemented
     if mode == _MEAN:
         gradient = gradient / _count_ids(ids, offsets, padding)[: gradient.shape[0]]
+    if sparse:
+        bags = _find_bags(ids, offsets)
+        kept = ids.masked_fill((bags >= gradient.shape[0]) | (ids == padding), -1)
+        return SUM(gradient, bags, weights, kept, num_rows)
     factors = None if weights is None else weights[:, None]
     rows = _spread(gradient, factors, ids, offsets, padding)
     return gradient.new_zeros(num_rows, gradient.shape[1]).index_add(0, ids, rows)
@@ -101,7 +111,7 @@ def _find_gradient_of_weights(
     mode: int,
     padding: int = -1,
 ) -> object:
-    if not _can_decompose(table, ids, mode, is_special=False):
+    if not _can_decompose(table, ids, mode, is_scaled=False, is_sparse=False):
         return NotImplemented
     return _spread(gradient, table.index_select(0, ids), ids, offsets, padding).sum(1)
 
@@ -120,4 +130,5 @@ DECOMPOSITIONS: dict[object, Callable[..., object]] = {
     aten._embedding_bag_forward_only.default: _pool,
     aten._embedding_bag_per_sample_weights_backward.default: _find_gradient_of_weights,
     aten._unsafe_masked_index_put_accumulate.default: _put_where,
+    LOOK_UP: look_up,
 }

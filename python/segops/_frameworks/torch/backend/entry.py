@@ -10,11 +10,12 @@ import torch
 from torch.fx import Graph, GraphModule, Node
 
 from segops._frameworks.torch import internals
-from segops._frameworks.torch.backend import gathers, scatters
+from segops._frameworks.torch.backend import gathers, scatters, sparse
 from segops._frameworks.torch.backend.chains import find_chains
 from segops._frameworks.torch.backend.decompositions import DECOMPOSITIONS
 from segops._frameworks.torch.backend.double_backward import refuse_double_backward
 from segops._frameworks.torch.backend.guards import guard_ids
+from segops._frameworks.torch.backend.ordered import order_regions
 from segops._frameworks.torch.backend.ordering import restore_order
 from segops._frameworks.torch.backend.phases import plan_regions
 from segops._frameworks.torch.backend.regions import Regions
@@ -26,7 +27,7 @@ aten = torch.ops.aten
 # The ops that a user would expect to be taken, and why those are not that have no step.
 _EXPECTED = dict.fromkeys(gathers.READERS, "something other than a reduction needs its rows")
 _EXPECTED |= dict.fromkeys([*scatters.READERS, aten.segment_reduce.default], "")
-_EXPECTED |= dict.fromkeys(DECOMPOSITIONS, "it is a maximum, sparse, scaled, empty or on a GPU")
+_EXPECTED |= dict.fromkeys(DECOMPOSITIONS, "it is a maximum, scaled, empty or on a GPU")
 _EXPECTED |= dict.fromkeys(
     [aten.scatter.src, aten.scatter.value, aten.scatter.reduce, aten.scatter.value_reduce],
     "it is neither scatter_add nor scatter_reduce",
@@ -57,9 +58,8 @@ def _replace_all(graph: Graph, regions: Sequence[Region], reasons: dict[Node, st
             continue
         steps = sorted(region.steps.keys() - region.results, key=positions.__getitem__)
         fused = f" with {', '.join(map(str, steps))}" if steps else ""
-        report.insert(
-            0, f"took {', '.join(map(_describe, region.results))}{fused}; it reads {read}"
-        )
+        taken, how = ", ".join(map(_describe, region.results)), " grouped" * bool(region.ordering)
+        report.insert(0, f"took {taken}{fused}; it reads {read}{how}")
     return report
 
 
@@ -69,13 +69,14 @@ class _TakeRegions:
 
     def __call__(self, graph: Graph) -> None:
         reasons = dict[Node, str]()
+        sparse.take_additions(graph)
         report = _replace_all(graph, plan_regions(graph, find_chains(graph)), reasons)
         if report:
             restore_order(graph)
             graph.eliminate_dead_code()
         regions = Regions(graph)
         reasons |= regions.reasons
-        report += _replace_all(graph, regions.found, reasons)
+        report += _replace_all(graph, order_regions(graph, regions.found), reasons)
         graph.eliminate_dead_code()
         for node in graph.nodes:
             if node.op == "call_function" and node.target in _EXPECTED:
@@ -103,6 +104,7 @@ def compile_graph(
     theirs = dict(options or {})
     on_cuda = bool(theirs.pop("cuda", False))
     ours = _TakeRegions(bool(theirs.pop("explain", False)), on_cuda)
+    sparse.take_embeddings(module)
     token = takes_cuda.set(on_cuda)
     try:
         compiled = internals.compile_with_inductor(

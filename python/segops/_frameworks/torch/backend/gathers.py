@@ -5,20 +5,15 @@ from collections.abc import Sequence
 import torch
 from torch.fx import Node
 
-from segops._frameworks.torch.backend.ids import Ids, read_broadcast, read_subscript
-from segops._frameworks.torch.backend.steps import Reader, Step, Writer
-from segops._tracing import indexing
-from segops._tracing.symbols import Symbol
+from segops._frameworks.torch.backend.ids import read_broadcast, read_subscript
+from segops._frameworks.torch.backend.steps import Ids, Reader, Step
 
 aten = torch.ops.aten
 
 
 def _make_step(table: Node, ids: Ids) -> Step:
-    def write(writer: Writer) -> Symbol:
-        mode = "wrap" if ids.wraps else None
-        return indexing.take(writer.load(table), ids.load(writer), ids.axis, mode)
-
-    return Step("gather", [], write, num_items=ids.estimate_count(), cost=6)
+    count = ids.estimate_count()
+    return Step("gather", [], lambda w: w.gather(table, ids), num_items=count, cost=6, ids=ids)
 
 
 def _read_index(node: Node, table: Node, indices: Sequence[Node | None]) -> Step:

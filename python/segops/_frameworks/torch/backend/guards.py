@@ -7,7 +7,7 @@ import torch
 from torch.fx import Graph, Node
 
 from segops._frameworks.torch.backend.ids import TYPES, has_wrapping_ids
-from segops._frameworks.torch.backend.rewriting import insert_before, replace
+from segops._frameworks.torch.backend.rewriting import replace
 from segops._frameworks.torch.backend.steps import (
     Left,
     Region,
@@ -16,6 +16,7 @@ from segops._frameworks.torch.backend.steps import (
     get_input,
     get_tensor,
     get_type,
+    insert_before,
     require_plain,
 )
 from segops._tracing import shapes

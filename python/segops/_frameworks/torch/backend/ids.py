@@ -1,23 +1,20 @@
 """The ids that an indexing op has, however it is spelt."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import torch
 from torch.fx import Node
 
+from segops._frameworks.torch.backend.sparse import LOOK_UP
 from segops._frameworks.torch.backend.steps import (
+    Ids,
     Left,
-    Writer,
     are_equal,
-    estimate,
     get_input,
     get_original_op,
     get_tensor,
 )
 from segops._frameworks.torch.backend.views import RESHAPES
-from segops._tracing import shapes
-from segops._tracing.symbols import Symbol
 
 aten = torch.ops.aten
 
@@ -28,22 +25,13 @@ REPEATS = {aten.expand.default, aten.repeat.default, aten.clone.default}
 _STRICT = {aten.index_select, aten.index_add, aten.index_reduce, aten._embedding_bag}
 _STRICT |= {aten._embedding_bag_forward_only, aten._embedding_bag_backward}
 
+_LOOKUPS = {aten.embedding, aten.embedding_dense_backward, aten._embedding_bag_backward}
+_LOOKUPS.add(LOOK_UP.overloadpacket)
 
-class Ids(NamedTuple):
-    node: Node
-    # The dimension that they index.
-    axis: int
-    # Whether a negative id counts from the end, or is an error.
-    wraps: bool = False
-    # Whether they are a vector, whatever the shape of `node`.
-    is_flat: bool = False
 
-    def load(self, writer: Writer) -> Symbol:
-        ids = writer.load(self.node)
-        return shapes.flatten(ids) if self.is_flat else ids
-
-    def estimate_count(self) -> int:
-        return estimate(get_tensor(self.node).shape)
+def is_lookup(node: Node) -> bool:
+    """Whether it is a part of an embedding, or of its gradient."""
+    return get_original_op(node) in _LOOKUPS
 
 
 def has_wrapping_ids(node: Node) -> bool:

@@ -9,8 +9,10 @@ from segops._frameworks.torch.backend.steps import (
     WIDEST_STORED_ROW,
     Region,
     Step,
+    estimate,
     estimate_size,
     get_input,
+    get_tensor,
 )
 
 aten = torch.ops.aten
@@ -62,22 +64,17 @@ class Regions:
             pending += [x for x in step.operands if estimate_size(x) == size and x not in pending]
         return False
 
-    def _only_normalizes(self, node: Node) -> bool:
-        """Whether it divides by a gathered total, as a softmax does. To save the quotient for the
-        backward graph, beside the dividend, would double what attention stores."""
-        divisor = self._steps.get(get_input(node, 1)) if node.target is aten.div.Tensor else None
-        return divisor is not None and divisor.kind == "gather"
-
     def _belongs(self, node: Node, sink: Step) -> bool:
         step = self._steps.get(node)
         if step is None or step.kind != "pointwise":
             return step is not None and not step.is_sink
         size = estimate_size(node)
-        # It is broadcast, so its elements would be computed one by one, and not in vectors.
-        if size < estimate_size(sink.operands[0]):
-            return self._only_normalizes(node)
+        has_rows = estimate(get_tensor(node).shape[:1]) == sink.num_items
+        if size < estimate_size(sink.operands[0]) and not has_rows:
+            # Many items would compute the same elements of it.
+            return False
         if size <= sink.num_items * WIDEST_STORED_ROW:
-            return len(node.users) == 1
+            return not self._is_stored_anyway(node)
         return not (self._is_stored_anyway(node) and self._reads_stored_rows(node))
 
     def _grow(self, sink: Node) -> Region:

@@ -22,6 +22,17 @@ ops.library.define(
 )
 
 
+class raising_as_pytorch:
+    """A context in which bad data raises the classes that PyTorch's own ops do."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if isinstance(error, ValueError) and not isinstance(error, OutOfMemoryError):
+            raise BadIdError(*error.args) from None
+
+
 def _run_phase(
     source: str,
     arguments: Sequence[torch.Tensor | None],
@@ -30,12 +41,8 @@ def _run_phase(
     ranks: Sequence[int],
     sizes: Sequence[int],
 ) -> list[torch.Tensor]:
-    try:
+    with raising_as_pytorch():
         return ops.run_call(source, arguments, numbers, types, ranks, sizes)
-    except OutOfMemoryError:
-        raise
-    except ValueError as error:
-        raise BadIdError(*error.args) from None
 
 
 def run(
@@ -71,10 +78,7 @@ def _fake_phase(
     return ops.make_results(ops.get_first_tensor(arguments), types, ranks, sizes)
 
 
-ops.library.impl("_region", run, "CompositeExplicitAutograd")
-ops.library.impl("_phase", _run_phase, "CompositeExplicitAutograd")
-torch.library.register_fake("segops::_region", _fake, lib=ops.library)
-torch.library.register_fake("segops::_phase", _fake_phase, lib=ops.library)
-RUN, RUN_PHASE = torch.ops.segops._region.default, torch.ops.segops._phase.default
+RUN = ops.implement("_region", run, _fake)
+RUN_PHASE = ops.implement("_phase", _run_phase, _fake_phase)
 # The dispatcher would take as long as a small region.
 internals.call_directly(RUN, run)

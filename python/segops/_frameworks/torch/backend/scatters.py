@@ -7,8 +7,9 @@ import torch
 from torch.fx import Node
 
 from segops._core.types import FLOATS, Type
-from segops._frameworks.torch.backend.ids import Ids, read_broadcast, read_subscript
+from segops._frameworks.torch.backend.ids import read_broadcast, read_subscript
 from segops._frameworks.torch.backend.steps import (
+    Ids,
     Left,
     Reader,
     Step,
@@ -20,7 +21,6 @@ from segops._frameworks.torch.backend.steps import (
     get_type,
 )
 from segops._frameworks.torch.backend.views import find_constant
-from segops._tracing.scatters import Groups
 from segops._tracing.symbols import Symbol
 
 aten = torch.ops.aten
@@ -51,14 +51,15 @@ def _make_step(
 
     def write(writer: Writer) -> Symbol:
         rows = writer.compute(source)
-        groups = Groups(ids.load(writer), ids.wraps, writer.get_sizes(node), ids.axis)
+        groups = writer.group(ids, writer.get_sizes(node))
         if kind == "sum" and constant == 0:
             return groups.reduce(kind, rows)
         if constant in fills and not include_self:
             return groups.reduce(kind, rows, float(constant))
         return groups.combine(writer.compute(base), kind, rows, include_self)
 
-    return Step("segments", [source], write, kind in ("amax", "amin"), ids.estimate_count())
+    is_exact, movable = kind in ("amax", "amin"), None if kind == "prod" else ids
+    return Step("segments", [source], write, is_exact, ids.estimate_count(), ids=movable)
 
 
 def _read_scatter(

@@ -9,11 +9,13 @@ from typing import Literal, NamedTuple, Protocol, cast
 import torch
 from torch.fx import Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
+from torch.fx.node import Argument
 
 from segops._core.sizes import Size
 from segops._core.types import COMPLEX, Type
 from segops._frameworks.torch import internals
 from segops._frameworks.torch.arrays import ELEMENTS
+from segops._tracing.scatters import Groups
 from segops._tracing.symbols import Symbol
 
 # What to assume of a size that depends on data, such as the number of edges that a mask keeps.
@@ -31,12 +33,30 @@ class Left(Exception):
     """The reason why a node is left to Inductor."""
 
 
+class Ids(NamedTuple):
+    node: Node
+    # The dimension that they index.
+    axis: int
+    # Whether a negative id counts from the end, or is an error.
+    wraps: bool = False
+    # Whether they are a vector, whatever the shape of `node`.
+    is_flat: bool = False
+
+    def estimate_count(self) -> int:
+        return estimate(get_tensor(self.node).shape)
+
+
 class Writer(Protocol):
     def compute(self, operand: Node | float) -> Symbol | float:
         """The operand's value, which is computed if the region has it, and otherwise loaded."""
 
     def load(self, node: Node) -> Symbol:
         """The node's value, as an argument."""
+
+    def gather(self, table: Node, ids: Ids) -> Symbol: ...
+
+    def group(self, ids: Ids, sizes: Sequence[Size]) -> Groups:
+        """For a result of those sizes."""
 
     def get_size(self, size: int | torch.SymInt) -> Size: ...
 
@@ -57,10 +77,32 @@ class Step(NamedTuple):
     num_items: int = 0
     # About how long an element takes, in multiplications of a matrix product.
     cost: int = 2
+    # Those of a gather, or of a sink that can take its rows in any order.
+    ids: Ids | None = None
 
     @property
     def is_sink(self) -> bool:
         return self.kind in ("segments", "sum", "total")
+
+
+class Vector(NamedTuple):
+    """Ids that `groupings.py` keeps."""
+
+    ids: Ids
+    ticket: Node
+    # The number of rows that they index.
+    bound: int | torch.SymInt
+
+
+class Ordering(NamedTuple):
+    """How a region takes its items in the order of their groups."""
+
+    # The nodes that have a row for each item.
+    rows: set[Node]
+    # The sink's ids, and then those of the gathers.
+    vectors: list[Vector]
+    # The place there of each gather's, by its table and its ids.
+    places: dict[tuple[Node, Ids], int]
 
 
 class Region(NamedTuple):
@@ -72,6 +114,7 @@ class Region(NamedTuple):
     steps: dict[Node, Step]
     # The nodes of sizes that it may read, if those are not the ones before it.
     sizes: Sequence[Node] | None = None
+    ordering: Ordering | None = None
 
 
 # Takes a node and its arguments, and may raise `Left`.
@@ -86,6 +129,17 @@ def get_tensor(node: Node) -> torch.Tensor:
 def get_input(node: Node, position: int = 0) -> Node:
     """An argument that the op's schema makes a tensor."""
     return cast(Node, node.args[position])
+
+
+def insert_before(
+    sink: Node, op: Callable[..., object], arguments: tuple[Argument, ...], value: object
+) -> Node:
+    """The new node inherits what tells the partitioner the sink's place."""
+    with sink.graph.inserting_before(sink):
+        node = sink.graph.call_function(op, arguments)
+    kept = sink.meta.keys() - {"tensor_meta", "eager_input_vals", "unbacked_bindings"}
+    node.meta = {key: sink.meta[key] for key in kept} | {"val": value}
+    return node
 
 
 def simplify(size: int | torch.SymInt) -> int | torch.SymInt:
