@@ -1,20 +1,19 @@
 """Times first calls with an empty disk cache: beside XLA, and as programs grow."""
 
 import importlib
-import multiprocessing
 import os
-import statistics
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 import segops
+from isolated import Isolated
+from report import Figures, Suite, one_table
 
-ROUNDS = 5
+LIMIT_SECONDS = 600
 WIDTH = 64
 
 Tensor = Any
@@ -77,31 +76,21 @@ JOBS: dict[str, Callable[[], Call]] = {
 }
 
 
-def time_calls(name: str) -> tuple[float, float]:
-    """The milliseconds of a first call and of a second."""
-    call, times = JOBS[name](), []
-    for _ in range(2):
+def time_calls(name: str) -> Figures:
+    os.environ["SEGOPS_CACHE_DIR"] = ""
+    call, times = JOBS[name](), {}
+    for column in "first call, ms", "second call, ms":
         start = time.perf_counter()
         call()
-        times.append((time.perf_counter() - start) * 1e3)
-    return times[0], times[1]
+        times[column] = (time.perf_counter() - start) * 1e3
+    return times
 
 
-def main() -> None:
-    os.environ["SEGOPS_CACHE_DIR"] = ""
-    times = {name: list[tuple[float, float]]() for name in JOBS}
-    # The jobs take turns, so that a slow spell of the machine falls on all of them.
-    for _ in range(ROUNDS):
-        for name in JOBS:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                times[name].append(process.submit(time_calls, name).result())
-    print("| program | first call, ms | its range | second call, ms |\n|---|--:|--:|--:|")
-    for name, found in times.items():
-        first, second = zip(*found, strict=True)
-        spread = f"{min(first):.0f} to {max(first):.0f}"
-        median = statistics.median
-        print(f"| {name} | {median(first):.0f} | {spread} | {median(second):.3g} |")
+def measure(name: str) -> Figures:
+    with Isolated("spawn", LIMIT_SECONDS) as process:
+        return process.start(time_calls, name).result()
 
 
-if __name__ == "__main__":
-    main()
+SUITE = Suite(
+    JOBS, partial(map, measure), one_table("program", ["first call, ms", "second call, ms"])
+)

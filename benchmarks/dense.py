@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 import segops
+from report import Figures, Suite, one_table
 from turns import time_in_turns
 
 # Each is an einsum, the sizes of its letters, and an element type. Only the size of m is dynamic.
@@ -76,25 +77,29 @@ def in_library(library: ModuleType, formula: str, arrays: list[Any]) -> Callable
     return partial(call, out=call())
 
 
-def main() -> None:
-    rng = np.random.default_rng(0)
-    print("| op | sizes | type | segops | NumPy | PyTorch | over PyTorch |")
-    print("|---|---|---|--:|--:|--:|--:|")
-    for formula, sizes, element in JOBS:
-        shapes = [[sizes[x] for x in each] for each in formula.split("->")[0].split(",")]
-        arrays = [rng.random(shape).astype(element.replace("f", "float")) for shape in shapes]
-        compiled = segops.compile(to_mlir(formula, sizes, element)).main
-        calls: list[Callable[[], Any]] = [
-            partial(compiled, *arrays, sizes["m"]),
-            in_library(np, formula, arrays),
-            in_library(torch, formula, [torch.tensor(each) for each in arrays]),
-        ]
-        np.testing.assert_allclose(calls[0](), calls[1](), rtol=1e-3)
-        times = time_in_turns(calls)
-        shown = ", ".join(f"{x} {size:,}" for x, size in sizes.items() if x in formula)
-        cells = " | ".join(f"{each:.3g}" for each in times)
-        print(f"| `{formula}` | {shown} | `{element}` | {cells} | {times[0] / times[2]:.2f} |")
+def get_name(formula: str, sizes: dict[str, int], element: str) -> str:
+    shown = ", ".join(f"{x} {size:,}" for x, size in sizes.items() if x in formula)
+    return f"`{formula}`, {shown}, `{element}`"
 
 
-if __name__ == "__main__":
-    main()
+ROWS = {get_name(*each): each for each in JOBS}
+
+
+def measure(name: str) -> Figures:
+    (formula, sizes, element), rng = ROWS[name], np.random.default_rng(0)
+    shapes = [[sizes[x] for x in each] for each in formula.split("->")[0].split(",")]
+    arrays = [rng.random(shape).astype(element.replace("f", "float")) for shape in shapes]
+    compiled = segops.compile(to_mlir(formula, sizes, element)).main
+    calls: dict[str, Callable[[], Any]] = {
+        "segops": partial(compiled, *arrays, sizes["m"]),
+        "NumPy": in_library(np, formula, arrays),
+        "PyTorch": in_library(torch, formula, [torch.tensor(each) for each in arrays]),
+    }
+    np.testing.assert_allclose(calls["segops"](), calls["NumPy"](), rtol=1e-3)
+    times = time_in_turns(calls)
+    return times | {"over PyTorch": times["segops"] / times["PyTorch"]}
+
+
+SUITE = Suite(
+    ROWS, partial(map, measure), one_table("op", ["segops", "NumPy", "PyTorch"], ["over PyTorch"])
+)

@@ -1,4 +1,4 @@
-"""PyTorch, JAX and TensorFlow as peers. Each is imported only by the process that times it."""
+"""PyTorch, JAX, IREE and TensorFlow as peers. Only the process that times one imports it."""
 
 import importlib
 from collections.abc import Callable
@@ -158,11 +158,67 @@ class Jax(Peer):
     def subtract(self, indices: Tensor, dim: int, starts: Tensor) -> Tensor:
         return indices.at[:, dim].add(-starts)
 
-    def compile(self, form: Form, call: Call) -> Form:
+    def jit(self, form: Form, call: Call, **options: bool) -> Any:  # noqa: ANN401
         static = [n for n, operand in enumerate(call.operands) if isinstance(operand, int)]
         donated = [0] if call.op == "scatter_min" else []
-        compiled = self.jax.jit(form, static_argnums=static, donate_argnums=donated)
+        return self.jax.jit(form, static_argnums=static, donate_argnums=donated, **options)
+
+    def compile(self, form: Form, call: Call) -> Form:
+        compiled = self.jit(form, call)
         return lambda *operands: self.jax.block_until_ready(compiled(*operands))
+
+
+class Iree(Jax):
+    """It compiles the StableHLO of JAX's forms for this CPU, and runs it on a pool of threads.
+
+    A scatter's operands are stored first. IREE would compute them on the stack, which is too small.
+    """
+
+    def __init__(self, on_gpu: bool) -> None:
+        super().__init__(False)
+        self.compiler = importlib.import_module("iree.compiler")
+        self.runtime = importlib.import_module("iree.runtime")
+        self.config = self.runtime.Config("local-task")
+
+    def upload_operands(self, call: Call) -> list[Tensor]:
+        return [x if isinstance(x, int) else self._place(x) for x in call.operands]
+
+    def _place(self, array: Array) -> Tensor:
+        return self.runtime.asdevicearray(self.config.device, array)
+
+    def copy(self, array: Tensor) -> Tensor:
+        return self._place(array.to_host().copy())
+
+    def adders(self, is_sorted: bool) -> list[Form]:
+        (add,), store = super().adders(is_sorted), self.jax.lax.optimization_barrier
+        return [lambda shape, keys, x: add(shape, store(keys.astype("i4")), store(x) if x.ndim > 1 else x)]
+
+    def scatter_min(self) -> list[Form]:
+        return [lambda ref, keys, x: ref.at[keys].min(x, wrap_negative_indices=False)]
+
+    def reducers(self) -> list[Form]:
+        (reduce,), store = super().reducers(), self.jax.lax.optimization_barrier
+        return [lambda kind, x, keys, count: reduce(kind, store(x), keys, count)]
+
+    def forms(self, call: Call) -> list[Form]:
+        """It fails to compile a split."""
+        return [] if call.op == "sparse_split" else super().forms(call)[-1:]
+
+    def compile(self, form: Form, call: Call) -> Form:
+        lowered = self.jit(form, call, keep_unused=True).lower(*call.operands)
+        flags = [
+            "--iree-hal-target-device=local",
+            "--iree-hal-local-target-device-backends=llvm-cpu",
+            "--iree-llvmcpu-target-cpu=host",
+            "--iree-opt-level=O3",
+            "--iree-input-demote-f64-to-f32=false",
+        ]
+        code = self.compiler.compile_str(
+            lowered.as_text(), input_type="stablehlo", extra_args=flags
+        )
+        module = self.runtime.VmModule.copy_buffer(self.config.vm_instance, code)
+        main = self.runtime.load_vm_module(module, self.config).main
+        return lambda *operands: main(*(x for x in operands if not isinstance(x, int)))
 
 
 class TensorFlow(Peer):

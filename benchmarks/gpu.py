@@ -27,7 +27,7 @@ from frameworks import GroupedTorch, Inductor, Jax, Torch
 from harness import Array, Call
 from isolated import Isolated
 from peers import Form, Peer, Tensor, is_right, join_slices
-from workloads import REDUCTIONS, SWEEP, WORKLOADS, choose
+from workloads import REDUCTIONS, SWEEP, WORKLOADS
 
 # Strings cannot lie on a GPU in Python. The added shapes are near the strategies' thresholds.
 NEAR_THRESHOLDS = ["hot", "10-keys", "10-keys-wide", "width-33", "width-7-f64", "30M-keys"]
@@ -233,7 +233,10 @@ def print_calls(times: dict[str, Times], peers: list[str]) -> None:
         [name, *(report.show(row.get(way)) for way in ways), report.show(leads.get(name))]
         for name, row in times.items()
     )
-    lead = report.summarise(leads.values()) if leads else "not known"
+    lead = "not known"
+    if leads:
+        mean, least = statistics.geometric_mean(leads.values()), min(leads.values())
+        lead = f"{mean:.2f}x in geometric mean, {least:.2f}x at least"
     print(f"\nMedians of a call, in milliseconds. The lead is {lead}.\n")
     print(report.format_table(["workload", *ways, "lead"], cells), flush=True)
 
@@ -279,7 +282,9 @@ def main() -> None:
     parser.add_argument("--emulated", action="store_true", help="only try it out, with no GPU")
     parser.add_argument("names", nargs="*", help="only workloads whose name has one of these")
     options = parser.parse_args()
-    chosen = choose(parser, options.names, ON_GPU)
+    chosen = [name for name in ON_GPU if any(part in name for part in options.names or [""])]
+    if not chosen:
+        parser.error(f"no workload matches; there are {', '.join(ON_GPU)}")
     peers = [name for name, (_, package) in PEERS.items() if importlib.util.find_spec(package)]
     if not peers:
         sys.exit("this needs PyTorch, CuPy or JAX")

@@ -1,18 +1,19 @@
 """Times what Python adds: a first call, one served by the disk cache, and each call after that."""
 
 import os
-import statistics
-import subprocess
-import sys
 import tempfile
 import time
-import timeit
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 import segops
+from isolated import Isolated
+from report import Figures, Suite, one_table
+from turns import time_in_turns
 
+LIMIT_SECONDS = 60
 ROWS, IDS = np.ones((2, 16), np.float32), np.zeros(2, np.int32)
 AT, SHAPE, WEIGHTS = np.zeros((2, 2), np.int64), np.array([2, 2]), np.ones(2, np.float32)
 REF, WORDS = ROWS.copy(), np.array([b"a", b"b"])
@@ -26,28 +27,24 @@ CALLS: dict[str, Callable[[], object]] = {
 }
 
 
-def main() -> None:
-    if sys.argv[1:]:
-        start = time.perf_counter()
-        CALLS[sys.argv[1]]()
-        print((time.perf_counter() - start) * 1e3)
-        return
-    print("Each figure is the least, and then the median.\n")
-    print("| function | first call, ms | from the disk cache, ms | each later call, µs |")
-    print("|---|--:|--:|--:|")
-    for name, call in CALLS.items():
-        first: list[float] = []
-        cached: list[float] = []
-        for _ in range(5):
-            with tempfile.TemporaryDirectory() as cache:
-                os.environ["SEGOPS_CACHE_DIR"] = cache
-                for times in (first, cached):
-                    times.append(float(subprocess.check_output([sys.executable, __file__, name])))
-                call()
-        later = [seconds * 1e3 for seconds in timeit.repeat(call, number=1000, repeat=100)]
-        figures = (f"{min(t):.3g}, {statistics.median(t):.3g}" for t in (first, cached, later))
-        print("|", " | ".join([name, *figures]), "|", flush=True)
+FIRST_CALLS = "first call, ms", "from the disk cache, ms"
+LATER_CALLS = "each later call, µs"
 
 
-if __name__ == "__main__":
-    main()
+def time_first_call(name: str, cache: str) -> float:
+    os.environ["SEGOPS_CACHE_DIR"] = cache
+    start = time.perf_counter()
+    CALLS[name]()
+    return (time.perf_counter() - start) * 1e3
+
+
+def measure(name: str) -> Figures:
+    figures = {LATER_CALLS: time_in_turns({name: CALLS[name]})[name] * 1e3}
+    with tempfile.TemporaryDirectory() as cache:
+        for column in FIRST_CALLS:
+            with Isolated("spawn", LIMIT_SECONDS) as process:
+                figures[column] = process.start(time_first_call, name, cache).result()
+    return figures
+
+
+SUITE = Suite(CALLS, partial(map, measure), one_table("function", [*FIRST_CALLS, LATER_CALLS]))

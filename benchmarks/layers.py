@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn.functional import leaky_relu
 
 import segops
+from report import Figures, Suite, one_table
 from turns import time_in_turns
 
 NODES, EDGES, HEADS, WIDTH = 50_000, 1_000_000, 4, 16
@@ -51,42 +52,52 @@ def train(layer: Layer, *arguments: Tensor) -> tuple[Tensor, ...]:
     return result, *torch.autograd.grad(result, wanted, torch.ones_like(result))
 
 
-def compare(
-    name: str, ours: Callable[..., object], theirs: Callable[..., object], *arguments: object
-) -> None:
-    # The weights' gradient is a long sum of float32, in another order.
-    torch.testing.assert_close(ours(*arguments), theirs(*arguments), rtol=1e-2, atol=1e-2)
-    own, other = time_in_turns([partial(ours, *arguments), partial(theirs, *arguments)])
-    print(f"| {name} | {own:.3g} | {other:.3g} | {own / other:.2f} |", flush=True)
+def draw_rows(needs_gradient: bool) -> tuple[Tensor, Tensor, int]:
+    return torch.randn(100, 16, requires_grad=needs_gradient), torch.randint(10, (100,)), 10
 
 
-def main() -> None:
-    torch.manual_seed(0)
-    print("| call | segops, ms | PyTorch, ms | ratio |\n|---|--:|--:|--:|")
-    add, rows, ids = segops.unsorted_segment_sum, torch.randn(100, 16), torch.randint(10, (100,))
-    compare("small sum", add, add_plainly, rows, ids, 10)
-    compare("small sum, jitted", segops.jit(add), add_plainly, rows, ids, 10)
-    rows.requires_grad_()
-    compare("small sum that needs a gradient", add, add_plainly, rows, ids, 10)
-    compare(
-        "small sum and its gradient",
-        partial(train, add),
-        partial(train, add_plainly),
-        rows,
-        ids,
-        10,
-    )
-
+def draw_graph() -> tuple[Tensor, ...]:
     width = HEADS * WIDTH
     x, weight = torch.randn(NODES, width), torch.randn(2 + width, width) / width**0.5
-    given = x.requires_grad_(), weight.requires_grad_(), *torch.randint(NODES, (2, EDGES))
-    find = partial(segops.unsorted_segment_max, fill_value=0)
-    ours = segops.jit(partial(attend, add, segops.unsorted_segment_softmax))
-    theirs = partial(attend, add_plainly, normalize_plainly)
-    compare("attention, a training step", partial(train, ours), partial(train, theirs), *given)
-    ours, theirs = segops.jit(partial(pool, find)), partial(pool, find_maximum_plainly)
-    compare("max pooling, a training step", partial(train, ours), partial(train, theirs), *given)
+    return x.requires_grad_(), weight.requires_grad_(), *torch.randint(NODES, (2, EDGES))
 
 
-if __name__ == "__main__":
-    main()
+add = segops.unsorted_segment_sum
+find_maximum = partial(segops.unsorted_segment_max, fill_value=0)
+# Each has our way, PyTorch's, and what draws their arguments.
+Way = Callable[..., object]
+ROWS: dict[str, tuple[Way, Way, Callable[[], tuple[object, ...]]]] = {
+    "A small sum": (add, add_plainly, partial(draw_rows, False)),
+    "The same, jitted": (segops.jit(add), add_plainly, partial(draw_rows, False)),
+    "A small sum that needs a gradient": (add, add_plainly, partial(draw_rows, True)),
+    "A small sum and its gradient": (
+        partial(train, add),
+        partial(train, add_plainly),
+        partial(draw_rows, True),
+    ),
+    "A training step of attention with four heads": (
+        partial(train, segops.jit(partial(attend, add, segops.unsorted_segment_softmax))),
+        partial(train, partial(attend, add_plainly, normalize_plainly)),
+        draw_graph,
+    ),
+    "A training step of max pooling": (
+        partial(train, segops.jit(partial(pool, find_maximum))),
+        partial(train, partial(pool, find_maximum_plainly)),
+        draw_graph,
+    ),
+}
+
+
+def measure(name: str) -> Figures:
+    torch.manual_seed(0)
+    ours, theirs, draw = ROWS[name]
+    arguments = draw()
+    # The weights' gradient is a long sum of float32, in another order.
+    torch.testing.assert_close(ours(*arguments), theirs(*arguments), rtol=1e-2, atol=1e-2)
+    times = time_in_turns(
+        {"segops": partial(ours, *arguments), "PyTorch": partial(theirs, *arguments)}
+    )
+    return times | {"lead": times["PyTorch"] / times["segops"]}
+
+
+SUITE = Suite(ROWS, partial(map, measure), one_table("call", ["segops", "PyTorch"], ["lead"]))

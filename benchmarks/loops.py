@@ -8,8 +8,8 @@ from numba import get_num_threads, njit, prange
 from harness import Array, Call
 from peers import Form, Peer, Tensor, has_sorted_ids
 
-serial = njit(fastmath={"reassoc", "contract"})
-parallel = njit(fastmath={"reassoc", "contract"}, parallel=True)
+serial = njit(fastmath={"reassoc", "contract"}, cache=True)
+parallel = njit(fastmath={"reassoc", "contract"}, parallel=True, cache=True)
 
 
 @serial

@@ -103,6 +103,38 @@ def _make_recommender(scale: float) -> Model:
     return Model(_Recommender(4, rows), inputs)
 
 
+class _Dlrm(nn.Module):
+    """Scores a click from some numbers and the dot products of pooled embeddings."""
+
+    def __init__(self, tables: int, rows: int) -> None:
+        super().__init__()
+        weights = (torch.rand(rows, 64).mul_(0.1) for _ in range(tables))
+        self.tables = nn.ModuleList(
+            nn.EmbeddingBag.from_pretrained(x, freeze=False, mode="sum", sparse=True)
+            for x in weights
+        )
+        self.bottom = _make_mlp(13, 64)
+        self.top = nn.Sequential(
+            _make_mlp(64 + (tables + 1) ** 2, 256), nn.ReLU(), nn.Linear(256, 1)
+        )
+
+    def forward(self, numbers: Tensor, ids: Tensor, offsets: Tensor) -> Tensor:
+        own = self.bottom(numbers)
+        rows = torch.stack([own, *(bag(ids[n], offsets) for n, bag in enumerate(self.tables))], 1)
+        return self.top(torch.cat([own, (rows @ rows.mT).flatten(1)], 1)).sigmoid()
+
+
+def _make_dlrm(skew: float, scale: float) -> Model:
+    """The popularity of a row falls with its rank, to the power of `skew`."""
+    tables, rows, bags = 8, int(1_000_000 * scale), int(4096 * scale)
+    lookups = 20 * bags
+    offsets = torch.randint(lookups, [bags]).sort().values
+    offsets[0] = 0
+    ranks = torch.multinomial(torch.arange(1.0, rows + 1) ** -skew, tables * lookups, True)
+    ids = torch.randperm(rows)[ranks].view(tables, lookups)
+    return Model(_Dlrm(tables, rows), [torch.randn(bags, 13), ids, offsets])
+
+
 def _make_mlp(inner: int, outer: int) -> nn.Module:
     return nn.Sequential(nn.Linear(inner, outer), nn.ReLU(), nn.Linear(outer, outer))
 
@@ -137,4 +169,10 @@ OTHER_MODELS: dict[str, Callable[[float], Model]] = {
     "res-gated": partial(_make_other, layers.ResGatedGraphConv),
     "gen": partial(_make_other, partial(layers.GENConv, norm=None)),
     "film": partial(_make_other, layers.FiLMConv),
+}
+
+# The step of one of these includes that of Adagrad.
+SPARSE_MODELS: dict[str, Callable[[float], Model]] = {
+    "dlrm": partial(_make_dlrm, 1),
+    "dlrm-uniform": partial(_make_dlrm, 0),
 }

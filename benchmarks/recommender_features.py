@@ -1,20 +1,17 @@
 """Times a recommender's features, and each of their five ops, beside TensorFlow's own ops."""
 
-import sys
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "examples/python"))
-
 import segops
 from recommender import CATEGORIES, SIGNATURE, Recommender, Visits, draw_visits, make_features
+from report import Figures, Suite, one_table
 from turns import time_in_turns
 
-BATCHES = 32, 512, 8192
+BATCHES = {"a batch of 32": 32, "512": 512, "8,192": 8192}
 ITEMS, WIDTH = 100_000, 64
 
 # It takes a model, some visits, and a row for each visit.
@@ -113,8 +110,8 @@ def trace(way: Way, model: Recommender, specs: Sequence[object]) -> Callable[...
     return traced
 
 
-def compare(ways: list[Way], batch: int) -> tuple[float, float]:
-    """The milliseconds of segops' way, and of the fastest other. Their answers must agree."""
+def compare(ways: list[Way], batch: int) -> float:
+    """The lead of segops' way over the fastest other. Their answers must agree."""
     visits, _ = draw_visits(batch, ITEMS, seed=0)
     rows = tf.random.stateless_normal([len(visits.items), WIDTH], [0, 1])
     calls, answers = [], []
@@ -129,19 +126,12 @@ def compare(ways: list[Way], batch: int) -> tuple[float, float]:
                 np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-5)
             else:
                 np.testing.assert_array_equal(found, expected)
-    own, *others = time_in_turns(calls)
-    return own, min(others)
+    own, *others = time_in_turns({str(n): call for n, call in enumerate(calls)}).values()
+    return min(others) / own
 
 
-def main() -> None:
-    print("| program | batch | ms | TensorFlow, ms | times as fast |\n|---|--:|--:|--:|--:|")
-    for name, ways in WAYS.items():
-        for batch in BATCHES:
-            own, other = compare(ways, batch)
-            print(
-                f"| {name} | {batch:,} | {own:.3g} | {other:.3g} | {other / own:.2f} |", flush=True
-            )
+def measure(name: str) -> Figures:
+    return {column: compare(WAYS[name], batch) for column, batch in BATCHES.items()}
 
 
-if __name__ == "__main__":
-    main()
+SUITE = Suite(WAYS, partial(map, measure), one_table("program", [], list(BATCHES)))

@@ -1,45 +1,48 @@
-"""Tables and charts."""
+"""What a suite of benchmarks measures, and the tables and charts that show it."""
 
 import importlib
+import io
 import statistics
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-from worker import GROUPED_PEERS, PEERS
-
-
-@dataclass
-class Row:
-    # Median milliseconds: of segops, of "1 thread" of it, with "Segments", of the "floor", and of
-    # each peer.
-    times: dict[str, float]
-    compile_ms: float
-    input_bytes: int
-
-    @property
-    def fastest_peer(self) -> str:
-        return min(self.times.keys() & PEERS.keys(), key=self.times.__getitem__)
-
-    @property
-    def lead(self) -> float:
-        return self.times[self.fastest_peer] / self.times["segops"]
-
-    @property
-    def grouped_lead(self) -> float:
-        peers = self.times.keys() & GROUPED_PEERS.keys()
-        return min(self.times[each] for each in peers) / self.times["Segments"]
+# What one run has measured for one row of a table, by column.
+Figures = dict[str, float]
+# Those of every run, by row.
+Results = dict[str, list[Figures]]
+# Pieces of the docs. The name of a chart is that of its file; any other is in a page's comment.
+Blocks = dict[str, str]
 
 
-@dataclass
-class Costs:
-    peak_bytes: int
-    tenth_ms: float | None
-    tenfold_ms: float | None
+class Suite(NamedTuple):
+    rows: Collection[str]
+    # One run. It is given the rows to time, each with what the first run found, if this is a later
+    # one. A row that fails has no figures.
+    measure: Callable[[Mapping[str, Figures]], Iterable[Figures]]
+    # It is given the suite's name, which begins those of its blocks.
+    describe: Callable[[str, Results], Blocks]
 
 
 def show(figure: float | None) -> str:
-    return "-" if figure is None else f"{figure:.3g}" if figure < 999 else f"{figure:.0f}"
+    if figure is None:
+        return "-"
+    return f"{figure:.3g}" if figure < 999 else f"{figure:.0f}"
+
+
+def show_spread(ratios: Sequence[float]) -> str:
+    """The median, and the range."""
+    spread = f" ({min(ratios):.2f} to {max(ratios):.2f})" if len(ratios) > 1 else ""
+    return f"{statistics.median(ratios):.2f}{spread}"
+
+
+def get_median(runs: Iterable[Figures], column: str) -> float | None:
+    figures = [each[column] for each in runs if column in each]
+    return statistics.median(figures) if figures else None
+
+
+def find_least(runs: Sequence[Figures], columns: Iterable[str]) -> str:
+    timed = (each for each in columns if each in runs[0])
+    return min(timed, key=lambda column: get_median(runs, column) or 0)
 
 
 def format_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -47,54 +50,57 @@ def format_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return head + "|---|" + "--:|" * (len(columns) - 1) + "\n" + "".join(lines)
 
 
-def summarise(leads: Iterable[float]) -> str:
-    leads = list(leads)
-    return f"{statistics.geometric_mean(leads):.2f}x in geometric mean, {min(leads):.2f}x at least"
-
-
-def _format_leads(rows: dict[str, Row], timed: Sequence[str], leads: dict[str, float]) -> str:
+def tabulate(
+    results: Results, heading: str, columns: Sequence[str], ratios: Sequence[str] = ()
+) -> str:
+    """The median of each figure. The `ratios` come last, each with its range."""
     lines = (
-        [name, *(show(rows[name].times.get(each)) for each in timed), f"{lead:.1f}x"]
-        for name, lead in leads.items()
+        [
+            name,
+            *(show(get_median(runs, each)) for each in columns),
+            *(show_spread([run[each] for run in runs]) for each in ratios),
+        ]
+        for name, runs in results.items()
     )
-    return f"{summarise(leads.values())}.\n\n{format_table(['workload', *timed, 'lead'], lines)}"
+    return format_table([heading, *columns, *ratios], lines)
 
 
-def format_tables(rows: dict[str, Row], costs: dict[str, Costs], peers: Sequence[str]) -> str:
-    text = "Times are in milliseconds. The lead over the fastest peer is "
-    leads = {name: row.lead for name, row in rows.items()}
-    text += _format_leads(rows, ["segops", *peers, "floor"], leads)
-    if leads := {name: row.grouped_lead for name, row in rows.items() if "Segments" in row.times}:
-        text += "\nWith the rows grouped beforehand, it is "
-        text += _format_leads(rows, ["Segments", *GROUPED_PEERS], leads)
-
-    def describe(name: str) -> list[str]:
-        row, cost = rows[name], costs[name]
-        times = [cost.tenth_ms, row.times["segops"], cost.tenfold_ms, row.times["1 thread"]]
-        sizes = [row.input_bytes / 1e6, cost.peak_bytes / 1e6]
-        return [name, *map(show, [*times, row.compile_ms, *sizes])]
-
-    columns = ["workload", "a tenth", "full size", "ten times", "1 thread", "compile"]
-    columns += ["inputs, MB", "peak, MB"]
-    return text + "\n" + format_table(columns, map(describe, costs)) if costs else text
+def one_table(
+    heading: str, columns: Sequence[str], ratios: Sequence[str] = ()
+) -> Callable[[str, Results], Blocks]:
+    """The `describe` of a suite that has nothing more to say."""
+    return lambda name, results: {name: tabulate(results, heading, columns, ratios)}
 
 
-def draw_chart(rows: Mapping[str, tuple[float, str]], title: str, path: Path) -> None:
-    """Each row has a lead, and over whom."""
-    leads = [lead for lead, _ in rows.values()]
-    importlib.import_module("matplotlib").rcParams["svg.fonttype"] = "none"
+def summarise(name: str, results: Results, ratio: str) -> Blocks:
+    """The geometric mean and the median of the rows, each taken in every run."""
+    runs = list(zip(*([run[ratio] for run in row] for row in results.values()), strict=True))
+    return {
+        f"{name}.mean": show_spread([statistics.geometric_mean(each) for each in runs]),
+        f"{name}.median": show_spread([statistics.median(each) for each in runs]),
+    }
+
+
+def draw_leads(results: Results, peers: Collection[str], title: str) -> str:
+    """A chart in SVG of each row's lead, and over whom."""
+    leads = [get_median(runs, "lead") or 0 for runs in results.values()]
+    fastest = [find_least(runs, peers) for runs in results.values()]
+    importlib.import_module("matplotlib").rcParams.update(
+        {"svg.fonttype": "none", "svg.hashsalt": title}
+    )
     figure = importlib.import_module("matplotlib.figure").Figure(
-        (7.5, 1 + len(rows) / 4), layout="constrained"
+        (7.5, 1 + len(results) / 4), layout="constrained"
     )
     axes = figure.subplots()
-    bars = axes.barh(list(rows), leads, color="#2b6cb0")
-    labels = [f"{lead:.1f}x {peer}" for lead, peer in rows.values()]
+    bars = axes.barh(list(results), leads, color="#2b6cb0")
+    labels = [f"{lead:.1f}x {peer}" for lead, peer in zip(leads, fastest, strict=True)]
     axes.bar_label(bars, labels, padding=3, fontsize=8)
     axes.axvline(1, color="#c53030", linewidth=1)
     axes.set_xscale("log", base=2)
     axes.set_xlim(0.5, 2.5 * max(leads))
     axes.xaxis.set_major_formatter("{x:g}x")
-    axes.set_title(f"{title}: {summarise(leads)}", fontsize=10)
-    axes.set_ylim(len(rows) - 0.4, -0.6)
+    axes.set_title(title, fontsize=10)
+    axes.set_ylim(len(results) - 0.4, -0.6)
     axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, metadata={"Date": None, "Creator": None})
+    figure.savefig(text := io.StringIO(), format="svg", metadata={"Date": None, "Creator": None})
+    return text.getvalue()

@@ -1,134 +1,180 @@
-"""Times segops beside whatever else a user could pick, and writes a table and a chart."""
+"""Times segops beside whatever else a user could pick: every suite, or those that are named."""
 
 import argparse
-import multiprocessing
+import importlib
+import json
 import os
-import statistics
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Mapping
 from pathlib import Path
 
-import numpy as np
+ROOT = Path(__file__).resolve().parents[1]
+sys.path[1:1] = [str(ROOT / "utils"), str(ROOT / "examples/python")]
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "utils"))
+import machine  # noqa: E402
+import pages  # noqa: E402
+from isolated import Isolated  # noqa: E402
+from report import Blocks, Figures, Results, Suite, draw_leads, show  # noqa: E402
+from worker import PEERS  # noqa: E402
 
-import report
-import worker
-from report import Costs, Row
-from workloads import SUITES, WORKLOADS, choose
-
-# The processes take turns, so that a slow spell of the machine falls on all of them.
-ROUNDS = 5
-ROUND_SECONDS = 0.15
-# Lets the last process's threads stop spinning.
-PAUSE_SECONDS = 0.02
-# A peer that is this many times slower than another in the first round sits out the rest.
-HOPELESS = 4
-# A scaled workload is held as a file, as read, and as the arrays that are timed.
-COPIES = 5
-GROUPED = ["Segments", *worker.GROUPED_PEERS]
-
-
-def spawn(name: str) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), worker.start, (name,))
-
-
-def compare(name: str, job: Path, others: dict[str, ProcessPoolExecutor]) -> Row:
-    """segops gets a new process, so that it compiles afresh."""
-    with spawn("segops") as own:
-        first = own.submit(worker.load, job).result()
-        running = {"segops": own}
-        for other, process in others.items():
-            loaded = process.submit(worker.load, job).result()
-            for complaint in loaded.complaints:
-                print(f"  {other}: {complaint}", file=sys.stderr)
-            if loaded.has_form:
-                running[other] = process
-        peers = [each for each in running if each in worker.PEERS]
-        if not peers:
-            sys.exit(f"{name}: no peer gives the answer that segops does")
-
-        times: dict[str, list[float]] = {each: [] for each in [*running, "1 thread"]}
-        for _ in range(ROUNDS):
-            for each, process in running.items():
-                time.sleep(PAUSE_SECONDS)
-                times[each] += process.submit(worker.time_round, ROUND_SECONDS).result()
-            times["1 thread"] += own.submit(worker.time_round, ROUND_SECONDS, 1).result()
-            best = min(min(times[each]) for each in peers)
-            for each in peers:
-                if min(times[each]) > HOPELESS * best:
-                    running.pop(each, None)
-    for process in others.values():
-        process.submit(worker.unload).result()
-    medians = {each: statistics.median(found) for each, found in times.items()}
-    return Row(medians, first.first_call_ms - medians["segops"], job.stat().st_size)
+# Each with its module, its name in that, and what it times. Only a run's process imports one.
+SUITES = {
+    "workloads": ("kernels", "WORKLOADS_SUITE", "the five ops beside every peer"),
+    "sweep": ("kernels", "SWEEP_SUITE", "other shapes of those"),
+    "reductions": ("kernels", "REDUCTIONS_SUITE", "what other libraries must compose"),
+    "graph-models": ("training", "GRAPH_SUITE", "steps of graph networks in PyTorch"),
+    "other-models": ("training", "OTHER_SUITE", "steps of more layers of PyTorch Geometric"),
+    "dense-models": ("training", "DENSE_SUITE", "steps of models with products on their edges"),
+    "sparse-models": ("training", "SPARSE_SUITE", "steps of recommenders with sparse tables"),
+    "tensorflow": ("recommender_features", "SUITE", "the five ops in TensorFlow's graphs"),
+    "frameworks": ("jax_and_keras", "SUITE", "a JAX and a Keras model, and imported StableHLO"),
+    "layers": ("layers", "SUITE", "calls on PyTorch's tensors"),
+    "scaling": ("scaling", "SUITE", "the workloads at other sizes, and their memory"),
+    "patterns": ("key_patterns", "SUITE", "patterns of keys"),
+    "twins": ("twins", "SUITE", "other types, and dynamic widths"),
+    "products": ("dense", "SUITE", "matrix products, and sums along an axis"),
+    "host": ("embedded", "SUITE", "the workloads in a host's pipeline"),
+    "compile-time": ("compile_time", "SUITE", "first calls"),
+    "latency": ("latency", "SUITE", "what Python adds to a call"),
+}
+RUNS = 3
+# A run of a suite that takes longer counts as hung.
+LIMIT_SECONDS = 2 * 3600
 
 
-def time_alone(job: Path) -> float:
-    with spawn("segops") as own:
-        own.submit(worker.load, job).result()
-        own.submit(worker.time_round, 0).result()
-        return statistics.median(own.submit(worker.time_round, ROUNDS * ROUND_SECONDS).result())
+def _load(suite: str) -> Suite:
+    module, name, _ = SUITES[suite]
+    loaded: Suite = getattr(importlib.import_module(module), name)
+    return loaded
 
 
-def measure_costs(name: str, job: Path) -> Costs:
-    size = job.stat().st_size
-    for _ in range(2):
-        with spawn("segops") as own:
-            peak = own.submit(worker.measure_peak, job).result()
-    free = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    tenth, tenfold = (
-        time_alone(worker.write(job, WORKLOADS[name](np.random.default_rng(0), scale)))
-        if size * scale * COPIES < free
-        else None
-        for scale in (0.1, 10)
+def _run_once(suite: str, parts: list[str], earlier: Results) -> dict[str, Figures]:
+    """Each row is printed at once, in case the run is cut short."""
+    loaded, found = _load(suite), {}
+    names = [row for row in loaded.rows if any(part in row for part in parts or [""])]
+    rows = {name: earlier[name][0] if name in earlier else {} for name in names}
+    for figures, name in zip(loaded.measure(rows) if rows else (), names, strict=True):
+        found[name] = figures
+        text = ", ".join(f"{column} {show(figure)}" for column, figure in figures.items())
+        print(f"{suite}, {name}: {text or 'FAILED'}", file=sys.stderr, flush=True)
+    return found
+
+
+def _describe(suite: str, results: Results) -> Blocks:
+    return _load(suite).describe(suite, results)
+
+
+def time_suite(suite: str, parts: list[str], runs: int) -> tuple[Results, bool]:
+    """Each run has new processes. Returns the rows that never failed, and whether that is all."""
+    results, failed = Results(), set[str]()
+    for number in range(1, runs + 1):
+        start = time.perf_counter()
+        with Isolated("spawn", LIMIT_SECONDS) as process:
+            found = process.start(_run_once, suite, parts, results).result()
+        if not found:
+            break
+        for name, figures in found.items():
+            results.setdefault(name, []).append(figures)
+        failed |= {name for name, figures in found.items() if not figures}
+        seconds = time.perf_counter() - start
+        print(f"{suite}: run {number} of {runs} took {seconds:.0f} s", file=sys.stderr, flush=True)
+    return {name: row for name, row in results.items() if name not in failed}, not failed
+
+
+def describe(results: Mapping[str, Results]) -> Blocks:
+    blocks = Blocks()
+    for suite, own in results.items():
+        with Isolated("spawn", LIMIT_SECONDS) as process:
+            blocks |= process.start(_describe, suite, own).result()
+    return blocks
+
+
+def draw_charts(results: Mapping[str, Results]) -> Blocks:
+    ways = importlib.import_module("training").PEERS
+    models = {**results["graph-models"], **results["other-models"], **results["sparse-models"]}
+    return {
+        "workloads.svg": draw_leads(results["workloads"], PEERS, "An op, over the fastest peer"),
+        "models.svg": draw_leads(models, ways, "A training step, over PyTorch's fastest way"),
+    }
+
+
+def read_stored(folder: Path, suite: str) -> Results:
+    """None of another machine."""
+    path = folder / f"{suite}.json"
+    stored = json.loads(path.read_text()) if path.exists() else {}
+    results: Results = stored["results"] if stored.get("machine") == machine.describe() else {}
+    return results
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="only rows whose name has one of these")
+    flags = {suite: ([suite], what) for suite, (_, _, what) in SUITES.items()}
+    flags["models"] = [each for each in SUITES if each.endswith("-models")], "all the models"
+    for flag, (suites, what) in flags.items():
+        parser.add_argument(
+            f"--{flag}", dest="groups", action="append_const", const=suites, help=f"time {what}"
+        )
+    parser.add_argument("--runs", type=int, default=RUNS, help="how often; by default %(default)s")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="for the models")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        help=f"a folder for the figures of each suite that runs whole, {RUNS} times",
     )
-    return Costs(peak, tenth, tenfold)
+    parser.add_argument(
+        "--publish", action="store_true", help="then write the docs, from all that --out holds"
+    )
+    options = parser.parse_args()
+    if options.publish and (options.names or not options.out or 0 < options.runs < RUNS):
+        parser.error(f"--publish needs --out, every row, and {RUNS} runs or none")
+    named = [suite for group in options.groups or [SUITES] for suite in group]
+    options.suites = list(dict.fromkeys(named)) if options.runs > 0 else []
+    return options
+
+
+def time_suites(options: argparse.Namespace) -> bool:
+    """Prints their tables. Returns whether nothing failed."""
+    has_passed, has_rows = True, False
+    for suite in options.suites:
+        try:
+            results, is_whole = time_suite(suite, options.names, options.runs)
+        except RuntimeError as error:
+            print(f"{suite} FAILED: {error}", file=sys.stderr)
+            results, is_whole = {}, False
+        has_passed, has_rows = has_passed and is_whole, has_rows or bool(results)
+        if options.out and is_whole and not options.names and options.runs >= RUNS:
+            options.out.mkdir(parents=True, exist_ok=True)
+            stored = {"machine": machine.describe(), "results": results}
+            (options.out / f"{suite}.json").write_text(json.dumps(stored, indent=1))
+        for name, text in describe({suite: results} if results else {}).items():
+            print(f"{name}:\n\n{text}" if "\n" in text else f"{name}: {text}", flush=True)
+    if options.suites and has_passed and not has_rows:
+        sys.exit(f"no row's name has {' or '.join(options.names)}")
+    return has_passed
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="only workloads whose name has one of these")
-    parser.set_defaults(suite="workloads")
-    for suite, what in ("sweep", "other shapes"), ("reductions", "composed reductions"):
-        parser.add_argument(
-            f"--{suite}",
-            dest="suite",
-            action="store_const",
-            const=suite,
-            help=f"time {what} instead",
-        )
-    parser.add_argument("--quick", action="store_true", help="leave out memory and other sizes")
-    parser.add_argument("--peers", nargs="+", choices=worker.PEERS, default=list(worker.PEERS))
-    parser.add_argument("--out", type=Path, help="a folder for the table and the chart")
-    options = parser.parse_args()
-    workloads = SUITES[options.suite]
-    chosen = choose(parser, options.names, workloads)
-
-    others = {name: spawn(name) for name in [*options.peers, *GROUPED, "floor"]}
-    rows, costs = dict[str, Row](), dict[str, Costs]()
-    for number, name in enumerate(chosen, 1):
-        with tempfile.TemporaryDirectory() as folder:
-            job = worker.write(Path(folder, "job"), workloads[name](np.random.default_rng(0), 1))
-            row = rows[name] = compare(name, job, others)
-            if workloads is WORKLOADS and not options.quick:
-                costs[name] = measure_costs(name, job)
-        progress = f"{row.times['segops']:.3g} ms, {row.lead:.2f}x {row.fastest_peer}"
-        print(f"[{number}/{len(chosen)}] {name}: {progress}", file=sys.stderr, flush=True)
-    for process in others.values():
-        process.shutdown()
-
-    text = report.format_tables(rows, costs, options.peers)
-    print(text)
-    if options.out:
-        options.out.mkdir(parents=True, exist_ok=True)
-        stem = options.out / options.suite
-        stem.with_suffix(".md").write_text(text)
-        leads = {name: (row.lead, row.fastest_peer) for name, row in rows.items()}
-        report.draw_chart(leads, "segops over the fastest peer", stem.with_suffix(".svg"))
-        print(f"Wrote {stem}.md and {stem}.svg", file=sys.stderr)
+    options = parse_options()
+    if options.publish:
+        # A missing suite should not be found only after the others have run.
+        missing = [x for x in SUITES if x not in options.suites and not read_stored(options.out, x)]
+        if missing:
+            sys.exit(f"{options.out} has no figures of --{', --'.join(missing)} from this machine")
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ |= machine.KEPT_HUGE_PAGES
+        os.environ |= {
+            f"{x}_CACHE_DIR": f"{cache}/{x}" for x in ("SEGOPS", "TORCHINDUCTOR", "NUMBA")
+        }
+        os.environ |= {"SEGOPS_BENCH_DEVICE": options.device, "TF_CPP_MIN_LOG_LEVEL": "3"}
+        if not time_suites(options):
+            sys.exit("some benchmarks failed")
+    if options.publish:
+        results = {suite: read_stored(options.out, suite) for suite in SUITES}
+        blocks = {"machine": machine.describe(), **describe(results), **draw_charts(results)}
+        pages.publish(blocks, ROOT)
 
 
 if __name__ == "__main__":

@@ -3,22 +3,20 @@
 import importlib
 import os
 import pickle
-import re
 import statistics
-import time
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from frames import Frames
-from frameworks import GroupedTorch, Inductor, Jax, TensorFlow, Torch
+from frameworks import GroupedTorch, Inductor, Iree, Jax, TensorFlow, Torch
 from harness import Array, Call
 from peers import Form, Peer, Tensor, has_sorted_ids, is_right, join_slices
+from turns import time_round
 
 # Below this, handing work to threads would take longer than the work.
 LEAST_SHARED_BYTES = 4 << 20
@@ -106,6 +104,7 @@ def _load_numba(name: str) -> Callable[[bool], Peer]:
 PEERS: dict[str, Callable[[bool], Peer]] = {
     "TensorFlow": TensorFlow,
     "XLA": Jax,
+    "IREE": Iree,
     "PyTorch": Torch,
     "Inductor": Inductor,
     "NumPy": Peer,
@@ -119,22 +118,12 @@ GROUPED_PEERS: dict[str, Callable[[bool], Peer]] = {
 }
 
 
-@dataclass
-class Loaded:
-    """What a process found of a workload."""
-
-    has_form: bool = False
-    complaints: list[str] = field(default_factory=list)
-    first_call_ms: float = 0
-
-
 _peer: Peer
 _run: Callable[[], object] | None = None
 
 
 def start(name: str) -> None:
     global _peer
-    os.environ |= {"SEGOPS_CACHE_DIR": "", "TF_CPP_MIN_LOG_LEVEL": "3"}
     warnings.simplefilter("ignore")
     # TensorFlow announces itself whatever its log level. Errors travel back as exceptions.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
@@ -142,16 +131,11 @@ def start(name: str) -> None:
     _peer = (PEERS | GROUPED_PEERS | own)[name](False)
 
 
-def get_resident_bytes(measure: str) -> int:
-    found = re.search(rf"{measure}:\s*(\d+)", Path("/proc/self/status").read_text())
-    return int(found[1]) * 1024 if found else 0
-
-
-def _bind(form: Form, call: Call, operands: list[Tensor]) -> Callable[[], Tensor]:
+def bind(peer: Peer, form: Form, call: Call, operands: list[Tensor]) -> Callable[[], Tensor]:
     """A scatter updates its own copy of `ref`, again and again."""
-    if call.op != "scatter_min" or isinstance(_peer, Floor):
+    if call.op != "scatter_min" or isinstance(peer, Floor):
         return lambda: form(*operands)
-    ref = _peer.copy(operands[0])
+    ref = peer.copy(operands[0])
 
     def update() -> Tensor:
         nonlocal ref
@@ -171,75 +155,42 @@ def _read(path: Path) -> Tensor:
         return pickle.load(file)
 
 
-def write(path: Path, contents: object) -> Path:
+def write(path: Path, contents: object) -> None:
     """Large arrays pass between processes as files, which is much faster than a pipe."""
     with path.open("wb") as file:
         pickle.dump(contents, file, protocol=5)
-    return path
 
 
-def load(job: Path) -> Loaded:
-    """Chooses the fastest form that is right. segops goes first, and leaves its result."""
+def load(job: Path) -> tuple[bool, list[str]]:
+    """Chooses the fastest form that is right. segops goes first, and leaves its result.
+
+    Returns whether there is such a form, and what is wrong with the others."""
     global _run
     call, answer = _read(job), job.with_suffix(".answer")
+    if not (forms := _peer.forms(call)):
+        return False, []
     expected = None if type(_peer) is Segops else _read(answer)
     if isinstance(_peer, Floor):
         _peer.result_bytes, expected = sum(map(_count_bytes, expected or ())), None
-    _run, loaded, best = None, Loaded(), np.inf
-    forms = _peer.forms(call)
-    operands = _peer.upload_operands(call) if forms else []
+    operands, complaints, best = _peer.upload_operands(call), [], np.inf
     for number, form in enumerate(forms):
-        run = _bind(_peer.compile(form, call), call, operands)
-        begin = time.perf_counter()
+        run = bind(_peer, _peer.compile(form, call), call, operands)
         found = run()
-        loaded.first_call_ms = (time.perf_counter() - begin) * 1e3
         if expected and not is_right(_peer.flatten(call, found), expected):
-            loaded.complaints.append(f"form {number} gives another answer")
+            complaints.append(f"form {number} gives another answer")
             continue
         if type(_peer) is Segops:
             write(answer, _peer.flatten(call, found))
         del found
-        took = statistics.median(_repeat(run, 0.2)) if len(forms) > 1 else 0
+        took = statistics.median(time_round(run)) if len(forms) > 1 else 0
         if took < best:
-            best, _run, loaded.has_form = took, run, True
-    return loaded
+            best, _run = took, run
+    return _run is not None, complaints
 
 
-def measure_peak(job: Path) -> int:
-    """How far one call raises the resident size of a new process, its result included.
-
-    The first process to run a job also counts the compiler's memory, and fills a disk cache."""
-    os.environ["SEGOPS_CACHE_DIR"] = str(job.with_suffix(".cache"))
-    call = _read(job)
-    (form,) = _peer.forms(call)
-    run = _bind(form, call, _peer.upload_operands(call))
-    few = [each[:16] if _is_per_item(each, call) else each for each in call.operands]
-    tiny = Call(call.op, [*few], call.attributes, gathers=call.gathers)
-    # Its result is held, or the next call would reuse that memory.
-    _held = form(*_peer.upload_operands(tiny))
-    Path("/proc/self/clear_refs").write_text("5")
-    before = get_resident_bytes("VmRSS")
-    run()
-    return get_resident_bytes("VmHWM") - before
-
-
-def _is_per_item(operand: Tensor, call: Call) -> bool:
-    return np.ndim(operand) > 0 and len(operand) == len(np.asarray(call.operands[1]))
-
-
-def _repeat(run: Callable[[], object], seconds: float) -> list[float]:
-    times, end = list[float](), time.perf_counter() + seconds
-    while not times or time.perf_counter() < end:
-        times.append(_peer.time(run))
-    return times
-
-
-def time_round(seconds: float, threads: int | None = None) -> list[float]:
-    """The milliseconds of each call that fits in `seconds`; at least one."""
+def take_turn() -> list[float]:
     assert _run
-    if isinstance(_peer, Segops):
-        _peer.segops.set_num_threads(threads or 0)
-    return _repeat(_run, seconds)
+    return time_round(_run)
 
 
 def unload() -> None:

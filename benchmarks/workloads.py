@@ -1,7 +1,6 @@
 """What the benchmarks time. docs/performance.md describes each."""
 
-import argparse
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 from numpy.random import Generator
 
@@ -10,8 +9,6 @@ from inputs import bincount, gathered_sqrt_n, join, reduction, scatter_min, spli
 
 M = 1_000_000
 MATRIX = [200_003, 1_000_003]
-# How far sums of millions of f32 values drift with their order.
-TOLERANCE = 2e-3
 
 
 def workload(
@@ -70,11 +67,13 @@ SWEEP = {
     "bincount/2M-bins": workload(bincount, 12 * M, 2 * M, 0, "zipf", "i4", False),
     "bincount/30M-bins": workload(bincount, 10 * M, 30 * M, 0, "uniform", "f4", True),
     "bincount/short-rows": workload(bincount, 6 * M, 16, 500_000, "uniform", "i4", False),
+    "bincount/few-in-a-row": workload(bincount, 4 * M, 64, 400_000, "uniform", "f4", True),
     "split/2-ways-f64": workload(split, 3 * M, MATRIX, 1, 2, "f8"),
     "split/100-ways": workload(split, 3 * M, MATRIX, 1, 100, "f4"),
     "split/rank-4": workload(split, 2 * M, [300, 200, 100, 50], 2, 30, "i4"),
     "join/10-keys": workload(join, 2 * M, 10, "uniform"),
     "join/3M-keys": workload(join, 2 * M, 3 * M, "uniform"),
+    "fused/width-48": workload(gathered_sqrt_n, 3 * M, 100_000, (M, 48), "sorted"),
     "fused/width-16": workload(gathered_sqrt_n, 4 * M, 200_000, (M, 16), "sorted"),
     "fused/200MB-table": workload(gathered_sqrt_n, 2 * M, 50_000, (800_000, 64), "sorted"),
     "fused/200MB-graph": workload(gathered_sqrt_n, 2 * M, 400_000, (400_000, 128), "uniform"),
@@ -87,13 +86,3 @@ REDUCTIONS = {
     for kind in ["argmax", "var", "logsumexp", "softmax"]
     for name, count, row in [("scalar", 4 * M, ()), ("width-8", M, (8,)), ("width-64", M, (64,))]
 }
-
-SUITES = {"workloads": WORKLOADS, "sweep": SWEEP, "reductions": REDUCTIONS}
-
-
-def choose(parser: argparse.ArgumentParser, parts: list[str], names: Collection[str]) -> list[str]:
-    """Those of `names` that have one of `parts`, or all."""
-    chosen = [name for name in names if any(part in name for part in parts or [""])]
-    if not chosen:
-        parser.error(f"no workload matches; there are {', '.join(names)}")
-    return chosen

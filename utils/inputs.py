@@ -62,8 +62,9 @@ def words(rng: Generator, shape: tuple[int, ...], shortest: int, longest: int) -
 
 def coordinates(rng: Generator, count: int, shape: list[int], ordered: bool = True) -> Array:
     columns = [rng.integers(0, size, count) for size in shape]
-    entries: Array = np.stack(columns, axis=1)
-    return entries[np.lexsort(columns[::-1])] if ordered else entries
+    if ordered:
+        columns = list(np.unravel_index(np.sort(np.ravel_multi_index(columns, shape)), shape))
+    return np.stack(columns, axis=1)
 
 
 def sqrt_n(

@@ -8,9 +8,9 @@ import torch
 
 from backend_support import compile_without_inductor
 from dense_models import DENSE_MODELS
-from models import MODELS, OTHER_MODELS, train
+from models import MODELS, OTHER_MODELS, SPARSE_MODELS, train
 
-ALL = MODELS | OTHER_MODELS | DENSE_MODELS
+ALL = MODELS | OTHER_MODELS | DENSE_MODELS | SPARSE_MODELS
 
 
 @pytest.mark.parametrize("name", ALL)
@@ -20,8 +20,11 @@ def test_a_training_step(name, capfd):
     model = ALL[name](0.002)
     module = model.module.double()
     inputs = [x.double() if x.is_floating_point() else x for x in model.inputs]
-    expected = train(module, inputs)
-    torch.testing.assert_close(train(compile_without_inductor(module), inputs), expected)
+    expected, found = (
+        [each.to_dense() for each in train(way, inputs)]
+        for way in (module, compile_without_inductor(module))
+    )
+    torch.testing.assert_close(found, expected)
     report = capfd.readouterr().err
     assert "segops: took" in report
     # The one-hot rows of R-GCN have an index for each element.
