@@ -191,7 +191,11 @@ class Iree(Jax):
 
     def adders(self, is_sorted: bool) -> list[Form]:
         (add,), store = super().adders(is_sorted), self.jax.lax.optimization_barrier
-        return [lambda shape, keys, x: add(shape, store(keys.astype("i4")), store(x) if x.ndim > 1 else x)]
+        return [
+            lambda shape, keys, x: add(
+                shape, store(keys.astype("i4")), store(x) if x.ndim > 1 else x
+            )
+        ]
 
     def scatter_min(self) -> list[Form]:
         return [lambda ref, keys, x: ref.at[keys].min(x, wrap_negative_indices=False)]

@@ -6,7 +6,7 @@ import numpy as np
 from numba import get_num_threads, njit, prange
 
 from harness import Array, Call
-from peers import Form, Peer, Tensor, has_sorted_ids
+from peers import Form, Peer, Tensor, copy_aligned, has_sorted_ids
 
 serial = njit(fastmath={"reassoc", "contract"}, cache=True)
 parallel = njit(fastmath={"reassoc", "contract"}, parallel=True, cache=True)
@@ -193,6 +193,9 @@ class Numba(Peer):
 
 class GroupedNumba(Numba):
     """The rows are sorted by key beforehand, which is not timed."""
+
+    def upload(self, array: Array) -> Tensor:
+        return copy_aligned(array)
 
     def upload_operands(self, call: Call) -> list[Tensor]:
         table, *rows, ids, count = super().upload_operands(call)

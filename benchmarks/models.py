@@ -104,11 +104,11 @@ def _make_recommender(scale: float) -> Model:
 
 
 class _Dlrm(nn.Module):
-    """Scores a click from some numbers and the dot products of pooled embeddings."""
+    """Predicts clicks from some numbers and the dot products of pooled rows. It gives its errors."""
 
     def __init__(self, tables: int, rows: int) -> None:
         super().__init__()
-        weights = (torch.rand(rows, 64).mul_(0.1) for _ in range(tables))
+        weights = (torch.rand(rows, 64).sub_(0.5).mul_(0.1) for _ in range(tables))
         self.tables = nn.ModuleList(
             nn.EmbeddingBag.from_pretrained(x, freeze=False, mode="sum", sparse=True)
             for x in weights
@@ -118,10 +118,10 @@ class _Dlrm(nn.Module):
             _make_mlp(64 + (tables + 1) ** 2, 256), nn.ReLU(), nn.Linear(256, 1)
         )
 
-    def forward(self, numbers: Tensor, ids: Tensor, offsets: Tensor) -> Tensor:
+    def forward(self, numbers: Tensor, ids: Tensor, offsets: Tensor, clicks: Tensor) -> Tensor:
         own = self.bottom(numbers)
         rows = torch.stack([own, *(bag(ids[n], offsets) for n, bag in enumerate(self.tables))], 1)
-        return self.top(torch.cat([own, (rows @ rows.mT).flatten(1)], 1)).sigmoid()
+        return self.top(torch.cat([own, (rows @ rows.mT).flatten(1)], 1)) - clicks
 
 
 def _make_dlrm(skew: float, scale: float) -> Model:
@@ -132,7 +132,9 @@ def _make_dlrm(skew: float, scale: float) -> Model:
     offsets[0] = 0
     ranks = torch.multinomial(torch.arange(1.0, rows + 1) ** -skew, tables * lookups, True)
     ids = torch.randperm(rows)[ranks].view(tables, lookups)
-    return Model(_Dlrm(tables, rows), [torch.randn(bags, 13), ids, offsets])
+    return Model(
+        _Dlrm(tables, rows), [torch.randn(bags, 13), ids, offsets, torch.rand(bags, 1).round()]
+    )
 
 
 def _make_mlp(inner: int, outer: int) -> nn.Module:

@@ -19,6 +19,7 @@ Tensor = Any
 Form = Callable[..., Any]
 # Peers may add up f16 in f16, and f32 in any order.
 TOLERANCE = {2: 3e-2, 4: 2e-3, 8: 1e-6}
+CACHE_LINE = 64
 
 
 def has_sorted_ids(call: Call) -> bool:
@@ -28,6 +29,15 @@ def has_sorted_ids(call: Call) -> bool:
 
 def is_composed(call: Call) -> bool:
     return hasattr(Composed, call.op.removeprefix("unsorted_segment_"))
+
+
+def copy_aligned(array: Array) -> Array:
+    """It starts on a cache line, as PyTorch's tensors do and NumPy's large arrays do not."""
+    space = np.empty(array.nbytes + CACHE_LINE, np.uint8)
+    start = -space.ctypes.data % CACHE_LINE
+    copy = space[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
 
 
 class Peer:

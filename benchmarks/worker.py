@@ -15,7 +15,7 @@ import numpy as np
 from frames import Frames
 from frameworks import GroupedTorch, Inductor, Iree, Jax, TensorFlow, Torch
 from harness import Array, Call
-from peers import Form, Peer, Tensor, has_sorted_ids, is_right, join_slices
+from peers import Form, Peer, Tensor, copy_aligned, has_sorted_ids, is_right, join_slices
 from turns import time_round
 
 # Below this, handing work to threads would take longer than the work.
@@ -57,6 +57,9 @@ class Segops(Peer):
 
 class GroupedSegops(Segops):
     """A `Segments` is made beforehand, which is not timed."""
+
+    def upload(self, array: Array) -> Tensor:
+        return copy_aligned(array)
 
     def upload_operands(self, call: Call) -> list[Tensor]:
         *data, ids, count = super().upload_operands(call)

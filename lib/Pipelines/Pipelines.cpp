@@ -162,6 +162,7 @@ static void addCPULoops(OpPassManager &pm, bool isParallel,
 
 void segops::buildKernelPipeline(OpPassManager &pm) {
   addCleanup(pm);
+  pm.addPass(createSpecializeWidthsPass());
   addStrategies(pm, /*strategy=*/"");
   addCPULoops(pm, /*isParallel=*/true);
   pm.addPass(createOutlineTasksPass());
@@ -256,8 +257,9 @@ static void addCPUKernels(OpPassManager &pm, const ToLLVMOptions &options,
   if (options.portable)
     return;
   pm.addPass(createShareKernelsPass());
-  if (cpu.defersKernels && cpu.strategy.empty())
-    pm.addPass(createDeferWidthsPass());
+  if (cpu.strategy.empty())
+    pm.addPass(cpu.defersKernels ? createDeferWidthsPass()
+                                 : createSpecializeWidthsPass());
   addStrategies(pm, cpu.strategy);
   if (cpu.defersKernels)
     pm.addPass(createDeferKernelsPass());

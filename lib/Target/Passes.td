@@ -126,6 +126,15 @@ def FixWidthPass : Pass<"segops-fix-width", "ModuleOp"> {
   let dependentDialects = CPUDialects;
 }
 
+def SpecializeWidthsPass : Pass<"segops-specialize-widths", "ModuleOp"> {
+  let summary = "(internal) Give the narrowest dynamic widths a reduction each";
+  let description = [{
+    For code that has no JIT. A `keyed_reduce` of dynamic width that has many
+    items runs as a copy of static width, if its rows have up to four elements.
+  }];
+  let dependentDialects = CPUDialects;
+}
+
 def PrimitivesToCPUPass : Pass<"segops-primitives-to-cpu"> {
   let summary = "(internal) Lower primitives on memrefs to tuned CPU loops";
   let description = [{

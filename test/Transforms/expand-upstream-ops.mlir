@@ -18,3 +18,12 @@ func.func @scalars(%x: f16, %low: f16, %high: f16) -> f16 {
   %1 = math.sqrt %0 : f16
   return %1 : f16
 }
+
+// CHECK-LABEL: @bitcast_and_back
+// CHECK-SAME: (%[[ROWS:.*]]: tensor
+// CHECK-NEXT: return %[[ROWS]]
+func.func @bitcast_and_back(%rows: tensor<?x8xf32>) -> tensor<?x8xf32> {
+  %bits = tensor.bitcast %rows : tensor<?x8xf32> to tensor<?x8xi32>
+  %same = tensor.bitcast %bits : tensor<?x8xi32> to tensor<?x8xf32>
+  return %same : tensor<?x8xf32>
+}

@@ -1,6 +1,5 @@
 add_segops_library(SegopsToCPU
-  Deferral/DeferKernels.cpp
-  Deferral/DeferWidths.cpp
+  DeferKernels.cpp
   Dense/GroupedProduct.cpp
   Dense/LinalgToCPU.cpp
   Dense/MapItems.cpp
@@ -32,6 +31,7 @@ add_segops_library(SegopsToCPU
   KeyedReduce/Strategies/WideRows.cpp
   KeyedReduce/Strategy.cpp
   KeyedReduce/Table.cpp
+  KeyedReduce/Widths.cpp
   Outline.cpp
   Parallel/Tasks.cpp
   PrimitivesToCPU.cpp

@@ -38,9 +38,13 @@ void cpu::emitRowPrefetch(Emitter &e, Value array, ArrayRef<Value> indices) {
   Index width = e.product(ArrayRef(sizes).drop_front(indices.size()));
   int64_t size = getElementSize(getElementTypeOrSelf(array));
   Index columns = width.min(kPrefetchedRowBytes / size);
-  e.forRange(0, columns.ceilDiv(kCacheLine / size),
-             width.getConstant() ? Loop::Plain : Loop::Rolled,
-             [&](Index line) { prefetch(line * (kCacheLine / size)); });
+  int64_t line = kCacheLine / size;
+  prefetch(e.index(0));
+  e.when(columns > line, [&] {
+    e.forRange(line, columns,
+               {line, width.getConstant() ? Loop::Plain : Loop::Rolled},
+               prefetch);
+  });
   // A row need not start where a line does.
   if (width.getConstant() != 1)
     prefetch(columns - 1);

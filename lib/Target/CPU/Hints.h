@@ -26,7 +26,7 @@ void emitRowPrefetch(Emitter &e, const ItemInput &input, ValueRange scalars);
 
 /// How far ahead to fetch an array that is read in order. The hardware does so
 /// too, but stops at each page, and lags behind a loop that also misses.
-inline constexpr int64_t kReadAhead = 2048;
+inline constexpr int64_t kReadAhead = 4096;
 
 /// Likewise for one of many that are written by turns, which it does not see.
 inline constexpr int64_t kWriteAhead = 64;

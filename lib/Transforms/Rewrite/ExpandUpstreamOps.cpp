@@ -19,6 +19,19 @@ namespace mlir::segops {
 using namespace mlir;
 using namespace mlir::segops;
 
+/// A traced program stops a gradient by a bitcast there and back. Once
+/// expanded, those would be two copies, and would keep their neighbours from
+/// fusing.
+static void cancelBitcasts(tensor::BitcastOp back) {
+  auto there = back.getSource().getDefiningOp<tensor::BitcastOp>();
+  if (!there || there.getSource().getType() != back.getType())
+    return;
+  IRRewriter rewriter(back);
+  rewriter.replaceOp(back, there.getSource());
+  if (there->use_empty())
+    rewriter.eraseOp(there);
+}
+
 /// Leaves only the bitcasts that change a sign, which cost nothing.
 static void expandBitcast(RewriterBase &rewriter, tensor::BitcastOp op) {
   Type from = getElementTypeOrSelf(op.getSource());
@@ -43,6 +56,7 @@ namespace {
 struct ExpandUpstreamOpsPass final
     : segops::impl::ExpandUpstreamOpsPassBase<ExpandUpstreamOpsPass> {
   void runOnOperation() override {
+    getOperation().walk(cancelBitcasts);
     // What cannot be expanded stays, and a later pass names it in an error.
     SmallVector<Operation *> byPatterns;
     getOperation().walk([&](Operation *op) {

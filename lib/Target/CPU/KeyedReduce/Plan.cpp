@@ -82,7 +82,7 @@ Plan::Plan(Emitter &e, KeyedReduceOp op)
       perColumn.empty() ? 0 : getElementSize(perColumn[0].type);
   valueBytes = width * elementSize;
   Index bytes = width * std::max(movedBytes, elementSize);
-  isNarrow = (bytes <= kCacheLine).getConstant() == true;
+  isNarrow = bytes <= kCacheLine;
   isCheapToMove = (bytes <= kMostMovedBytes).getConstant() == true &&
                   (!op.getFused() || width.getConstant() == 1);
   hasScalarPolynomials =
@@ -171,7 +171,7 @@ bool Plan::takesBatches() const {
 }
 
 Index Plan::getLeastItemsPerRow() const {
-  Index least = e.index(isNarrow ? kLeastItemsPerNarrowRow : kLeastItemsPerRow);
+  Index least = e.select(isNarrow, kLeastItemsPerNarrowRow, kLeastItemsPerRow);
   // Several accumulators for a column outweigh the result. Their tables may
   // take no more memory than a sort would.
   return get(Part::PerColumn).size() > 1 ? least.max(rowBytes / kEntryBytes)

@@ -74,7 +74,7 @@ public:
   /// Whether it is an update whose items cannot go straight into `dest`.
   bool isStaged;
   /// Whether a row is of static width and fits a cache line.
-  bool isNarrow;
+  Bool isNarrow;
   /// Whether an item's value costs less to move than to look up later.
   bool isCheapToMove;
   /// Whether a row is one element, which takes an `exp` or the like to add.

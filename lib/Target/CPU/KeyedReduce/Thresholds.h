@@ -36,6 +36,10 @@ inline constexpr int64_t kCounterColumnBytes = 32;
 /// would seldom repay a kernel for that width.
 inline constexpr int64_t kLeastItemsForOwnWidth = 1 << 16;
 
+/// Without a JIT, each width up to this has a kernel. The loop over a wider row
+/// no longer doubles an item's time, and each kernel adds to the compile time.
+inline constexpr int64_t kMostSpecializedWidth = 4;
+
 /// Beyond this a table leaves the level-2 cache, and its rows are prefetched.
 inline constexpr int64_t kLargeTableBytes = 512 << 10;
 
@@ -89,8 +93,9 @@ inline constexpr int64_t kLeastStepsPerOffsetTask = 32;
 // Prefetching
 //===----------------------------------------------------------------------===//
 
-/// What a core can take from memory in the time of two trips to it.
-inline constexpr int64_t kBytesInFlight = 4096;
+/// What the fastest cores take from their last-level cache in the time of a
+/// slow trip to it. It leaves over half of a level-1 cache to all else.
+inline constexpr int64_t kBytesInFlight = 12 << 10;
 
 /// Tiny rows are bound by instructions. A batch of items shares its prefetches
 /// and its loop's overhead, and its keys still fit in registers.

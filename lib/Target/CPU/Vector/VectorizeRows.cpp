@@ -188,13 +188,14 @@ void RowVectorizer::emitElementwise() {
       emitStep(e.index(first), std::min(most, columns - first), {});
     return;
   }
-  Index done = e.index(0);
-  for (int64_t lanes : {most, most / 4, int64_t{1}}) {
-    Index end = width & -lanes;
-    e.forRange(done, end, {lanes, Loop::Rolled},
-               [&](Index j) { emitStep(j, lanes, {}); });
-    done = end;
-  }
+  e.forRange(0, width & -most, {most, Loop::Rolled},
+             [&](Index j) { emitStep(j, most, {}); });
+  // A narrow row is all remainder, so that takes no loops.
+  e.when((width & (most - 1)) != 0, [&] {
+    for (int64_t lanes = most / 2; lanes >= 1; lanes /= 2)
+      e.when((width & lanes) != 0,
+             [&] { emitStep(width & (-2 * lanes), lanes, {}); });
+  });
 }
 
 ///   sums = 16 zeros

@@ -138,7 +138,7 @@ void Scalars::prefetch(Index position) const {
   if (!op.getOrder())
     emitReadAhead(e, op.getInOrder(), position);
   else if (collected.empty())
-    emitPrefetchAhead(e, op.getOrder(), position, 2 * kReadAhead);
+    emitPrefetchAhead(e, op.getOrder(), position, kReadAhead);
   for (auto [load, array] : collected)
     emitPrefetchAhead(e, array, position, kReadAhead);
   Index later = (position + getPrefetchDistance(plan)).min(count - 1);

@@ -69,7 +69,9 @@ def _sum(
     arguments += [] if factors is None else [factors.index_select(0, order)]
     source = _write_sum(Type(ELEMENTS[rows.dtype]), rows.shape[1], factors is not None)
     sums = running.run(source, arguments, [], [len(distinct), rows.shape[1]], rows.dtype)
-    return _make_sparse(distinct, sums, count)
+    # Autograd forgets that a gradient is coalesced unless it copies it, as it does if the ids are
+    # spaced. That costs less than the optimizer's second sort.
+    return _make_sparse(torch.stack([distinct] * 2, 1)[:, 0], sums, count)
 
 
 def _fake_sum(rows: Tensor, _: object, __: object, ids: Tensor, count: int) -> Tensor:
