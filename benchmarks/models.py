@@ -104,7 +104,7 @@ def _make_recommender(scale: float) -> Model:
 
 
 class _Dlrm(nn.Module):
-    """Predicts clicks from some numbers and the dot products of pooled rows. It gives its errors."""
+    """Predicts clicks from numbers and the dot products of pooled rows, and gives its errors."""
 
     def __init__(self, tables: int, rows: int) -> None:
         super().__init__()

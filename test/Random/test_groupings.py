@@ -44,12 +44,34 @@ THREE_REDUCTIONS = """
     }"""
 
 
+# As Python calls a reduction by a `Segments`, which has the ids too.
+LINKED = """
+    !Rows = tensor<?xWIDTHxf32>
+    func.func @main(%table: !Rows, %rows: tensor<?xi32>, %offsets: tensor<?xi64> {segops.ids = 4},
+                    %order: tensor<?xi64>, %ids: tensor<?xi32>) -> !Rows {
+      %data = segops.gather %table[%rows] : !Rows, tensor<?xi32> -> !Rows
+      %0 = segops.grouped_reduce sum %data, %offsets, %order
+          : !Rows, tensor<?xi64>, tensor<?xi64> -> !Rows
+      return %0 : !Rows
+    }"""
+
+
+def sort(ids, bound):
+    order = np.argsort(ids, kind="stable")[np.count_nonzero(ids < 0) :]
+    return np.searchsorted(ids[order], np.arange(bound + 1)), order
+
+
+def draw_linked(rng, width, bound):
+    table = rng.integers(-9, 9, (500, width)).astype("f4")
+    rows, ids = inputs.keys(rng, 90_001, 500, "uniform"), inputs.keys(rng, 90_001, bound, "zipf")
+    ids[::17] = -1
+    return Program(LINKED.replace("WIDTH", str(width)), (table, rows, *sort(ids, bound), ids))
+
+
 def test_group(run, rng, path):
     ids = inputs.keys(rng, 5000, 300, "hot").astype("i2") - 20
     offsets, order = run(Program(GROUP, (ids.reshape(-1, 2), 290), 2), *path).results
-    expected = np.argsort(ids, kind="stable")[np.count_nonzero(ids < 0) :]
-    assert np.array_equal(order, expected)
-    assert np.array_equal(offsets, np.searchsorted(ids[expected], np.arange(291)))
+    assert all(map(np.array_equal, (offsets, order), sort(ids, 290)))
 
 
 @pytest.mark.parametrize("flaw", ["none", "out of order", "dropped"])
@@ -58,9 +80,7 @@ def test_group_of_ids_that_seem_sorted(run, rng, flaw):
     ids = inputs.keys(rng, 200_000, 90, "sorted").astype("i2") * 3
     ids[123_457] = {"none": ids[123_457], "out of order": 1, "dropped": -1}[flaw]
     offsets, order = run(Program(GROUP, (ids.reshape(-1, 2), 290), 2), "--threads=3").results
-    expected = np.argsort(ids, kind="stable")[np.count_nonzero(ids < 0) :]
-    assert np.array_equal(order, expected)
-    assert np.array_equal(offsets, np.searchsorted(ids[expected], np.arange(291)))
+    assert all(map(np.array_equal, (offsets, order), sort(ids, 290)))
 
 
 def test_the_first_bad_id_after_a_disorder_gives_the_error(attempt, rng):
@@ -118,3 +138,46 @@ def test_wide_reductions_share_one_grouping(run, rng, path, bound, order, is_sha
     assert outcome.stderr.count("remark: offsets: ") == expected, outcome.stderr
     for kind, found in zip(["mean", "var", "max"], outcome.results, strict=True):
         oracle.assert_close(found, oracle.reduce(kind, table[rows], ids, bound, fill=0))
+
+
+@pytest.mark.parametrize("order", ["uniform", "hot"])
+@pytest.mark.parametrize("bound", [9001, 3_000_001])
+def test_group_of_many_keys(run, attempt, rng, bound, order):
+    """These take two rounds."""
+    ids, text = inputs.keys(rng, 300_006, bound, order), GROUP.replace("i16", "i32")
+    ids[::13] = -2
+    found = run(Program(text, (ids.reshape(-1, 2), bound), 2), "--threads=3").results
+    assert all(map(np.array_equal, found, sort(ids, bound)))
+    ids[[100_000, 200_000]] = bound + 7, bound
+    failed = attempt(Program(text, (ids.reshape(-1, 2), bound), 2), "--threads=3")
+    assert (failed.status, f"id {bound + 7} is not below" in failed.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("width", "bound", "takes_grouping"), [(1, 30_011, False), (32, 50, False), (32, 30_011, True)]
+)
+def test_a_grouping_is_taken_only_where_its_ids_would_be_sorted(
+    run, rng, width, bound, takes_grouping
+):
+    program = draw_linked(rng, width, bound)
+    table, rows, _, _, ids = program.operands
+    outcome = run(program, "--threads=3")
+    assert ("offsets: " in outcome.stderr) == takes_grouping
+    assert np.array_equal(outcome.results[0], oracle.reduce("sum", table[rows], ids, bound))
+
+
+@pytest.mark.parametrize(
+    ("operand", "at", "value", "message"),
+    [
+        (2, 0, 1, "offsets must rise from 0"),
+        (2, 9000, -5, "offsets must rise from 0"),
+        (2, -1, 2**40, "offsets must rise from 0"),
+        (3, 50_000, 2**40, f"order names row {2**40}, but data has 90001 rows"),
+        (3, 50_000, -1, "order names row -1, but data has 90001 rows"),
+    ],
+)
+def test_a_grouping_beside_ids_is_checked(attempt, rng, operand, at, value, message):
+    program = draw_linked(rng, 32, 30_011)
+    program.operands[operand][at] = value
+    outcome = attempt(program, "--threads=3")
+    assert (outcome.status, message in outcome.stderr) == (1, True), outcome.stderr

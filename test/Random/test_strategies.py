@@ -284,3 +284,24 @@ def test_the_first_bad_item_gives_the_error(runner, tmp_path, rng, make, name):
         assert run.status == 1
         assert re.search(rf"call.mlir:2:\d+: error: .* {bound + 1000} is not", run.stderr)
     assert not staged.outputs[0].exists()
+
+
+def test_one_key_out_of_place_among_runs_costs_no_second_pass(compare, rng):
+    call = inputs.sqrt_n(rng, 1_500_007, 150_001, (), "sorted", "f4")
+    call.operands[1][700_000] = 0
+    assert compare(call, "crowded keys").stderr.count(" buckets, ") == 1
+
+
+def test_the_tables_of_a_variance_take_no_more_than_a_sort(run, rng):
+    few, many = (
+        run(inputs.reduction(rng, count, 4000, (48,), "var")).figure(r"peak memory (\d+)")
+        for count in (20_000, 200_000)
+    )
+    assert many <= 12 * few
+
+
+@pytest.mark.parametrize("width", [15, 31])
+def test_every_remainder_of_a_dynamic_width(compare, rng, width):
+    call = inputs.sqrt_n(rng, 9001, 101, (width,), "uniform", "f4")
+    call.static_width = False
+    compare(call)

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <limits>
+#include <thread>
 
 using namespace mlir::segops::runtime;
 using Numbers = std::vector<int64_t>;
@@ -39,6 +40,13 @@ TEST(Memory, ReusesALargeBlockOnlyOnceItIsFree) {
   EXPECT_NE(second.data(), address);
   sharer = {};
   EXPECT_EQ(allocate(kSize).data()[kSize / 2], std::byte{42});
+}
+
+TEST(Memory, ReusesWhatAnotherThreadHasFreed) {
+  constexpr int64_t kSize = 24 << 20;
+  releaseFreedMemory();
+  std::thread([] { allocate(kSize).data()[kSize / 2] = std::byte{7}; }).join();
+  EXPECT_EQ(allocate(kSize).data()[kSize / 2], std::byte{7});
 }
 
 TEST(Memory, ByteSizeSeesOverflowBehindAZero) {

@@ -14,7 +14,7 @@ Bool emitLikely(Bool condition);
 void emitPrefetch(Emitter &e, Value memref, ArrayRef<Value> indices);
 
 /// After this much of a row, the hardware's prefetcher has noticed the stream.
-inline constexpr int64_t kPrefetchedRowBytes = 1024;
+inline constexpr int64_t kPrefetchedRowBytes = 4096;
 
 /// Starts to fetch the part of `array` that `indices`, which may be out of
 /// bounds, give the first dimensions of.

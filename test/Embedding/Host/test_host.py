@@ -77,6 +77,19 @@ def test_results_with_no_options(tools, runner, tmp_path, rng, name, openmp):
     check(tools, runner, tmp_path, CALLS[name](rng), options="", openmp=openmp)
 
 
+@pytest.mark.parametrize("layout", [DENSE, "bufferize-function-boundaries"])
+def test_narrow_dynamic_widths(tools, tmp_path, rng, layout):
+    """The first four have kernels of their own."""
+    rows, ids = rng.integers(-9, 9, (70_001, 5)).astype("f4"), inputs.keys(rng, 70_001, 900, "zipf")
+    text, _, results = wrap(Call("unsorted_segment_sum", [rows, ids, 900], static_width=False))
+    function = HostFunction(tools, tools.lower(text, OPTIONS, layout), results, tmp_path, True)
+    expected = np.zeros((900, 5), "f4")
+    np.add.at(expected, ids, rows)
+    for width in range(1, 6):
+        given = rows[:, :width].copy() if layout == DENSE else rows[:, :width]
+        assert np.array_equal(function(given, ids, 900)[0], expected[:, :width])
+
+
 def test_strided_buffers(tools, runner, tmp_path, rng):
     rows, ids = rows_and_ids(rng, "f4")
     call = Call("unsorted_segment_sum", [rows[::3, ::2], ids[::-3], 9000])

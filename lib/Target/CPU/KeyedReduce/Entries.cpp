@@ -142,7 +142,7 @@ void Entries::prefetchValue(Index entry) const {
 }
 
 void Entries::addTo(const Table &table, const Task &task) const {
-  Index distance = getPrefetchDistance(plan);
+  Index distance = getPrefetchDistanceWithTable(plan);
   auto add = [&](Index entry) {
     prefetch(entry, kReadAhead);
     Index later = (entry + distance).min(task.end - 1);

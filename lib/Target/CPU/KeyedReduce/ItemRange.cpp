@@ -70,7 +70,7 @@ void ItemRange::prefetch(const Table &table, Index number) const {
   // A later item is not checked yet. A wrong key only wastes its prefetch.
   if (!canDeferChecks(plan.op.getItem()))
     return;
-  Index later = (number + getPrefetchDistance(plan)).min(task.end - 1);
+  Index later = (number + getPrefetchDistanceWithTable(plan)).min(task.end - 1);
   if (!plan.isCheapToMove)
     emitValuePrefetch(plan, inspect(later).scalars);
   e.when(hasLargeTable(), [&] { table.prefetch(inspect(later).row); });

@@ -14,6 +14,10 @@ Index cpu::getPrefetchDistance(const Plan &plan) {
   return bytes.e->index(kBytesInFlight) / bytes;
 }
 
+Index cpu::getPrefetchDistanceWithTable(const Plan &plan) {
+  return getPrefetchDistance(plan).ceilDiv(2);
+}
+
 void cpu::emitValuePrefetch(const Plan &plan, ValueRange scalars) {
   for (const ItemInput &input : plan.inputs)
     emitRowPrefetch(plan.e, input, scalars);

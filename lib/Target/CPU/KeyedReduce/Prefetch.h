@@ -10,6 +10,9 @@ namespace mlir::segops::cpu {
 /// How many items ahead to fetch.
 Index getPrefetchDistance(const Plan &plan);
 
+/// Likewise, if their rows of a table are fetched too.
+Index getPrefetchDistanceWithTable(const Plan &plan);
+
 /// Starts to fetch what the value of an item with these scalars will read.
 void emitValuePrefetch(const Plan &plan, ValueRange scalars);
 

@@ -133,8 +133,6 @@ Values Scalars::get(Index position, Checks checks) const {
 
 void Scalars::prefetch(Index position) const {
   KeyedReduceOp op = plan.op;
-  if (!op.getOrder() && !op.getFused())
-    return;
   if (!op.getOrder())
     emitReadAhead(e, op.getInOrder(), position);
   else if (collected.empty())

@@ -15,6 +15,7 @@ from segops._frameworks.torch.backend.chains import find_chains
 from segops._frameworks.torch.backend.decompositions import DECOMPOSITIONS
 from segops._frameworks.torch.backend.double_backward import refuse_double_backward
 from segops._frameworks.torch.backend.guards import guard_ids
+from segops._frameworks.torch.backend.masks import recompute_masks
 from segops._frameworks.torch.backend.ordered import order_regions
 from segops._frameworks.torch.backend.ordering import restore_order
 from segops._frameworks.torch.backend.phases import plan_regions
@@ -84,6 +85,7 @@ class _TakeRegions:
                     f"left {_describe(node)}: {reasons.get(node, _EXPECTED[node.target])}"
                 )
         guard_ids(graph)
+        recompute_masks(graph)
         for line in report if self._explains else []:
             print(f"segops: {line}", file=sys.stderr)
 
