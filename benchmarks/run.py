@@ -68,7 +68,8 @@ def _describe(suite: str, results: Results) -> Blocks:
 
 def time_suite(suite: str, parts: list[str], runs: int) -> tuple[Results, bool]:
     """Each run has new processes. Returns the rows that never failed, and whether that is all."""
-    results, failed = Results(), set[str]()
+    results: Results = {}
+    failed = set[str]()
     for number in range(1, runs + 1):
         start = time.perf_counter()
         with Isolated("spawn", LIMIT_SECONDS) as process:
@@ -84,7 +85,7 @@ def time_suite(suite: str, parts: list[str], runs: int) -> tuple[Results, bool]:
 
 
 def describe(results: Mapping[str, Results]) -> Blocks:
-    blocks = Blocks()
+    blocks: Blocks = {}
     for suite, own in results.items():
         with Isolated("spawn", LIMIT_SECONDS) as process:
             blocks |= process.start(_describe, suite, own).result()

@@ -95,7 +95,7 @@ class Comparison:
         # Eager mode gives the right answer, however slow it is.
         self._ways = [x for x in WAYS if x == "eager" or x not in find_hopeless(first_run, PEERS)]
         self._running: dict[str, Isolated] = {}
-        self._figures = Figures()
+        self._figures: Figures = {}
         self._expected: list[Array] = []
 
     @contextmanager
@@ -165,7 +165,7 @@ def describe(name: str, results: Results) -> Blocks:
     ways = [x for x in ["segops", *PEERS] if any(x in runs[0] for runs in results.values())]
     costs = ["segops, MB", "the least other, MB", "segops, first step", "Inductor, first step"]
     return {
-        name: report.tabulate(results, "model", [*costs, *ways], ["lead"]),
+        name: report.tabulate(results, "model", [*ways, *costs], ["lead"]),
         **report.summarise(name, results, "lead"),
         **report.summarise(f"{name}.memory", results, "memory"),
     }

@@ -52,6 +52,10 @@ def test_wrapped_ids_are_not_stored(run, attempt, rng):
     outcome = run(Program(WRAPPED_IDS, (data, ids, 100)))
     oracle.assert_close(outcome.results[0], oracle.reduce("sum", data, ids % 100, 100))
     assert outcome.figure(r"peak memory (\d+)") < ids.nbytes / 4
+    # Most blocks now have no id to wrap.
+    ids[np.arange(COUNT) % 1000 != 0] %= 100
+    (found,) = run(Program(WRAPPED_IDS, (data, ids, 100))).results
+    oracle.assert_close(found, oracle.reduce("sum", data, ids % 100, 100))
     ids[COUNT // 2] = 100
     assert "id 100 is not below" in attempt(Program(WRAPPED_IDS, (data, ids, 100))).stderr
 

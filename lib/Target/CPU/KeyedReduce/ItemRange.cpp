@@ -9,6 +9,8 @@
 #include "Target/CPU/Vector/Blocks.h"
 #include "Target/CPU/Vector/Polynomials.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
 using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::cpu;
@@ -88,6 +90,37 @@ void ItemRange::addItem(const Table &table, Index number) const {
       [&] { passOver(number); });
 }
 
+/// The item's own element that `key` is a selection of, or null.
+static Value findUsualKey(Value key, Region &item) {
+  if (auto load = key.getDefiningOp<memref::LoadOp>())
+    return llvm::equal(load.getIndices(), item.getArguments()) ? key : Value();
+  if (auto select = key.getDefiningOp<arith::SelectOp>()) {
+    Value found = findUsualKey(select.getTrueValue(), item);
+    return found ? found : findUsualKey(select.getFalseValue(), item);
+  }
+  if (auto check = key.getDefiningOp<CheckOp>())
+    return findUsualKey(
+        check.getForwarded()[cast<OpResult>(key).getResultNumber()], item);
+  Operation *op = key.getDefiningOp();
+  return isa_and_present<arith::ExtSIOp, arith::IndexCastOp>(op)
+             ? findUsualKey(op->getOperand(0), item)
+             : Value();
+}
+
+/// An id that might be wrapped or dropped seldom is. So a block takes only
+/// items whose key is their id, and need not compute the keys a second time.
+ItemRange::Candidate ItemRange::inspectInBlock(Index number) const {
+  Candidate item = inspect(number);
+  Region &region = plan.op.getItem();
+  if (Value usual = findUsualKey(getYielded(region).front(), region)) {
+    Index row =
+        e.index(inlineSlice(e, region, number.value, usual)[0]) - task.firstKey;
+    item.isOwn = item.isOwn & (item.row == row);
+    item.row = row;
+  }
+  return item;
+}
+
 /// Adds a block of items that are all the task's own.
 void ItemRange::addBlock(const Table &table, Index first) const {
   Index later = (first + kBlockLength).min(task.end - kBlockLength);
@@ -99,7 +132,7 @@ void ItemRange::addBlock(const Table &table, Index first) const {
     });
   };
   auto add = [&](Index n) {
-    Candidate item = inspect(first + n);
+    Candidate item = inspectInBlock(first + n);
     table.add(item.row, plan.getState(item.scalars));
   };
   Pace byBatches = {kBatchLength, Loop::Rolled};
@@ -118,7 +151,7 @@ void ItemRange::addTo(const Table &table) const {
   if (plan.takesBatches())
     return forEachBlock(
         e, task.begin, task.end,
-        [&](Index number) { return inspect(number).isOwn; },
+        [&](Index number) { return inspectInBlock(number).isOwn; },
         [&](Index first) { addBlock(table, first); },
         [&](Index number) {
           plan.readAhead(number);

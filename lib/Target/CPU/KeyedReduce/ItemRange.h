@@ -49,6 +49,7 @@ private:
   void passOver(Index item) const;
   Bool hasLargeTable() const;
   void prefetch(const Table &table, Index number) const;
+  Candidate inspectInBlock(Index number) const;
   void addItem(const Table &table, Index number) const;
   void addBlock(const Table &table, Index first) const;
 

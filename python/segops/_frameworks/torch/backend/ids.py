@@ -26,7 +26,7 @@ _STRICT = {aten.index_select, aten.index_add, aten.index_reduce, aten._embedding
 _STRICT |= {aten._embedding_bag_forward_only, aten._embedding_bag_backward}
 
 _LOOKUPS = {aten.embedding, aten.embedding_dense_backward, aten._embedding_bag_backward}
-_LOOKUPS.add(LOOK_UP.overloadpacket)
+_LOOKUPS.add(LOOK_UP.overloadpacket)  # type: ignore[attr-defined]
 
 
 def is_lookup(node: Node) -> bool:

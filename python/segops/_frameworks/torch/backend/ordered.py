@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Hashable, Iterator, Sequence
+from typing import cast
 
 import torch
 from torch.fx import Graph, Node
@@ -60,7 +61,7 @@ def _list_operands(node: Node, step: Step) -> Iterator[tuple[Node, bool | None]]
         if step.kind == "view" and node.target is not aten.expand.default:
             keeps = _has_same_rows(each, get_tensor(each).ndim, shape[0])
             if node.target is aten.permute.default:
-                keeps &= node.args[1][0] % len(shape) == 0  # type: ignore[index, operator]
+                keeps &= cast(list[int], node.args[1])[0] % len(shape) == 0
             yield each, keeps or None
         elif _has_same_rows(each, len(shape), shape[0]):
             yield each, True

@@ -172,8 +172,8 @@ class OrderedWriter(RegionWriter):
         return indexing.take(self.load(table), wrap(self._vectors[place]), 0, "clamp")
 
     def compute(self, operand: Node | float) -> Symbol | float:
-        is_loaded = isinstance(operand, Node) and operand not in self.region.steps
-        if is_loaded and operand in self._ordering.rows:
+        is_loaded = operand not in self.region.steps
+        if isinstance(operand, Node) and is_loaded and operand in self._ordering.rows:
             return self._take(operand, 0)
         return super().compute(operand)
 
