@@ -1,5 +1,6 @@
 """Seeded operands for the tests and the benchmarks."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -62,9 +63,11 @@ def words(rng: Generator, shape: tuple[int, ...], shortest: int, longest: int) -
 
 def coordinates(rng: Generator, count: int, shape: list[int], ordered: bool = True) -> Array:
     columns = [rng.integers(0, size, count) for size in shape]
-    if ordered:
-        columns = list(np.unravel_index(np.sort(np.ravel_multi_index(columns, shape)), shape))
-    return np.stack(columns, axis=1)
+    if ordered and math.prod(shape) < 2**63:
+        # This is many times as fast as `lexsort`.
+        return np.stack(np.unravel_index(np.sort(np.ravel_multi_index(columns, shape)), shape), 1)
+    entries: Array = np.stack(columns, axis=1)
+    return entries[np.lexsort(columns[::-1])] if ordered else entries
 
 
 def sqrt_n(

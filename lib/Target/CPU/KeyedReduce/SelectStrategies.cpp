@@ -148,9 +148,11 @@ void Selector::emit(std::optional<Strategy> forced) {
   if (!plan.op.getFresh())
     isEmpty = isEmpty | (plan.numItems == 0);
   callIf(isEmpty, Strategy::Empty, [&] {
-    bool mustTakeGrouping = plan.op.getKeyless() || forced == Strategy::Offsets;
-    callIf(plan.emitIsGrouped() & e.boolean(mustTakeGrouping),
-           Strategy::Offsets, selectByIds);
+    // Only an order can make a grouping slower than its ids.
+    bool takesGrouping = plan.op.getKeyless() || !plan.op.getOrder() ||
+                         forced == Strategy::Offsets;
+    callIf(plan.emitIsGrouped() & e.boolean(takesGrouping), Strategy::Offsets,
+           selectByIds);
   });
 }
 
