@@ -57,6 +57,13 @@ def describe() -> str:
     )
 
 
+def is_short_of_memory() -> bool:
+    free, whole = (
+        int(_read("/proc/meminfo", rf"^Mem{x}:\s*(\d+)")) for x in ("Available", "Total")
+    )
+    return free < whole / 2
+
+
 def measure_peak(call: Callable[[], object]) -> float:
     """The megabytes by which a call raises the resident size, once all that was freed has been
     given back. That includes the groupings which segops keeps."""

@@ -143,7 +143,7 @@ class Comparison:
         with ExitStack() as stack:
             self._start_ways(stack)
             figures |= take_turns({x: partial(self._take_turn, x) for x in self._running}, PEERS)
-            for way, process in list(self._running.items()):
+            for way, process in list(self._running.items()) if self._is_first_run else ():
                 with self._dropping_failed(way):
                     figures[f"{way}, MB"] = process.start(_find_peak).result()
         # Without eager mode's answer, that of segops is unchecked.
@@ -151,8 +151,9 @@ class Comparison:
             return {}
         peers = self._running.keys() & PEERS
         figures["lead"] = min(figures[x] for x in peers) / figures["segops"]
-        figures["the least other, MB"] = least = min(figures[f"{x}, MB"] for x in peers)
-        figures["memory"] = figures["segops, MB"] / least
+        if self._is_first_run:
+            figures["the least other, MB"] = least = min(figures[f"{x}, MB"] for x in peers)
+            figures["memory"] = figures["segops, MB"] / least
         return figures
 
 
@@ -167,7 +168,9 @@ def describe(name: str, results: Results) -> Blocks:
     return {
         name: report.tabulate(results, "model", [*ways, *costs], ["lead"]),
         **report.summarise(name, results, "lead"),
-        **report.summarise(f"{name}.memory", results, "memory"),
+        **report.summarise(
+            f"{name}.memory", {x: runs[:1] for x, runs in results.items()}, "memory"
+        ),
     }
 
 

@@ -8,10 +8,11 @@ import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+import machine
+import segops
 from frames import Frames
 from frameworks import GroupedTorch, Inductor, Iree, Jax, TensorFlow, Torch
 from harness import Array, Call
@@ -25,10 +26,6 @@ LEAST_SHARED_BYTES = 4 << 20
 class Segops(Peer):
     """Strings are Arrow's, as TensorFlow is given its own."""
 
-    def __init__(self, on_gpu: bool) -> None:
-        super().__init__(False)
-        self.segops: Any = importlib.import_module("segops")
-
     def upload(self, array: Array) -> Tensor:
         if array.dtype.kind != "S":
             return np.array(array)
@@ -39,10 +36,10 @@ class Segops(Peer):
         return self.upload(keys)
 
     def forms(self, call: Call) -> list[Form]:
-        op = getattr(self.segops, call.op)
+        op = getattr(segops, call.op)
         if call.gathers:
-            gather = self.segops.gather
-            return [self.segops.jit(lambda x, rows, *segments: op(gather(x, rows), *segments))]
+            gather = segops.gather
+            return [segops.jit(lambda x, rows, *segments: op(gather(x, rows), *segments))]
         if call.op == "sparse_split":
             return [lambda *operands: op(*operands, int(call.attributes["num_split"]))]
         if call.op == "unsorted_segment_join":
@@ -63,9 +60,9 @@ class GroupedSegops(Segops):
 
     def upload_operands(self, call: Call) -> list[Tensor]:
         *data, ids, count = super().upload_operands(call)
-        groups = self.segops.Segments(ids, count)
+        groups = segops.Segments(ids, count)
         is_sorted = has_sorted_ids(call)
-        return [*data, self.segops.Segments.from_offsets(groups.offsets) if is_sorted else groups]
+        return [*data, segops.Segments.from_offsets(groups.offsets) if is_sorted else groups]
 
     def forms(self, call: Call) -> list[Form]:
         return super().forms(call) if call.op == "unsorted_segment_sqrt_n" else []
@@ -199,3 +196,6 @@ def take_turn() -> list[float]:
 def unload() -> None:
     global _run
     _run = None
+    # All the processes together cannot keep the most that each has ever used.
+    if machine.is_short_of_memory():
+        segops.release_memory()
