@@ -23,7 +23,9 @@ def prepare_in_host(call: Call) -> Callable[[], object]:
     tools, (text, operands, results) = Toolchain(BUILD), wrap(call)
     code = tools.lower(text, f"{OPTIONS} threads={len(os.sched_getaffinity(0))}")
     with tempfile.TemporaryDirectory() as folder:
-        return HostFunction(tools, code, results, Path(folder), has_status=True).bind(*operands)
+        run = HostFunction(tools, code, results, Path(folder), has_status=True).bind(*operands)
+    # This keeps the operands alive.
+    return partial(lambda _: run(), operands)
 
 
 def measure(name: str) -> Figures:

@@ -55,9 +55,11 @@ def compare(job: Path, processes: Mapping[str, Isolated]) -> Figures:
     return times
 
 
-def measure(workloads: Workloads, rows: Mapping[str, Figures]) -> Iterator[Figures]:
+def measure(
+    workloads: Workloads, ways: list[str], rows: Mapping[str, Figures]
+) -> Iterator[Figures]:
     with ExitStack() as stack:
-        processes = {way: stack.enter_context(Isolated("spawn", LIMIT_SECONDS)) for way in WAYS}
+        processes = {way: stack.enter_context(Isolated("spawn", LIMIT_SECONDS)) for way in ways}
         for start in [each.start(worker.start, way) for way, each in processes.items()]:
             start.result()
         for name, first_run in rows.items():
@@ -65,7 +67,7 @@ def measure(workloads: Workloads, rows: Mapping[str, Figures]) -> Iterator[Figur
             with tempfile.TemporaryDirectory() as folder:
                 job = Path(folder, "job")
                 worker.write(job, workloads[name](np.random.default_rng(0), 1))
-                yield compare(job, {x: processes[x] for x in WAYS if x not in hopeless})
+                yield compare(job, {x: processes[x] for x in ways if x not in hopeless})
 
 
 def describe(name: str, results: Results) -> Blocks:
@@ -82,6 +84,8 @@ def describe(name: str, results: Results) -> Blocks:
     return blocks
 
 
-WORKLOADS_SUITE, SWEEP_SUITE, REDUCTIONS_SUITE = (
-    Suite(each, partial(measure, each), describe) for each in (WORKLOADS, SWEEP, REDUCTIONS)
-)
+WORKLOADS_SUITE = Suite(WORKLOADS, partial(measure, WORKLOADS, WAYS), describe)
+REDUCTIONS_SUITE = Suite(REDUCTIONS, partial(measure, REDUCTIONS, WAYS), describe)
+# These two would take half of the sweep's time, and are not the fastest on any of its shapes.
+SWEEP_WAYS = [each for each in WAYS if each not in ("Inductor", "NumPy")]
+SWEEP_SUITE = Suite(SWEEP, partial(measure, SWEEP, SWEEP_WAYS), describe)
