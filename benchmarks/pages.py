@@ -9,7 +9,7 @@ from pathlib import Path
 from report import Blocks
 
 PAGES = "README.md", "docs/performance.md"
-BLOCK = re.compile(r"<!--bench (\S+)-->.*?<!--/-->", re.DOTALL)
+BLOCK = re.compile(r"<!--bench (\S+?)-->.*?<!--/-->", re.DOTALL)
 
 
 def publish(blocks: Blocks, root: Path) -> None:
