@@ -26,12 +26,6 @@ struct TF_Status;
 struct TF_Tensor;
 struct TF_VariableInputLockHolder;
 
-struct TF_Buffer {
-  const void *data;
-  size_t length;
-  void (*data_deallocator)(void *, size_t);
-};
-
 /// An element of a tensor of strings. Only its size is relied on.
 struct TF_TString {
   uint64_t words[3];

@@ -167,6 +167,19 @@ def test_threads_keep_to_tensorflows_limits(python, setting, call, workers):
 
 
 @pytest.mark.versions
+def test_the_first_call_of_a_process_folds_constants(python):
+    """TensorFlow's optimizer runs such an op with no session and no function library."""
+    code = """
+        import tensorflow as tf
+        import segops
+        @tf.function
+        def run(x):
+            return x + segops.unsorted_segment_sum(tf.constant([1.0, 2.0]), tf.constant([1, 1]), 2)
+        print(run(tf.ones(2)).numpy())"""
+    assert python(code) == "[1. 4.]\n"
+
+
+@pytest.mark.versions
 def test_a_jitted_method_under_autograph():
     class Layer:
         @segops.jit

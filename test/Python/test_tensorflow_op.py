@@ -34,8 +34,6 @@ namespace own = segops::tensorflow;
 static_assert(sizeof(TF_TString) == sizeof(own::TF_TString));
 static_assert(sizeof(TF_Code) == sizeof(own::TF_Code));
 static_assert(sizeof(TF_DataType) == sizeof(own::TF_DataType));
-static_assert(offsetof(TF_Buffer, data) == offsetof(own::TF_Buffer, data));
-static_assert(offsetof(TF_Buffer, length) == offsetof(own::TF_Buffer, length));
 """
 
 
