@@ -86,6 +86,6 @@ def describe(name: str, results: Results) -> Blocks:
 
 WORKLOADS_SUITE = Suite(WORKLOADS, partial(measure, WORKLOADS, WAYS), describe)
 REDUCTIONS_SUITE = Suite(REDUCTIONS, partial(measure, REDUCTIONS, WAYS), describe)
-# These two would take half of the sweep's time, and are not the fastest on any of its shapes.
+# These two are slow, and not the fastest on any of its shapes.
 SWEEP_WAYS = [each for each in WAYS if each not in ("Inductor", "NumPy")]
 SWEEP_SUITE = Suite(SWEEP, partial(measure, SWEEP, SWEEP_WAYS), describe)

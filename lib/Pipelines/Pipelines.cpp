@@ -53,6 +53,7 @@ static void addPreparation(OpPassManager &pm, Processor processor,
                            bool isForHost) {
   bool isGPU = processor == Processor::GPU;
   // Whether to share a grouping depends on the ids, for which a GPU would wait.
+  // A CPU takes half as long again over a running softmax as over three passes.
   addDecomposition(pm, {.groupSpans = !isGPU,
                         .groupProducts = !isGPU,
                         .shareGroupings = !isGPU,

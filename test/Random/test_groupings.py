@@ -181,3 +181,17 @@ def test_a_grouping_beside_ids_is_checked(attempt, rng, operand, at, value, mess
     program.operands[operand][at] = value
     outcome = attempt(program, "--threads=3")
     assert (outcome.status, message in outcome.stderr) == (1, True), outcome.stderr
+
+
+@pytest.mark.parametrize("width", [257, 512, 700])
+@pytest.mark.parametrize("kind", ["sum", "mean", "max"])
+@pytest.mark.parametrize("is_static", [False, True])
+def test_long_rows_are_taken_in_blocks(run, rng, kind, width, is_static):
+    """The hot key is shared by several tasks, and has more items than a narrow sum takes."""
+    data = rng.integers(1, 9, (6000, width)).astype("f4")
+    ids = inputs.keys(rng, 6000, 40, "hot")
+    ids[:40] = range(40)
+    source = REDUCE.replace("KIND", kind).replace("?xf32", f"?x{width if is_static else '?'}xf32")
+    (found,) = run(Program(source, (data, *sort(ids, 40))), "--threads=3").results
+    expected = [getattr(np, kind)(data[ids == key], axis=0) for key in range(40)]
+    np.testing.assert_allclose(found, expected, rtol=1e-6)

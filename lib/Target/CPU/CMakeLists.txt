@@ -18,6 +18,7 @@ add_segops_library(SegopsToCPU
   KeyedReduce/Partition.cpp
   KeyedReduce/Plan.cpp
   KeyedReduce/Prefetch.cpp
+  KeyedReduce/Run.cpp
   KeyedReduce/Schedule.cpp
   KeyedReduce/SelectStrategies.cpp
   KeyedReduce/Strategies/CrowdedKeys.cpp

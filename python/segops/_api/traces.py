@@ -13,7 +13,7 @@ from segops._tracing import trees
 from segops._tracing.choice import Choice
 from segops._tracing.following import Recording
 from segops._tracing.outside import Reached
-from segops._tracing.scope import Scope, active
+from segops._tracing.scope import Scope
 from segops._tracing.trace import Description, add_argument, finish
 
 # How many values of one size get a trace of their own, and how many traces of one kind are kept.
@@ -94,9 +94,8 @@ class Traces:
         scope = Scope(list(request.extents), get_tracer_class(framework), framework, request.device)
         recording = Recording(scope, roots, self._specializer, is_eager)
         scope.follow = recording.follow
-        token = active.set(scope)
         try:
-            with ExitStack() as stack:
+            with scope.activated(), ExitStack() as stack:
                 owners = map(get_framework, recording.arrays.values())
                 for each in dict.fromkeys([*list_imported_frameworks(), *owners]):
                     stack.enter_context(each.watch(recording))
@@ -109,8 +108,6 @@ class Traces:
             if is_eager or not recording.traced:
                 raise
             trace = None
-        finally:
-            active.reset(token)
         if trace is None:
             # What cannot be traced may be a function of arrays from outside alone.
             return self._trace(request, roots, is_eager=True)

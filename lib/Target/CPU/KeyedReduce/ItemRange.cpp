@@ -190,6 +190,13 @@ Bool ItemRange::emitRuns(FlushFn flush) const {
     passOver(at.item);
     return Cursor{at.item + 1, at.isInOrder & !inspect(at.item).isOwn};
   };
+  auto getState = [&](Index item, ValueRange scalars) {
+    if (!canDeferChecks(plan.op.getItem()))
+      return plan.getState(scalars);
+    Index later = (item + distance).min(task.end - 1);
+    return getStateAndPrefetch(plan, scalars,
+                               plan.emitItem(later, Checks::Drop).scalars);
+  };
   auto takeRun = [&](Index row, const Cursor &start) {
     auto goesOn = [&](const Cursor &at) {
       auto isNotLater = [&] {
@@ -201,13 +208,9 @@ Bool ItemRange::emitRuns(FlushFn flush) const {
     };
     auto step = [&](const Cursor &at) {
       emitReadAhead(e, plan.op.getInOrder(), at.item);
-      if (canDeferChecks(plan.op.getItem())) {
-        Index later = (at.item + distance).min(task.end - 1);
-        emitValuePrefetch(plan, plan.emitItem(later, Checks::Drop).scalars);
-      }
       Candidate next = inspect(at.item);
       auto add = [&] {
-        run.add(zero, plan.getState(next.scalars));
+        run.add(zero, getState(at.item, next.scalars));
         return Cursor{at.item + 1, at.isInOrder};
       };
       return choose(emitLikely(next.isKept & (next.row == row)), add,

@@ -73,7 +73,7 @@ public:
   bool commutes;
   /// Whether it is an update whose items cannot go straight into `dest`.
   bool isStaged;
-  /// Whether a row is of static width and fits a cache line.
+  /// Whether a row fits a cache line.
   Bool isNarrow;
   /// Whether an item's value costs less to move than to look up later.
   bool isCheapToMove;

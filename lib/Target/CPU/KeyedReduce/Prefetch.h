@@ -16,6 +16,12 @@ Index getPrefetchDistanceWithTable(const Plan &plan);
 /// Starts to fetch what the value of an item with these scalars will read.
 void emitValuePrefetch(const Plan &plan, ValueRange scalars);
 
+/// The state of an item, with that fetch for a `later` one. A long row's lines
+/// are fetched one by one as the state is read, since a core would stall on
+/// them all at once.
+RowState getStateAndPrefetch(const Plan &plan, ValueRange scalars,
+                             ValueRange later);
+
 } // namespace mlir::segops::cpu
 
 #endif // SEGOPS_LIB_TARGET_CPU_KEYEDREDUCE_PREFETCH_H

@@ -216,6 +216,14 @@ void Table::write(Index row, const RowState &state) const {
   store(Part::PerRow, state.perRow, row, 0);
 }
 
+void Table::write(Index row, Index firstColumn, const Table &block) const {
+  RowState state = block.read(e.index(0));
+  block.plan.forEachColumn({}, [&](const Column &column) {
+    store(Part::PerColumn, state.getColumn(column), row, column + firstColumn);
+  });
+  store(Part::PerRow, state.perRow, row, 0);
+}
+
 void Table::clear(Index row) const {
   Values initial = plan.op.getInitialState();
   write(row, {initial, [&](Index) { return initial; }});

@@ -44,6 +44,8 @@ public:
 
   RowState read(Index row) const;
   void write(Index row, const RowState &state) const;
+  /// Writes the one row of a narrower table, from `firstColumn` on.
+  void write(Index row, Index firstColumn, const Table &block) const;
   /// Combines the state of later items into a row, without carrying.
   void merge(Index row, const RowState &later) const;
 

@@ -36,8 +36,8 @@ inline constexpr int64_t kCounterColumnBytes = 32;
 /// would seldom repay a kernel for that width.
 inline constexpr int64_t kLeastItemsForOwnWidth = 1 << 16;
 
-/// Without a JIT, each width up to this has a kernel. The loop over a wider row
-/// no longer doubles an item's time, and each kernel adds to the compile time.
+/// Without a JIT, each width up to this has a kernel. The next few would gain
+/// up to half of their time, but each kernel adds to the compile time.
 inline constexpr int64_t kMostSpecializedWidth = 4;
 
 /// Beyond this a table leaves the level-2 cache, and its rows are prefetched.
@@ -84,8 +84,8 @@ inline constexpr int64_t kAssumedMaxPieces =
 /// Partial results are merged in blocks of this size, in the level-1 cache.
 inline constexpr int64_t kMergedBlockBytes = 8 << 10;
 
-/// Over offsets, each task leaves two partial rows, which one thread merges. So
-/// there are at most this many tasks, with at least this many steps each.
+/// Over offsets, each task may leave two partial rows, which one thread merges.
+/// So there are at most this many tasks, with at least this many steps each.
 inline constexpr int64_t kMaxOffsetTasks = 256;
 inline constexpr int64_t kLeastStepsPerOffsetTask = 32;
 
@@ -96,6 +96,9 @@ inline constexpr int64_t kLeastStepsPerOffsetTask = 32;
 /// What the fastest cores take from their last-level cache in the time of a
 /// slow trip to it. It leaves over half of a level-1 cache to all else.
 inline constexpr int64_t kBytesInFlight = 12 << 10;
+
+/// A row up to this size is fetched all at once.
+inline constexpr int64_t kMostBytesAtOnce = 512;
 
 /// Tiny rows are bound by instructions. A batch of items shares its prefetches
 /// and its loop's overhead, and its keys still fit in registers.

@@ -10,8 +10,11 @@
 
 #include "Builder/Combiner.h"
 #include "Builder/Numbers.h"
+#include "Builder/Types.h"
 #include "Polynomials.h"
 #include "Rows.h"
+#include "Target/CPU/Hints.h"
+#include "Target/CPU/Machine.h"
 #include "Target/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -71,6 +74,29 @@ static Value emitFence(Emitter &e, Value vector) {
       .getResult(0);
 }
 
+static int64_t countInLine(memref::PrefetchOp prefetch) {
+  return cpu::kCacheLine /
+         getElementSize(prefetch.getMemRefType().getElementType());
+}
+
+/// Moves them to a loop of their own, which goes line by line. LLVM would not
+/// vectorise a loop that has one.
+static void hoistPrefetches(scf::ForOp loop) {
+  auto prefetches = llvm::to_vector(loop.getOps<memref::PrefetchOp>());
+  if (prefetches.empty())
+    return;
+  Emitter e(loop);
+  Value step = e.index(countInLine(prefetches.front()));
+  auto copy = cast<scf::ForOp>(e.clone(*loop));
+  copy.setStep(step);
+  for (Operation &op : llvm::make_early_inc_range(
+           llvm::reverse(copy.getBody()->without_terminator())))
+    if (op.use_empty() && !isa<memref::PrefetchOp>(op))
+      op.erase();
+  for (memref::PrefetchOp each : prefetches)
+    each.erase();
+}
+
 namespace {
 class RowVectorizer {
 public:
@@ -117,6 +143,8 @@ LogicalResult RowVectorizer::findVarying() {
       return isRow(store);
     if (auto load = dyn_cast<memref::LoadOp>(op))
       return isRow(load);
+    if (auto prefetch = dyn_cast<memref::PrefetchOp>(op))
+      return isRow(prefetch);
     return hasVectorForm(op);
   };
   for (Operation &op : loop.getBody()->without_terminator()) {
@@ -155,6 +183,13 @@ Values RowVectorizer::emitStep(Index first, int64_t lanes, ValueRange sums) {
       cpu::emitVectorStore(e, getVector(store.getValue()),
                            mapping.lookupOrDefault(store.getMemRef()),
                            remap(store.getIndices()));
+    } else if (auto prefetch = dyn_cast<memref::PrefetchOp>(op)) {
+      Values indices = remap(prefetch.getIndices());
+      Index column = e.index(indices.back());
+      for (int64_t n = 0; n < lanes; n += countInLine(prefetch)) {
+        indices.back() = column + n;
+        cpu::emitPrefetch(e, prefetch.getMemref(), indices);
+      }
     } else if (op.getNumResults() == 0 || !varying.contains(op.getResult(0))) {
       e.clone(op, mapping);
     } else if (auto load = dyn_cast<memref::LoadOp>(op)) {
@@ -232,6 +267,7 @@ Value RowVectorizer::emitSum() {
 
 void RowVectorizer::run() {
   if (failed(findVarying())) {
+    hoistPrefetches(loop);
     if (width.getConstant().value_or(INT64_MAX) >= kNarrowestVectorisedRow)
       setHint(loop, Loop::OneVectorWide);
     return;

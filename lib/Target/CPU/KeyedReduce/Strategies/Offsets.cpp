@@ -1,7 +1,7 @@
 //===- Offsets.cpp - Items that are grouped already -----------------------===//
 //
-// Adding an item is one step, and ending a key is another. Every task takes the
-// same number of steps, so that neither a hot key nor a long series of empty
+// Adding an item is one step, and ending a key is another. Every task takes
+// about as many steps, so that neither a hot key nor a long series of empty
 // ones holds up the rest. (This is the merge path of Merrill and Garland.)
 //
 //   if the op has keys: check the offsets, and each number as it is read
@@ -17,6 +17,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Target/CPU/KeyedReduce/Prefetch.h"
+#include "Target/CPU/KeyedReduce/Run.h"
 #include "Target/CPU/KeyedReduce/Strategy.h"
 #include "Target/CPU/KeyedReduce/Table.h"
 #include "Target/CPU/KeyedReduce/Thresholds.h"
@@ -43,11 +44,11 @@ struct Cut {
 class Scalars {
 public:
   Scalars(const Plan &plan, Index count);
-  Values get(Index position, Checks checks = Checks::Keep) const;
-  /// Starts to fetch the value of an item some way past `position`.
-  void prefetch(Index position) const;
+  /// Also starts to fetch the value of an item some way past `position`.
+  RowState getState(Index position) const;
 
 private:
+  Values get(Index position, Checks checks) const;
   Index getNumber(Index position, Checks checks) const;
 
   const Plan &plan;
@@ -131,7 +132,7 @@ Values Scalars::get(Index position, Checks checks) const {
   return scalars;
 }
 
-void Scalars::prefetch(Index position) const {
+RowState Scalars::getState(Index position) const {
   KeyedReduceOp op = plan.op;
   if (!op.getOrder())
     emitReadAhead(e, op.getInOrder(), position);
@@ -140,7 +141,8 @@ void Scalars::prefetch(Index position) const {
   for (auto [load, array] : collected)
     emitPrefetchAhead(e, array, position, kReadAhead);
   Index later = (position + getPrefetchDistance(plan)).min(count - 1);
-  emitValuePrefetch(plan, get(later, Checks::Drop));
+  Values ahead = get(later, Checks::Drop);
+  return getStateAndPrefetch(plan, get(position, Checks::Keep), ahead);
 }
 
 /// The rows of a task's partial results.
@@ -153,32 +155,29 @@ OffsetsStrategy::OffsetsStrategy(const Plan &plan) : plan(plan), e(plan.e) {
   numTasks = numSteps.ceilDiv(stepsPerTask);
 }
 
-/// Where `task` starts. The step that ends key `k` is `offsets[k + 1] + k`.
+/// Where `task` starts. The step that ends key `k` is `offsets[k + 1] + k`. A
+/// key that has only just begun is left whole, which saves merging its parts.
 Cut OffsetsStrategy::findCut(Index task) const {
   Index step = (task * stepsPerTask).min(numSteps);
   Index key = emitBinarySearch(e, e.index(0), plan.numKeys, [&](Index each) {
     return getOffset(each + 1) + each >= step;
   });
-  return {.key = key, .position = step - key};
+  Index position = step - key, first = getOffset(key);
+  return {.key = key,
+          .position =
+              e.select(position - first <= stepsPerTask / 2, first, position)};
 }
 
 void OffsetsStrategy::emitTask(Index task, const Scalars &scalars,
                                const Table &partials) const {
   Cut from = findCut(task), to = findCut(task + 1);
-  Scratch scratch(e);
-  Table run = Table::allocateRow(scratch, plan);
-  Index zero = e.index(0);
+  Run run(plan);
   e.forRange(from.key, (to.key + 1).min(plan.numKeys), [&](Index key) {
     Index begin = getOffset(key);
     Index end = getOffset(key + 1).min(to.position);
-    run.clear(zero);
-    e.forRange(begin.max(from.position), end, Loop::Rolled,
-               [&](Index position) {
-                 scalars.prefetch(position);
-                 run.add(zero, plan.getState(scalars.get(position)));
-               });
-    run.settle(zero);
-    RowState state = run.read(zero);
+    RowState state =
+        run.combine(begin.max(from.position), end,
+                    [&](Index position) { return scalars.getState(position); });
     Bool isTail = key == to.key;
     e.when(
         isTail | (begin < from.position),
@@ -194,9 +193,10 @@ void OffsetsStrategy::emitMerge(const Table &partials) const {
   Index zero = e.index(0);
   total.clear(zero);
   e.forRange(1, numTasks, [&](Index task) {
-    total.merge(zero, partials[task - 1].read(e.index(kTail)));
     Cut from = findCut(task);
     Bool hasBegun = getOffset(from.key) < from.position;
+    e.when(hasBegun,
+           [&] { total.merge(zero, partials[task - 1].read(e.index(kTail))); });
     Bool ends = getOffset(from.key + 1) + from.key < (task + 1) * stepsPerTask;
     e.when(hasBegun & ends, [&] {
       total.merge(zero, partials[task].read(e.index(kHead)));

@@ -19,6 +19,7 @@
 
 #include "Target/CPU/KeyedReduce/Partition.h"
 #include "Target/CPU/KeyedReduce/Prefetch.h"
+#include "Target/CPU/KeyedReduce/Run.h"
 #include "Target/CPU/KeyedReduce/Schedule.h"
 #include "Target/CPU/KeyedReduce/Strategy.h"
 
@@ -64,17 +65,14 @@ static void emitRuns(const Plan &plan, const Buckets &buckets,
   Value ends = scratch.allocate(e.getIndexType(), task.numRows);
   emitSortByRow(e, entries, task, sorted, ends);
 
-  Table run = Table::allocateRow(scratch, plan);
-  Index zero = e.index(0);
+  Run run(plan);
+  auto getItem = [&](Index entry) {
+    Values later = sorted.loadScalars((entry + distance).min(count - 1));
+    return getStateAndPrefetch(plan, sorted.loadScalars(entry), later);
+  };
   e.foldIndex(0, task.numRows, 0, [&](Index row, Index first) {
     Index last = e.loadIndex(ends, {row});
-    run.clear(zero);
-    e.forRange(first, last, Loop::Rolled, [&](Index entry) {
-      sorted.prefetchValue((entry + distance).min(count - 1));
-      run.add(zero, sorted.loadState(entry));
-    });
-    run.settle(zero);
-    flush(row, run.read(zero));
+    flush(row, run.combine(first, last, getItem));
     return last;
   });
 }

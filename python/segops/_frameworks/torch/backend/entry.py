@@ -17,8 +17,8 @@ from segops._frameworks.torch.backend.double_backward import refuse_double_backw
 from segops._frameworks.torch.backend.guards import guard_ids
 from segops._frameworks.torch.backend.masks import recompute_masks
 from segops._frameworks.torch.backend.ordered import order_regions
-from segops._frameworks.torch.backend.ordering import restore_order
 from segops._frameworks.torch.backend.phases import plan_regions
+from segops._frameworks.torch.backend.prerequisites import restore_order
 from segops._frameworks.torch.backend.regions import Regions
 from segops._frameworks.torch.backend.rewriting import replace
 from segops._frameworks.torch.backend.steps import Left, Region, takes_cuda

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
 from typing import cast
 
 import torch
@@ -104,13 +105,16 @@ class _Tickets:
     """One `_recall` for each vector, in front of the first region that needs it."""
 
     def __init__(self, graph: Graph) -> None:
-        inputs = [x.meta.get("val") for x in graph.find_nodes(op="placeholder")]
-        self._graph = hashlib.sha256(f"{graph}{inputs}".encode()).hexdigest()[:16]
-        self._known = dict[Hashable, Node]()
+        self._graph, self._known = graph, dict[Hashable, Node]()
+
+    @cached_property
+    def _digest(self) -> str:
+        inputs = [x.meta.get("val") for x in self._graph.find_nodes(op="placeholder")]
+        return hashlib.sha256(f"{self._graph}{inputs}".encode()).hexdigest()[:16]
 
     def get(self, ids: Node, sink: Node) -> Node:
         if (key := _identify(ids)) not in self._known:
-            place, value = f"{self._graph} {ids}", get_tensor(ids).new_empty(1, dtype=torch.int64)
+            place, value = f"{self._digest} {ids}", get_tensor(ids).new_empty(1, dtype=torch.int64)
             self._known[key] = insert_before(sink, groupings.RECALL, (place, ids), value)
         return self._known[key]
 

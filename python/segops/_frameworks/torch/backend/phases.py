@@ -11,7 +11,7 @@ import torch
 from torch.fx import Graph, Node
 
 from segops._frameworks.torch.backend.dense import PRODUCTS
-from segops._frameworks.torch.backend.ordering import find_prerequisites
+from segops._frameworks.torch.backend.prerequisites import find_prerequisites
 from segops._frameworks.torch.backend.steps import Region, Step, estimate_size, get_call
 from segops._frameworks.torch.backend.views import find_constant
 

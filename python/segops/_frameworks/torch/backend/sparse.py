@@ -39,7 +39,7 @@ def _write_sum(element: Type, width: int, has_factors: bool) -> str:
     types += [(element, (None,))] * has_factors
     scope = Scope([shape for _, shape in types], TorchTracer, TORCH, "cpu")
     arguments = [scope.builder.add_tensor_argument(*each) for each in types]
-    with scope.activated():
+    with scope.activated(), torch.enable_grad():
         offsets, rows, picks, *factors = map(wrap, arguments)
         terms = indexing.take(rows, picks, 0, None)
         for each in factors:
