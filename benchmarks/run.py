@@ -28,6 +28,7 @@ SUITES = {
     "other-models": ("training", "OTHER_SUITE", "steps of more layers of PyTorch Geometric"),
     "dense-models": ("training", "DENSE_SUITE", "steps of models with products on their edges"),
     "sparse-models": ("training", "SPARSE_SUITE", "steps of recommenders with sparse tables"),
+    "exports": ("exported", "SUITE", "graph networks that AOTInductor has packaged"),
     "tensorflow": ("recommender_features", "SUITE", "the five ops in TensorFlow's graphs"),
     "frameworks": ("jax_and_keras", "SUITE", "a JAX and a Keras model, and imported StableHLO"),
     "layers": ("layers", "SUITE", "calls on PyTorch's tensors"),

@@ -52,19 +52,21 @@ endif()
 
 export(TARGETS SegopsC NAMESPACE Segops FILE SegopsC.cmake)
 
-# The op for TensorFlow, which needs neither Python nor TensorFlow to build.
-add_library(SegopsTensorFlow MODULE
-  tensorflow/API.cpp
-  tensorflow/Ops.cpp
-  tensorflow/Tensors.cpp
-  tensorflow/Threads.cpp)
-target_link_libraries(SegopsTensorFlow PRIVATE SegopsC ${CMAKE_DL_LIBS})
-target_link_options(SegopsTensorFlow PRIVATE -static-libstdc++
-  LINKER:--exclude-libs,ALL,--gc-sections,-z,defs)
-set_target_properties(SegopsTensorFlow PROPERTIES OUTPUT_NAME segops_tensorflow
-  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+# add_framework_ops(<target> <folder> <source>...): a library of ops, which needs
+# neither Python nor the framework to build.
+function(add_framework_ops target folder)
+  list(TRANSFORM ARGN PREPEND ${folder}/)
+  add_library(${target} MODULE ${ARGN})
+  target_link_libraries(${target} PRIVATE SegopsC ${CMAKE_DL_LIBS})
+  target_link_options(${target} PRIVATE -static-libstdc++
+    LINKER:--exclude-libs,ALL,--gc-sections,-z,defs,-z,nodelete)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME segops_${folder}
+    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+add_framework_ops(SegopsTensorFlow tensorflow API.cpp Ops.cpp Tensors.cpp Threads.cpp)
+add_framework_ops(SegopsTorch torch API.cpp Ops.cpp Values.cpp)
 
-set(targets SegopsC SegopsTensorFlow)
+set(targets SegopsC SegopsTensorFlow SegopsTorch)
 foreach(tool Compile Opt Run)
   string(TOLOWER segops-${tool} name)
   add_segops_tool(${name}-wheel segops${tool}Main SegopsC)

@@ -24,7 +24,7 @@ set(environment SEGOPS_RUN=$<TARGET_FILE:segops-run> PYTHONPATH=${PROJECT_BINARY
 
 # add_pytest(<name> <folder>...)
 function(add_pytest name)
-  add_test(NAME ${name} COMMAND ${SEGOPS_PYTHON} -m pytest -q -n auto ${ARGN}
+  add_test(NAME ${name} COMMAND ${SEGOPS_PYTHON} -m pytest -q -rs -n auto ${ARGN}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/test)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endfunction()
@@ -54,7 +54,7 @@ set(examples ${PROJECT_SOURCE_DIR}/examples)
 add_custom_command(OUTPUT pool.h DEPENDS segops-compile ${examples}/pool.mlir
   COMMAND segops-compile ${examples}/pool.mlir -o libpool.so --header=pool.h)
 foreach(source ${examples}/host/main.c Embedding/Host/BadData.c Embedding/Host/CountingOpenMP.c
-    Embedding/Host/Support.c)
+    Embedding/Host/Replay.c Embedding/Host/Support.c)
   get_filename_component(name ${source} NAME_WE)
   add_library(host-${name} OBJECT ${source})
 endforeach()

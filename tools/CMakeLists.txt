@@ -30,7 +30,7 @@ target_include_directories(SegopsC INTERFACE
 segops_make_self_contained(SegopsC)
 set(exports segopsCompile segopsGetVersion segopsReleaseMemory segopsRunLocked
   segopsBindVariables segopsDifferentiate
-  segopsChooseThreads segopsFindCacheDirectory segopsGetChosenThreads
+  segopsChooseThreads segopsClaimTorchOps segopsFindCacheDirectory segopsGetChosenThreads
   segopsCompileMain segopsOptMain segopsRunMain)
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: ${exports}; local: *; };")
 list(TRANSFORM exports PREPEND LINKER:-u,)

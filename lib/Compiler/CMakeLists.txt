@@ -6,7 +6,9 @@ add_segops_library(SegopsCompiler
   Descriptor.cpp
   ForkGuard.cpp
   Jit.cpp
+  Machine.cpp
   Object.cpp
+  Parse.cpp
   Rewrites.cpp
   Settings.cpp
   Source.cpp

@@ -7,13 +7,11 @@
 #include "ForkGuard.h"
 #include "Jit.h"
 #include "Locking.h"
+#include "Parse.h"
 #include "Runtime/Call/UpdateLock.h"
 #include "Source.h"
 #include "segops/Pipelines/Pipelines.h"
 #include "segops/Version.h"
-
-#include "mlir/Parser/Parser.h"
-#include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -105,8 +103,8 @@ static std::optional<Message> compileSource(StringRef source, StringRef name,
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(*text), SMLoc());
   return withOwnContext([&](MLIRContext &context) {
-    auto module = parseSourceFile<ModuleOp>(sources, &context);
-    if (!module || failed(importIfExported(*module)))
+    OwningOpRef<ModuleOp> module = parseProgram(sources, context);
+    if (!module)
       return failure();
     FailureOr<std::string> compiled = compileForJit(*module, options);
     if (succeeded(compiled))

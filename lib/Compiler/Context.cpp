@@ -2,8 +2,9 @@
 
 #include "Context.h"
 
+#include "Parse.h"
+
 #include "Target/Common/Locations.h"
-#include "segops/Pipelines/Pipelines.h"
 
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/DialectRegistry.h"
@@ -15,9 +16,7 @@ using runtime::Message;
 std::optional<Message>
 segops::withOwnContext(function_ref<LogicalResult(MLIRContext &)> body) {
   DialectRegistry registry;
-  registerDialects(registry);
-  registerStableHLOStubs(registry);
-  registerTensorFlowStubs(registry);
+  registerReadableDialects(registry);
   // A context with threads would hang the child of a fork.
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   context.printOpOnDiagnostic(false);

@@ -4,11 +4,12 @@
 
 #include "DebugInfo.h"
 #include "Descriptor.h"
+#include "Machine.h"
+#include "Parse.h"
 
 #include "Emulator/Emulator.h"
 #include "Pipelines/Internal.h"
 #include "Runtime/Call/ABI.h"
-#include "Source.h"
 #include "Target/Common/Locations.h"
 #include "Transforms/Passes.h"
 #include "Upstream/Optimize.h"
@@ -26,9 +27,6 @@
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/IR/LegacyPassManager.h"
-#include "llvm/MC/MCSubtargetInfo.h"
-#include "llvm/MC/TargetRegistry.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -40,7 +38,7 @@ std::string CodeOptions::describe() const {
   llvm::raw_string_ostream os(text);
   os << static_cast<int>(target) << deterministic << portable
      << guardUpstreamOps << defersKernels << chip << " " << strategy << " "
-     << cpu << " ";
+     << triple << " " << cpu << " ";
   for (const std::string &library : sharedLibs)
     os << library << '\0';
   if (auto host = llvm::expectedToOptional(
@@ -51,36 +49,6 @@ std::string CodeOptions::describe() const {
     os << host->getCPU() << llvm::join(features, ",");
   }
   return text;
-}
-
-/// Bytecode and IR from a builder have no brackets to count. This must not
-/// recurse itself.
-static LogicalResult checkNesting(ModuleOp module) {
-  SmallVector<std::pair<Operation *, int64_t>> pending = {{module, 0}};
-  while (!pending.empty()) {
-    auto [op, depth] = pending.pop_back_val();
-    if (depth > kMaxNesting)
-      return emitError(op->getLoc())
-             << "regions nest more than " << kMaxNesting << " deep";
-    for (Region &region : op->getRegions())
-      for (Operation &inner : region.getOps())
-        if (inner.getNumRegions() > 0)
-          pending.emplace_back(&inner, depth + 1);
-  }
-  return success();
-}
-
-LogicalResult segops::importIfExported(ModuleOp module) {
-  MLIRContext *context = module.getContext();
-  PassManager pm(context);
-  if (module->hasAttr("tf.versions"))
-    buildImportTensorFlowPipeline(pm);
-  // The parser loads a dialect when it meets one of its ops.
-  if (context->getLoadedDialect("stablehlo") ||
-      context->getLoadedDialect("chlo"))
-    buildImportStableHLOPipeline(pm);
-  return success(pm.empty() || (succeeded(checkNesting(module)) &&
-                                succeeded(pm.run(module))));
 }
 
 LogicalResult segops::selectFunction(ModuleOp module, StringRef name) {
@@ -159,11 +127,6 @@ static LogicalResult nameEntries(ModuleOp module, Target target,
   return success();
 }
 
-static bool hasAVX512(const llvm::TargetMachine &machine) {
-  return machine.getTargetTriple().isX86() &&
-         machine.getMCSubtargetInfo()->checkFeatures("+avx512f");
-}
-
 /// Leaves only the host's code in `module`.
 static LogicalResult lower(ModuleOp module, const CodeOptions &options,
                            const llvm::TargetMachine &machine,
@@ -182,7 +145,7 @@ static LogicalResult lower(ModuleOp module, const CodeOptions &options,
     buildCPUPipeline(pm, toLLVM,
                      {options.strategy,
                       options.defersKernels && !options.isWatched(),
-                      hasAVX512(machine)});
+                      countRegisterBytes(machine)});
     return run();
   }
   bool isEmulated = options.target == Target::EmulatedCUDA;
@@ -207,33 +170,6 @@ static LogicalResult lower(ModuleOp module, const CodeOptions &options,
     description.checks.push_back(cast<StringAttr>(part).str());
   binary.erase();
   return success();
-}
-
-static llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
-createMachine(const std::string &cpu) {
-  static const bool hasNoTarget = llvm::InitializeNativeTarget() ||
-                                  llvm::InitializeNativeTargetAsmPrinter();
-  if (hasNoTarget)
-    return llvm::createStringError("this LLVM has no back end for the host");
-  auto builder = llvm::orc::JITTargetMachineBuilder::detectHost();
-  if (!builder)
-    return builder.takeError();
-  builder->setRelocationModel(llvm::Reloc::PIC_)
-      .setCodeModel(llvm::CodeModel::Small);
-  auto host = builder->createTargetMachine();
-  if (!host || cpu.empty())
-    return host;
-  // Given a CPU that it does not know, or one of 32 bits, LLVM ends the
-  // process.
-  const llvm::Triple &triple = builder->getTargetTriple();
-  if (!(*host)->getMCSubtargetInfo()->isCPUStringValid(cpu) ||
-      (triple.isX86() &&
-       !std::unique_ptr<llvm::MCSubtargetInfo>(
-            (*host)->getTarget().createMCSubtargetInfo(triple, cpu, ""))
-            ->checkFeatures("+64bit")))
-    return llvm::createStringError("'" + cpu + "' is not a CPU of " +
-                                   triple.getArchName());
-  return builder->setCPU(cpu).setFeatures("").createTargetMachine();
 }
 
 /// Null after an error. Everything in it has internal linkage.
@@ -288,7 +224,7 @@ FailureOr<std::string> segops::compileToObject(
     return emitError(module.getLoc())
            << "cannot generate code: " << llvm::toString(std::move(error));
   };
-  auto machine = createMachine(options.cpu);
+  auto machine = createMachine(options.triple, options.cpu);
   if (!machine)
     return fail(machine.takeError());
   registerBuiltinDialectTranslation(*module.getContext());
@@ -317,9 +253,7 @@ FailureOr<std::string> segops::compileToObject(
       translate(module, **machine, context);
   if (!translated)
     return failure();
-  for (const auto &feature :
-       (*machine)->getMCSubtargetInfo()->getEnabledProcessorFeatures())
-    description.cpuFeatures += "+" + std::string(feature.Key) + ",";
+  description.cpuFeatures = listFeatures(**machine);
   addDescriptor(*translated, description);
   if (options.debugInfo)
     nameAfterProgram(*translated, description);
@@ -332,7 +266,7 @@ FailureOr<std::string> segops::compileToObject(
 llvm::Expected<std::string>
 segops::compileKernelToObject(StringRef source, int64_t width,
                               const CodeOptions &options) {
-  auto machine = createMachine(options.cpu);
+  auto machine = createMachine(options.triple, options.cpu);
   if (!machine)
     return machine.takeError();
   DialectRegistry registry;
@@ -346,7 +280,7 @@ segops::compileKernelToObject(StringRef source, int64_t width,
   PassManager pm(&context);
   // A place in this text means nothing to the user. An error takes the call's.
   pm.addPass(createStripDebugInfoPass());
-  buildDeferredKernelPipeline(pm, width, hasAVX512(**machine));
+  buildDeferredKernelPipeline(pm, width, countRegisterBytes(**machine));
 
   llvm::LLVMContext llvmContext;
   std::unique_ptr<llvm::Module> translated;

@@ -20,8 +20,8 @@ enum class Target : uint8_t { CPU, CUDA, EmulatedCUDA };
 
 struct CodeOptions {
   Target target = Target::CPU;
-  /// A name that LLVM knows; empty for this machine.
-  std::string cpu = {};
+  /// These are as for `createMachine`.
+  std::string triple = {}, cpu = {};
   /// These are as in `ToLLVMOptions` and `ToNVVMOptions`.
   std::string chip = "sm_80";
   bool deterministic = false;
@@ -48,9 +48,6 @@ struct CodeOptions {
   /// All that decides the code, apart from the program.
   std::string describe() const;
 };
-
-/// Imports a module that was just parsed, if it is TensorFlow's or StableHLO.
-LogicalResult importIfExported(ModuleOp module);
 
 /// Leaves `name`, as the only public function, and what it calls.
 LogicalResult selectFunction(ModuleOp module, StringRef name);

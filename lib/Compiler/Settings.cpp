@@ -15,6 +15,11 @@ static std::atomic<int64_t> chosenThreads = 0;
 int64_t segopsGetChosenThreads() { return chosenThreads; }
 void segopsChooseThreads(int64_t count) { chosenThreads = count; }
 
+bool segopsClaimTorchOps() {
+  static std::atomic_flag isClaimed;
+  return !isClaimed.test_and_set();
+}
+
 const char *segopsFindCacheDirectory() {
   if (const char *chosen = std::getenv("SEGOPS_CACHE_DIR"))
     return chosen;

@@ -55,7 +55,44 @@ static std::optional<size_t> findExcessNesting(StringRef text) {
   return std::nullopt;
 }
 
+/// What a file is that no parser of MLIR could explain, and what to do with it.
+/// Empty if it may be MLIR.
+static StringRef describeOtherFormat(StringRef bytes) {
+  constexpr StringLiteral kBytecode = "ML\xEFR";
+  // The name of the producer follows the version of the format.
+  size_t at = bytes.find("StableHLO_v");
+  bool hasBytecode =
+      at != StringRef::npos && at > kBytecode.size() &&
+      bytes.substr(at - kBytecode.size() - 1).starts_with(kBytecode);
+  if (hasBytecode)
+    return "serialized StableHLO, as `jax.export` writes it. Pass the object "
+           "that `jax.export.deserialize` gives to `segops.compile`, or print "
+           "the module in its generic form";
+  if (bytes.starts_with("PK\x03\x04"))
+    return "a zip archive, such as a model that PyTorch or Keras has saved, "
+           "and "
+           "not MLIR. For PyTorch, see `segops.torch.optimize`";
+  if (bytes.starts_with("\x7F"
+                        "ELF") ||
+      bytes.starts_with("!<arch>\n"))
+    return "machine code, and not MLIR. Call a compiled library from C";
+  if (bytes.starts_with("BC\xC0\xDE") || bytes.starts_with("; ModuleID"))
+    return "LLVM IR, and not MLIR. Give the program that it was made from";
+  if (bytes.starts_with("HloModule "))
+    return "XLA's HLO, and not MLIR. Export the program as StableHLO";
+  if (bytes.starts_with("\x93NUMPY"))
+    return "an array of NumPy's, and not MLIR. Give it as --input=@FILE";
+  // Both formats begin with their version, as field 1 of a protocol buffer.
+  if (bytes.starts_with("\x08"))
+    return "not MLIR, but may be a model of ONNX or a SavedModel. Convert it "
+           "to "
+           "MLIR with torch-mlir, or with TensorFlow";
+  return "";
+}
+
 Expected<Text> segops::decodeProgram(Text program) {
+  if (StringRef what = describeOtherFormat(program->getBuffer()); !what.empty())
+    return llvm::createStringError("this is " + what);
   if (isBytecode(*program))
     return program;
   Expected<Text> decoded = decodeText(std::move(program));

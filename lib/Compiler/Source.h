@@ -18,7 +18,7 @@ using Text = std::unique_ptr<llvm::MemoryBuffer>;
 llvm::Expected<Text> decodeText(Text text);
 
 /// Likewise for a program, whose brackets must not nest too deeply. Bytecode
-/// passes as it is.
+/// passes as it is, and a file of another format is an error that names that.
 llvm::Expected<Text> decodeProgram(Text program);
 
 /// Runs `body` with a stack that no program within the limits exhausts, however

@@ -3,14 +3,18 @@ add_segops_library(SegopsImport
   Common/Elementwise.cpp
   Common/Node.cpp
   StableHLO/Attributes.cpp
+  StableHLO/ControlFlow.cpp
+  StableHLO/ElementScatters.cpp
   StableHLO/Gather.cpp
   StableHLO/Import.cpp
   StableHLO/Reductions.cpp
   StableHLO/Scalars.cpp
+  StableHLO/Scan.cpp
   StableHLO/Scatter.cpp
   StableHLO/ShapeOps.cpp
   StableHLO/Slices.cpp
   StableHLO/Stubs.cpp
+  StableHLO/TMTensor.cpp
   StableHLO/Windows.cpp
   Tensor/Import.cpp
   TensorFlow/Counts.cpp
@@ -29,4 +33,4 @@ add_segops_library(SegopsImport
   TensorFlow/Slices.cpp
   TensorFlow/SparseOps.cpp
   TensorFlow/Stubs.cpp
-  LINK SegopsCodegen)
+  LINK SegopsCodegen SegopsUpstream)

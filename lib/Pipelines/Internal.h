@@ -3,17 +3,21 @@
 #ifndef SEGOPS_LIB_PIPELINES_INTERNAL_H
 #define SEGOPS_LIB_PIPELINES_INTERNAL_H
 
+#include "Target/CPU/Machine.h"
 #include "segops/Pipelines/Pipelines.h"
 
 namespace mlir::segops {
+
+/// On a module: the name of the stage that it has been through.
+inline constexpr StringLiteral kStageAttrName = "segops.stage";
 
 struct CPUOptions {
   /// If set, the strategy for every reduction that it can handle.
   std::string strategy = {};
   /// Whether to leave the kernels that may never be reached to the JIT.
   bool defersKernels = false;
-  /// Whether a matrix product may keep its sums in 32 registers of 64 bytes.
-  bool hasAVX512 = false;
+  /// What a matrix product has for its sums.
+  int64_t registerBytes = cpu::kUsualRegisterBytes;
 };
 
 /// `buildToLLVMPipeline`, with those options too.
@@ -23,7 +27,7 @@ void buildCPUPipeline(OpPassManager &pm, const ToLLVMOptions &options,
 /// The rest of that pipeline, for a module with one deferred kernel. `width` is
 /// 0 unless the kernel is compiled for each width.
 void buildDeferredKernelPipeline(OpPassManager &pm, int64_t width,
-                                 bool hasAVX512);
+                                 int64_t registerBytes);
 
 /// The passes of that pipeline that make loops of kernels, for a module that
 /// holds nothing else.

@@ -151,10 +151,10 @@ static void addStrategies(OpPassManager &pm, const std::string &strategy) {
 }
 
 static void addCPULoops(OpPassManager &pm, bool isParallel,
-                        bool hasAVX512 = false) {
+                        int64_t registerBytes = cpu::kUsualRegisterBytes) {
   pm.addPass(createPrimitivesToCPUPass());
   if (isParallel)
-    pm.addPass(createTileDenseOpsPass({hasAVX512}));
+    pm.addPass(createTileDenseOpsPass({registerBytes}));
   pm.addPass(createLinalgToCPUPass({isParallel}));
   addCleanup(pm);
   pm.addPass(createVectorizeRowsPass());
@@ -300,18 +300,18 @@ void segops::buildToLLVMPipeline(OpPassManager &pm,
 void segops::buildCPUPipeline(OpPassManager &pm, const ToLLVMOptions &options,
                               const CPUOptions &cpu) {
   addCPUKernels(pm, options, cpu);
-  addCPULoops(pm, /*isParallel=*/!options.portable, cpu.hasAVX512);
+  addCPULoops(pm, /*isParallel=*/!options.portable, cpu.registerBytes);
   addCPUConversion(pm);
 }
 
 void segops::buildDeferredKernelPipeline(OpPassManager &pm, int64_t width,
-                                         bool hasAVX512) {
+                                         int64_t registerBytes) {
   if (width > 0) {
     pm.addPass(createFixWidthPass({width}));
     addStrategies(pm, /*strategy=*/"");
     pm.addPass(createDeferKernelsPass());
   }
-  addCPULoops(pm, /*isParallel=*/true, hasAVX512);
+  addCPULoops(pm, /*isParallel=*/true, registerBytes);
   addCPUConversion(pm);
 }
 

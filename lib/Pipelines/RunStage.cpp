@@ -1,5 +1,6 @@
 //===- RunStage.cpp - Passes that run once on a module --------------------===//
 
+#include "Internal.h"
 #include "Transforms/Passes.h"
 
 namespace mlir::segops {
@@ -9,8 +10,6 @@ namespace mlir::segops {
 
 using namespace mlir;
 using namespace mlir::segops;
-
-static constexpr StringLiteral kStageAttrName = "segops.stage";
 
 namespace {
 struct RunStagePass final : segops::impl::RunStagePassBase<RunStagePass> {

@@ -153,8 +153,8 @@ def TileDenseOpsPass : Pass<"segops-tile-dense-ops"> {
     shapes and the groups alone.
   }];
   let options = [
-    Option<"hasAVX512", "avx512", "bool", "false",
-           "Make tiles for 32 registers of 64 bytes">
+    Option<"registerBytes", "register-bytes", "int64_t", "512",
+           "What the vector registers hold together">
   ];
   let dependentDialects = CPUDialects;
 }

@@ -8,4 +8,5 @@ add_segops_library(SegopsUpstream
   MoveInits.cpp
   Optimize.cpp
   Reshapes.cpp
+  Resources.cpp
   LINK SegopsCodegen)

@@ -2,63 +2,25 @@
 
 #include "Native.h"
 
+#include "../common/TorchThreads.h"
 #include "Compiler/Locking.h"
 #include "Compiler/Settings.h"
 
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
-#include <algorithm>
-#include <atomic>
 #include <bit>
 
 using namespace segops::python;
 
-/// The most that the runtime takes.
-static constexpr uint32_t kMostThreads = 1024;
-
-/// As in torch/csrc/stable/c/shim.h. They return 0 if they succeed, and are set
-/// once, before any call on tensors.
-static int32_t (*torchParallelFor)(int64_t begin, int64_t end, int64_t grain,
-                                   void (*body)(int64_t, int64_t, void *),
-                                   void *context) = nullptr;
-static int32_t (*torchGetNumThreads)(uint32_t *count) = nullptr;
-
-namespace {
-/// PyTorch gives each thread an equal range, but tasks differ in length. So the
-/// threads ignore their ranges, and take tasks from one counter.
-struct Job {
-  void drain() {
-    for (int64_t number = next++; number < count; number = next++)
-      task(closure, number);
-  }
-
-  void (*task)(void *, int64_t);
-  void *closure;
-  int64_t count;
-  std::atomic<int64_t> next = 0;
-};
-} // namespace
-
-static void runInTorch(void *, int64_t count, void (*task)(void *, int64_t),
-                       void *closure) {
-  Job job{task, closure, count};
-  auto drain = [](int64_t, int64_t, void *context) {
-    static_cast<Job *>(context)->drain();
-  };
-  if (torchParallelFor(0, count, 1, drain, &job) != 0)
-    job.drain();
-}
+/// It is set once, before any call on tensors.
+static segops::TorchThreads torchThreads;
 
 void segops::python::chooseThreads(SegopsEnvironment &environment,
                                    bool prefersTorch) {
   environment.numThreads = segopsGetChosenThreads();
-  uint32_t count = 0;
-  if (prefersTorch && environment.numThreads == 0 && torchGetNumThreads &&
-      torchGetNumThreads(&count) == 0) {
-    environment.numThreads = std::min(count, kMostThreads);
-    environment.parallelFor = runInTorch;
-  }
+  if (prefersTorch)
+    torchThreads.lendTo(environment);
 }
 
 /// The lock is taken and given up in C++, where no signal can come between.
@@ -93,9 +55,10 @@ runLocked(const std::vector<std::pair<uintptr_t, int64_t>> &given,
 
 void segops::python::bindThreads(nb::module_ &module) {
   module.def("run_locked", runLocked);
+  module.def("claim_torch_ops", segopsClaimTorchOps);
   module.def("set_num_threads", segopsChooseThreads);
   module.def("set_torch_threads", [](uintptr_t run, uintptr_t count) {
-    torchParallelFor = std::bit_cast<decltype(torchParallelFor)>(run);
-    torchGetNumThreads = std::bit_cast<decltype(torchGetNumThreads)>(count);
+    torchThreads = {std::bit_cast<decltype(torchThreads.parallelFor)>(run),
+                    std::bit_cast<decltype(torchThreads.getCount)>(count)};
   });
 }

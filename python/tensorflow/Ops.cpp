@@ -10,19 +10,16 @@
 #include "Tensors.h"
 #include "Threads.h"
 
-#include "Compiler/Settings.h"
-#include "segops-c/Compiler.h"
+#include "../common/Compile.h"
 
 #include <cfenv>
 #include <cstdio>
-#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <string>
 
+using namespace segops;
 using namespace segops::tensorflow;
-
-using Module = std::shared_ptr<const SegopsModule>;
 
 namespace {
 /// TensorFlow's threads flush subnormal numbers to zero, and segops does not.
@@ -75,18 +72,9 @@ static Module compile(const std::string &source, Status &status) {
     if (Module module = known[source].lock())
       return module;
   }
-  std::string cache = segopsFindCacheDirectory();
-  const char *debugInfo = std::getenv("SEGOPS_DEBUG_INFO");
-  SegopsCompileOptions options{};
-  options.structSize = sizeof options;
-  options.sourceName = "<mlir>";
-  options.cacheDirectory = cache.c_str();
-  options.debugInfo = debugInfo && debugInfo == std::string_view("1");
-  const SegopsModule *compiled = nullptr;
-  if (!report(segopsCompile(source.data(), source.size(), &options, &compiled),
-              status))
+  Module module;
+  if (!report(compileOp(source, module), status))
     return nullptr;
-  Module module(compiled, segopsReleaseModule);
   std::scoped_lock lock(mutex);
   known[source] = module;
   return module;

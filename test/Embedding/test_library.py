@@ -2,7 +2,6 @@
 
 import platform
 import re
-from pathlib import Path
 
 import pytest
 
@@ -19,14 +18,14 @@ def test_example(shell, flags):
     assert shell("nm", "-D", "--defined-only", "-j", "libpool.so") == "pool_getModule\n"
 
 
-@on_x86
-def test_a_cpu_that_cannot_run_it(shell):
-    # No processor has both of these.
-    cpu = "skylake-avx512" if " fma4" in Path("/proc/cpuinfo").read_text() else "bdver2"
-    shell("sh", "examples/library/build.sh", f"--cpu={cpu}")
-    assert re.fullmatch(
-        r"(error: the code was compiled for a CPU with \w+, .*\n){2}", shell("./pool")
-    )
+def test_an_object_file_and_an_archive_link_beside_each_other(shell, tmp_path):
+    for name in "pool.o", "libother.a":
+        shell("segops-compile", "examples/pool.mlir", "-o", name, f"--header={name[:4]}.h")
+    assert (tmp_path / "libother.a").read_bytes().startswith(b"!<arch>")
+    assert shell("nm", "-g", "--defined-only", "-j", "pool.o") == "pool_getModule\n"
+    files = "examples/library/main.c", "pool.o", "-u", "other_getModule", "libother.a"
+    shell("cc", "-I.", *files, "-lm", "-o", "pool")
+    assert shell("./pool") == ANSWERS
 
 
 def test_cuda(shell, build):
@@ -73,6 +72,9 @@ def test_two_libraries_with_awkward_names(shell, tmp_path):
         (["--cpu=z80"], {}, "'z80' is not a CPU of"),
         pytest.param(["--cpu=i386"], {}, "'i386' is not a CPU of", marks=on_x86),
         (["--target=cuda", "--chip=sm_1"], {}, "chip 'sm_1' is not one of"),
+        (["--triple=riscv64-linux-gnu"], {}, "there is no runtime for 'riscv64-linux-gnu'"),
+        (["--triple=aarch64-linux-musl"], {}, "there is no runtime for"),
+        pytest.param(["--triple=aarch64-linux-gnu"], {"CC": "cc"}, "failed to link", marks=on_x86),
         (["--header=no/such/folder.h"], {}, "no/such/folder.h: No such file"),
         ([], {"CC": "no-such-cc"}, "a C compiler is needed to link, but 'no-such-cc'"),
         ([], {"CC": "false"}, "false failed to link"),

@@ -5,14 +5,8 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from jax import lax
-from jax.extend.mlir import ir
-from jax.interpreters import mlir
 
 import segops
-
-
-def compile_generic(module):
-    return segops.compile(module.operation.get_asm(print_generic_op_form=True)).main
 
 
 def assert_same(compiled, function, *arguments):
@@ -26,8 +20,7 @@ def assert_same(compiled, function, *arguments):
 
 
 def compare(function, *arguments):
-    lowered = jax.jit(function, keep_unused=True).lower(*arguments)
-    assert_same(compile_generic(lowered.compiler_ir()), function, *arguments)
+    assert_same(segops.compile(jax.jit(function).lower(*arguments)).main, function, *arguments)
 
 
 def draw_windows(rng):
@@ -134,8 +127,7 @@ def test_symbolic_sizes(rng):
     nodes, edges = jax.export.symbolic_shape("nodes, edges")
     shapes = ((nodes, 4), "f4"), ((edges,), "i4"), ((edges,), "i4")
     exported = jax.export.export(jax.jit(pool))(*(jax.ShapeDtypeStruct(*x) for x in shapes))
-    with mlir.make_ir_context():
-        compiled = compile_generic(ir.Module.parse(exported.mlir_module()))
+    compiled = segops.compile(exported).main
     for count, length in (1, 1), (5, 40), (300, 2000):
         table, ids = rng.random((count, 4), "f4"), rng.integers(-2, count + 2, (2, length), "i4")
         assert_same(compiled, pool, table, *ids)
@@ -148,3 +140,104 @@ def test_a_scatter_starts_from_its_operand():
         return table.at[ids].multiply(factors), jax.ops.segment_prod(factors / 1e29, ids, 2)
 
     compare(multiply, np.float32([0, 2]), np.int32([0, 0]), np.float32([1e30, 1e30]))
+
+
+def relax(distances, sources, targets, lengths):
+    return distances.at[targets].min(distances[sources] + lengths)
+
+
+def find_paths_in_steps(start, *edges):
+    return lax.fori_loop(0, len(start), lambda _, known: relax(known, *edges), start)
+
+
+def find_paths_by_scan(start, *edges):
+    return lax.scan(lambda known, _: (relax(known, *edges), known.min()), start, length=9)
+
+
+def find_paths_until_settled(start, *edges):
+    def step(state):
+        return relax(state[0], *edges), state[0], state[2] + 1
+
+    first = start, start - 1, jnp.uint32(0)
+    return lax.while_loop(lambda state: (state[0] != state[1]).any(), step, first)
+
+
+@pytest.mark.parametrize(
+    "program", [find_paths_in_steps, find_paths_by_scan, find_paths_until_settled]
+)
+def test_bellman_ford(rng, program):
+    start = np.float32([0] + [np.inf] * 19)
+    compare(program, start, *rng.integers(0, 20, (2, 70), "i4"), rng.random(70, "f4"))
+
+
+def test_branches(rng):
+    def program(x, ids, choice):
+        branches = [lambda: x, lambda: x.at[ids].add(x), lambda: x[ids] * 2]
+        nested = lax.cond(
+            choice > 0, lambda: lax.fori_loop(0, choice, lambda _, y: y + x, x), lambda: -x
+        )
+        return lax.switch(choice, branches), nested
+
+    given = rng.random(9, "f4"), rng.integers(0, 9, 9, "i4")
+    compiled = segops.compile(jax.jit(program).lower(*given, np.int32(0))).main
+    for choice in np.int32([-1, 0, 1, 2, 7]):
+        assert_same(compiled, program, *given, choice)
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize(
+    ("scan", "dtype"),
+    [
+        (lax.cumsum, "f4"),
+        (lax.cumsum, "u1"),
+        (lax.cumprod, "i4"),
+        (lax.cummax, "f4"),
+        (lax.cummin, "i2"),
+        (lax.cumlogsumexp, "f4"),
+    ],
+)
+def test_cumulative_reductions(rng, scan, dtype, reverse):
+    x = rng.uniform(0, 99, (3, 5, 1, 4)).astype(dtype)
+    compare(lambda x: [scan(x, axis, reverse) for axis in range(4)], x)
+
+
+def test_a_long_cumulative_sum_does_not_drift():
+    x = np.full(10**6, 0.1, "f4")
+    found = segops.compile(jax.jit(jnp.cumsum).lower(x)).main(x)
+    np.testing.assert_allclose(found, x.cumsum(dtype="f8"), rtol=1e-6)
+
+
+def test_a_readout_of_graphs(rng):
+    def read_out(nodes, counts):
+        graphs = jnp.repeat(jnp.arange(len(counts)), counts, total_repeat_length=len(nodes))
+        return jax.ops.segment_sum(nodes, graphs, len(counts))
+
+    compare(read_out, rng.random((12, 3), "f4"), np.int32([4, 0, 1, 7]))
+
+
+@pytest.mark.parametrize(
+    ("start", "window", "message"),
+    [(0, ((2,), (1,), "VALID"), "only as a cumulative"), (1, ((4,), (1,), [(3, 0)]), "initial")],
+)
+def test_other_windows_are_refused(start, window, message):
+    lowered = jax.jit(lambda x: lax.reduce_window(x, start, lax.add, *window)).lower(jnp.arange(4))
+    with pytest.raises(ValueError, match=message):
+        segops.compile(lowered).main(jnp.arange(4))
+
+
+@pytest.mark.versions
+def test_arguments_that_jax_drops_keep_their_places():
+    def program(unused, pair, also_unused):
+        return pair["b"] - pair["a"]
+
+    x = np.float32([1, 2])
+    given = x, {"a": x, "b": x * 4}, np.ones((2, 2), "u1")
+    for each in jax.jit(program).lower(*given), jax.export.export(jax.jit(program))(*given):
+        assert segops.compile(each).main(*jax.tree.leaves(given)).tolist() == [3, 6]
+
+
+def test_a_serialized_export_is_named():
+    exported = jax.export.export(jax.jit(jnp.sin))(np.ones(2, "f4"))
+    for data in exported.mlir_module_serialized, bytes(exported.serialize()):
+        with pytest.raises(ValueError, match="this is serialized StableHLO"):
+            segops.compile(data)

@@ -9,10 +9,10 @@
 
 #include "../../tools/segops-run/Elements.h"
 #include "Compiler/Jit.h"
+#include "Compiler/Parse.h"
 #include "Compiler/Source.h"
 #include "segops/Pipelines/Pipelines.h"
 
-#include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 
 #include <gtest/gtest.h>
@@ -41,18 +41,18 @@ class Properties : public testing::TestWithParam<Program> {
 protected:
   JitFunction compile(const CodeOptions &options) {
     DialectRegistry registry;
-    registerDialects(registry);
-    registerStableHLOStubs(registry);
-    registerTensorFlowStubs(registry);
+    registerReadableDialects(registry);
     MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-    auto module = parseSourceFile<ModuleOp>(
-        SEGOPS_PROGRAMS + std::string(GetParam().file), &context);
+    llvm::SourceMgr sources;
+    std::string path;
+    sources.AddIncludeFile(SEGOPS_PROGRAMS + std::string(GetParam().file), {},
+                           path);
+    OwningOpRef<ModuleOp> module = parseProgram(sources, context);
     PassManager gradients(&context);
     if (module && module->lookupSymbol("pool_backward"))
       buildDifferentiatePipeline(gradients, "pool", {0});
     FailureOr<JitFunction> compiled;
-    if (module && succeeded(importIfExported(*module)) &&
-        succeeded(gradients.run(*module)))
+    if (module && succeeded(gradients.run(*module)))
       compiled = compileFunction(*module, GetParam().name, options);
     if (failed(compiled))
       llvm::reportFatalUsageError("a program of the tests does not compile");

@@ -2,11 +2,7 @@
 
 #include "Support.h"
 
-#include "Compiler/Object.h"
-#include "segops/Pipelines/Pipelines.h"
-
-#include "mlir/Parser/Parser.h"
-#include "llvm/Support/SourceMgr.h"
+#include "Compiler/Parse.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -39,13 +35,10 @@ LogicalResult tools::withProgram(StringRef path,
   sources.AddNewSourceBuffer(std::move(source), SMLoc());
 
   DialectRegistry registry;
-  registerDialects(registry);
-  registerStableHLOStubs(registry);
-  registerTensorFlowStubs(registry);
+  registerReadableDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   context.printOpOnDiagnostic(false);
   SourceMgrDiagnosticHandler handler(sources, &context);
-  auto module = parseSourceFile<ModuleOp>(sources, &context);
-  return module && succeeded(importIfExported(*module)) ? use(*module)
-                                                        : failure();
+  OwningOpRef<ModuleOp> module = parseProgram(sources, context);
+  return module ? use(*module) : failure();
 }

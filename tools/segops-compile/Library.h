@@ -9,8 +9,18 @@
 
 namespace mlir::segops::aot {
 
-/// lib/Runtime as an object file, and segops-c/Runtime.h.
-std::string_view getRuntimeObject();
+/// What linking for one kind of machine takes.
+struct Platform {
+  /// lib/Runtime as an object file.
+  std::string_view runtime;
+  /// The C compiler, unless `$CC` names one.
+  llvm::StringRef compiler;
+};
+
+/// That of a triple; or this machine's, if `name` is empty.
+llvm::Expected<Platform> findPlatform(llvm::StringRef name);
+
+/// segops-c/Runtime.h.
 std::string_view getRuntimeHeader();
 
 struct Entry {
@@ -29,12 +39,18 @@ inline std::string getExportName(llvm::StringRef prefix) {
 /// A header that stands alone, with a C function for each entry.
 std::string makeHeader(llvm::StringRef prefix, llvm::ArrayRef<Entry> entries);
 
-/// The bytes of a shared library of `object`, the runtime and `libraries`, by
-/// the system's `cc`.
-llvm::Expected<std::string> link(llvm::StringRef object, llvm::StringRef prefix,
-                                 llvm::StringRef fileName,
-                                 llvm::ArrayRef<std::string> libraries,
-                                 bool keepsSymbols);
+struct LinkOptions {
+  Platform platform;
+  llvm::StringRef prefix, fileName;
+  /// These two matter only to a shared library.
+  llvm::ArrayRef<std::string> libraries;
+  bool keepsSymbols;
+};
+
+/// The bytes of `object` and the runtime together: an object file or an archive
+/// if the file's name says so, and otherwise a shared library.
+llvm::Expected<std::string> link(llvm::StringRef object,
+                                 const LinkOptions &options);
 
 } // namespace mlir::segops::aot
 

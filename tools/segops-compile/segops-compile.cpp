@@ -1,4 +1,4 @@
-//===- segops-compile.cpp - Compile a file to a shared library ------------===//
+//===- segops-compile.cpp - Compile a file to a library -------------------===//
 
 #include "../Support/CodeFlags.h"
 #include "../Support/Support.h"
@@ -30,7 +30,8 @@ struct Options {
                             cl::cat(category)};
   cl::opt<std::string> output{
       "o", cl::Required,
-      cl::desc("The library; its names in C start with NAME_"),
+      cl::desc("The library, or an object file (.o) or an archive (.a); its "
+               "names in C start with NAME_"),
       cl::value_desc("libNAME.so"), cl::cat(category)};
   cl::opt<std::string> header{"header", cl::desc("Also write a C header"),
                               cl::value_desc("NAME.h"), cl::cat(category)};
@@ -41,10 +42,15 @@ struct Options {
                  clEnumValN(Target::EmulatedCUDA, "cuda-emulated",
                             "(internal) a stand-in driver")),
       cl::cat(category)};
-  cl::opt<std::string> cpu{"cpu",
-                           cl::desc("The least CPU that will run it, as in "
-                                    "x86-64-v3 (default: this one)"),
-                           cl::value_desc("NAME"), cl::cat(category)};
+  cl::opt<std::string> triple{
+      "triple",
+      cl::desc("Another machine to compile for, as in aarch64-linux-gnu"),
+      cl::value_desc("NAME"), cl::cat(category)};
+  cl::opt<std::string> cpu{
+      "cpu",
+      cl::desc("The least CPU that will run it, as in "
+               "x86-64-v3 (default: this one, or the least of the triple)"),
+      cl::value_desc("NAME"), cl::cat(category)};
   cl::opt<std::string> chip{
       "chip", cl::desc("The least GPU that will run it (default: sm_80)"),
       cl::value_desc("NAME"), cl::init("sm_80"), cl::cat(category)};
@@ -60,14 +66,14 @@ struct Options {
 } // namespace
 
 static llvm::Error writeLibrary(const Options &options, const CodeOptions &code,
-                                StringRef object,
+                                const aot::Platform &platform, StringRef object,
                                 ArrayRef<aot::Entry> entries) {
   StringRef fileName = llvm::sys::path::filename(options.output);
   StringRef stem = fileName.split('.').first;
   stem.consume_front("lib");
   std::string prefix = aot::makeIdentifier(stem);
-  llvm::Expected<std::string> library =
-      aot::link(object, prefix, fileName, code.sharedLibs, code.debugInfo);
+  llvm::Expected<std::string> library = aot::link(
+      object, {platform, prefix, fileName, code.sharedLibs, code.debugInfo});
   if (!library)
     return library.takeError();
   SmallVector<StringRef> paths = {options.output};
@@ -80,10 +86,16 @@ static llvm::Error writeLibrary(const Options &options, const CodeOptions &code,
 }
 
 static LogicalResult compileFile(const Options &options) {
+  llvm::Expected<aot::Platform> platform = aot::findPlatform(options.triple);
+  if (!platform) {
+    llvm::errs() << "error: " << toString(platform.takeError()) << "\n";
+    return failure();
+  }
   std::vector<aot::Entry> entries;
+  bool isNative = options.cpu == "native" && options.triple.empty();
   CodeOptions code = {.target = options.target,
-                      .cpu =
-                          options.cpu == "native" ? "" : options.cpu.getValue(),
+                      .triple = options.triple,
+                      .cpu = isNative ? "" : options.cpu.getValue(),
                       .chip = options.chip,
                       .deterministic = options.deterministic,
                       .guardUpstreamOps = options.guardUpstreamOps};
@@ -102,7 +114,8 @@ static LogicalResult compileFile(const Options &options) {
           return failure();
         if (entries.empty())
           return emitError(loc, "there is no public function to compile");
-        if (llvm::Error error = writeLibrary(options, code, *object, entries))
+        if (llvm::Error error =
+                writeLibrary(options, code, *platform, *object, entries))
           return emitError(loc, toString(std::move(error)));
         return success();
       });

@@ -3,6 +3,7 @@
 #include "../Support/Support.h"
 #include "../Tools.h"
 
+#include "Compiler/Parse.h"
 #include "segops/Pipelines/Pipelines.h"
 #include "segops/Version.h"
 
@@ -54,9 +55,7 @@ int segopsOptMain(int argc, char **argv) {
   registerAllPasses();
   registerPassesAndPipelines();
   DialectRegistry registry;
-  registerDialects(registry);
-  registerStableHLOStubs(registry);
-  registerTensorFlowStubs(registry);
+  registerReadableDialects(registry);
   registerAllExtensions(registry);
 
   llvm::cl::SetVersionPrinter([](raw_ostream &os) {

@@ -123,7 +123,8 @@ void registerTensorFlowStubs(DialectRegistry &registry);
 /// `--segops-import-tf`: from such ops to segops and upstream dialects.
 void buildImportTensorFlowPipeline(OpPassManager &pm);
 
-/// Likewise for StableHLO and CHLO in their generic form.
+/// Likewise for StableHLO and CHLO in their generic form, and for the scatters
+/// of torch-mlir and IREE in either form.
 void registerStableHLOStubs(DialectRegistry &registry);
 
 /// `--segops-import-stablehlo`, whose option `keepOthers` leaves every op but

@@ -86,7 +86,7 @@ LogicalResult Node::checkCounts(const Rule &rule) const {
   };
   if (!fits(rule.numOperands, op->getNumOperands()) ||
       !fits(rule.numResults, op->getNumResults()) ||
-      rule.numRegions != op->getNumRegions() || op->hasSuccessors())
+      !fits(rule.numRegions, op->getNumRegions()) || op->hasSuccessors())
     return refuse()
            << "it has the wrong number of operands, results or regions";
   return success();

@@ -27,8 +27,7 @@ using Results = FailureOr<Values>;
 struct Rule {
   StringLiteral name;
   Results (*import)(Node &);
-  int numOperands, numResults = 1;
-  unsigned numRegions = 0;
+  int numOperands, numResults = 1, numRegions = 0;
 };
 
 std::optional<Rule> lookUpRule(ArrayRef<ArrayRef<Rule>> tables, StringRef name);

@@ -1,6 +1,7 @@
 //===- Import.cpp - From StableHLO to segops and linalg -------------------===//
 
 #include "Importer.h"
+#include "Stubs.h"
 
 #include "Builder/Tensors.h"
 #include "Transforms/EntryPoints/Ties.h"
@@ -17,15 +18,18 @@ using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::stablehlo;
 
-static constexpr Rule kRules[] = {{"dot_general", importDotGeneral, 2},
-                                  {"dynamic_gather", importGather, 3},
-                                  {"gather", importGather, 2},
-                                  {"reduce", importReduce, -1, -1, 1},
-                                  {"scatter", importScatter, -1, -1, 1}};
+static constexpr Rule kRules[] = {
+    {"dot_general", importDotGeneral, 2},
+    {"dynamic_gather", importGather, 3},
+    {"gather", importGather, 2},
+    {"reduce", importReduce, -1, -1, 1},
+    {"reduce_window", importReduceWindow, 2, 1, 1},
+    {"scatter", importScatter, -1, -1, 1},
+    {"iree_linalg_ext.scatter", importTMTensorScatter, 3, 1, 1},
+    {"tm_tensor.scatter", importTMTensorScatter, 3, 1, 1}};
 
-static bool isStableHLO(Operation *op) {
-  StringRef dialect = op->getName().getDialectNamespace();
-  return dialect == "stablehlo" || dialect == "chlo";
+static bool isForeign(Operation *op) {
+  return llvm::is_contained(kDialects, op->getName().getDialectNamespace());
 }
 
 static std::optional<Rule> findRule(Operation *op) {
@@ -33,13 +37,14 @@ static std::optional<Rule> findRule(Operation *op) {
   name.consume_front("stablehlo.");
   if (isElementwise(name))
     return Rule{"", importElementwise, -1};
-  return lookUpRule({kRules, getShapeRules(), getSliceRules()}, name);
+  return lookUpRule(
+      {kRules, getControlRules(), getShapeRules(), getSliceRules()}, name);
 }
 
 FailureOr<Node> stablehlo::readNode(Emitter &e, Operation *op) {
   Node node = {e, op, op->getName().getStringRef(), op->getOperands()};
   node.name.consume_front("stablehlo.");
-  std::optional<Rule> rule = isStableHLO(op) ? findRule(op) : std::nullopt;
+  std::optional<Rule> rule = isForeign(op) ? findRule(op) : std::nullopt;
   if (!rule)
     return node.refuse() << "segops has nothing for it";
   if (failed(node.checkCounts(*rule)))
@@ -95,6 +100,23 @@ static LogicalResult verifyTypes(const Node &node, ValueRange results) {
   return success();
 }
 
+/// Also what only they use. Once it has been guarded, a list of coordinates
+/// that is no longer read would stay for its checks.
+static void eraseIfDead(SetVector<Operation *> pending) {
+  while (!pending.empty()) {
+    Operation *op = pending.pop_back_val();
+    if (!isOpTriviallyDead(op))
+      continue;
+    op->walk([&](Operation *inner) {
+      for (Value operand : inner->getOperands())
+        if (Operation *source = operand.getDefiningOp();
+            source && !op->isAncestor(source) && !isForeign(source))
+          pending.insert(source);
+    });
+    op->erase();
+  }
+}
+
 static LogicalResult importOp(Operation *op) {
   Emitter e(op);
   FailureOr<Node> node = readNode(e, op);
@@ -106,16 +128,24 @@ static LogicalResult importOp(Operation *op) {
     return failure();
   for (auto [result, old] : llvm::zip_equal(*results, op->getResults()))
     old.replaceAllUsesWith(emitCast(e, result, getTensorType(old).getShape()));
+  SetVector<Operation *> sources;
+  for (Value operand : op->getOperands())
+    if (Operation *source = operand.getDefiningOp();
+        source && !isForeign(source))
+      sources.insert(source);
   op->erase();
+  if (rule->import == importTMTensorScatter)
+    eraseIfDead(std::move(sources));
   return success();
 }
 
 static SmallVector<Operation *> findMissingOps(ModuleOp module) {
   SmallVector<Operation *> missing;
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    bool endsRegion = op->getName().getStringRef() == "stablehlo.return" &&
-                      isStableHLO(op->getParentOp());
-    if (isStableHLO(op) && !findRule(op) && !endsRegion)
+    StringRef name = op->getName().stripDialect();
+    bool endsRegion =
+        (name == "return" || name == "yield") && isForeign(op->getParentOp());
+    if (isForeign(op) && !findRule(op) && !endsRegion)
       missing.push_back(op);
   });
   return missing;
@@ -141,18 +171,23 @@ struct ImportStableHLOPass final
     ModuleOp module = getOperation();
     if (!keepOthers && failed(refuseMissingOps(findMissingOps(module))))
       return signalPassFailure();
-    // Scatters go first, while they can still see what their operands are.
-    SmallVector<Operation *> ops, others;
+    // Once loops and branches have been moved, scatters go first, while they
+    // can still see what their operands are.
+    SmallVector<Operation *> ops, scatters, others;
     module.walk<WalkOrder::PreOrder>([&](Operation *op) {
-      StringRef name = op->getName().getStringRef();
-      bool isScatter = name == "stablehlo.scatter";
-      bool isGather =
-          name == "stablehlo.gather" || name == "stablehlo.dynamic_gather";
-      if (!isScatter && !isGather && (keepOthers || !isStableHLO(op)))
+      if (!isForeign(op) || !findRule(op))
         return WalkResult::advance();
-      (isScatter ? ops : others).push_back(op);
-      return WalkResult::skip();
+      StringRef name = op->getName().stripDialect();
+      bool isControl = lookUpRule({getControlRules()}, name).has_value();
+      if (name == "scatter")
+        scatters.push_back(op);
+      else if (!keepOthers || name.ends_with("gather"))
+        (isControl ? ops : others).push_back(op);
+      else
+        return WalkResult::advance();
+      return isControl ? WalkResult::advance() : WalkResult::skip();
     });
+    ops.append(scatters);
     ops.append(others);
     if (!ops.empty() && !keepOthers)
       module.walk(protectArguments);

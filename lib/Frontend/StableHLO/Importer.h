@@ -22,6 +22,8 @@ namespace mlir::segops::stablehlo {
 
 // An importer may assume ranked tensors of elements that segops has.
 
+/// These keep the ops of their regions, which are then imported in turn.
+ArrayRef<Rule> getControlRules();
 ArrayRef<Rule> getShapeRules();
 ArrayRef<Rule> getSliceRules();
 Results importConstant(Node &node);
@@ -29,7 +31,10 @@ Results importDotGeneral(Node &node);
 Results importElementwise(Node &node);
 Results importGather(Node &node);
 Results importReduce(Node &node);
+Results importReduceWindow(Node &node);
 Results importScatter(Node &node);
+/// For `tm_tensor.scatter`, and its twin in `iree_linalg_ext`.
+Results importTMTensorScatter(Node &node);
 
 /// Fails unless `op` is as an `Importer` may assume.
 FailureOr<Node> readNode(Emitter &e, Operation *op);
@@ -77,6 +82,10 @@ Value emitElement(Node &node, ValueRange scalars);
 /// The types that the region of a reduction or a scatter combines. Fails unless
 /// it takes two of each, and returns one.
 FailureOr<SmallVector<Type>> getCombinedTypes(Node &node);
+
+/// The one op that the region applies to its two arguments; "update" if it
+/// returns the second; or else nothing.
+StringRef getCombinerName(Operation *op);
 
 /// That region, on scalars.
 Results inlineCombiner(Node &node, ValueRange scalars);

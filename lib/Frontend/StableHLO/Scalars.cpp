@@ -111,6 +111,24 @@ FailureOr<SmallVector<Type>> stablehlo::getCombinedTypes(Node &node) {
   return types;
 }
 
+StringRef stablehlo::getCombinerName(Operation *op) {
+  Block &body = op->getRegion(0).front();
+  Operation &first = body.front();
+  if (op->getNumResults() != 1)
+    return "";
+  Value result = body.back().getOperand(0);
+  if (&first == &body.back())
+    return result == body.getArgument(1) ? "update" : "";
+  StringRef name = first.getName().getStringRef();
+  bool isPlain = first.getNextNode() == &body.back() &&
+                 result.getDefiningOp() == &first &&
+                 first.getNumOperands() == 2 && first.getAttrs().empty() &&
+                 !first.getPropertiesAsAttribute() &&
+                 llvm::is_contained(first.getOperands(), body.getArgument(0)) &&
+                 llvm::is_contained(first.getOperands(), body.getArgument(1));
+  return isPlain && name.consume_front("stablehlo.") ? name : "";
+}
+
 Results stablehlo::inlineCombiner(Node &node, ValueRange scalars) {
   Emitter &e = node.e;
   Block &body = node.op->getRegion(0).front();

@@ -1,36 +1,17 @@
 //===- Scatter.cpp - StableHLO's scatter ----------------------------------===//
 
-#include "Windows.h"
+#include "Scatter.h"
 
 #include "Builder/Numbers.h"
 #include "Builder/Tensors.h"
 #include "Builder/Types.h"
 
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::stablehlo;
-
-/// The one op that the region applies to its two arguments; "update" if it
-/// returns the second; or else nothing.
-static StringRef getCombinerName(Operation *scatter) {
-  Block &body = scatter->getRegion(0).front();
-  Operation &first = body.front();
-  if (scatter->getNumResults() != 1)
-    return "";
-  Value result = body.back().getOperand(0);
-  if (&first == &body.back())
-    return result == body.getArgument(1) ? "update" : "";
-  StringRef name = first.getName().getStringRef();
-  bool isPlain = first.getNextNode() == &body.back() &&
-                 result.getDefiningOp() == &first &&
-                 first.getNumOperands() == 2 && first.getAttrs().empty() &&
-                 !first.getPropertiesAsAttribute() &&
-                 llvm::is_contained(first.getOperands(), body.getArgument(0)) &&
-                 llvm::is_contained(first.getOperands(), body.getArgument(1));
-  return isPlain && name.consume_front("stablehlo.") ? name : "";
-}
 
 namespace {
 enum class Start : uint8_t { Zeros, Ones, Other };
@@ -45,10 +26,13 @@ static Start findStart(Value tensor) {
     op = op->getOperand(0).getDefiningOp();
     name = op ? op->getName().getStringRef() : "";
   }
-  auto value = name == "stablehlo.constant"
-                   ? dyn_cast_if_present<DenseIntOrFPElementsAttr>(
-                         findAttribute(op, "value"))
-                   : nullptr;
+  Attribute given = name == "stablehlo.constant" || name == "arith.constant"
+                        ? findAttribute(op, "value")
+                        : nullptr;
+  if (auto fill = dyn_cast_if_present<linalg::FillOp>(op);
+      fill && matchPattern(fill.value(), m_PosZeroFloat()))
+    return Start::Zeros;
+  auto value = dyn_cast_if_present<DenseIntOrFPElementsAttr>(given);
   if (!value || !value.isSplat())
     return Start::Other;
   if (llvm::all_of(value.getRawData(), [](char byte) { return byte == 0; }))
@@ -63,7 +47,7 @@ namespace {
 struct RowScatter {
   /// By a tuned op; or null, if there is none for `combiner`.
   Value emitTuned(StringRef combiner, Start start) const;
-  Results emitInOrder() const;
+  Results emitInOrder(function_ref<Results(ValueRange)> combine) const;
 
   template <typename OpTy>
   Value emitScatter() const;
@@ -132,7 +116,8 @@ Value RowScatter::emitTuned(StringRef combiner, Start start) const {
 }
 
 ///   for each key that is not -1: for each column: combine into that row
-Results RowScatter::emitInOrder() const {
+Results
+RowScatter::emitInOrder(function_ref<Results(ValueRange)> combine) const {
   Emitter &e = node.e;
   auto toMatrices = [&](ArrayRef<Value> tensors, int64_t rowRank) -> Values {
     return llvm::map_to_vector(tensors, [&](Value each) {
@@ -151,7 +136,7 @@ Results RowScatter::emitInOrder() const {
                       scalars.push_back(e.load(matrix, {key, column}));
                     for (Value matrix : items)
                       scalars.push_back(e.load(matrix, {item, column}));
-                    Results combined = inlineCombiner(node, scalars);
+                    Results combined = combine(scalars);
                     isRefused = failed(combined);
                     for (auto [matrix, scalar] :
                          llvm::zip(after, isRefused ? Values() : *combined))
@@ -185,6 +170,26 @@ static LogicalResult checkShape(Node &node, Value tensor,
   return node.check(fits, "the shapes of its operands do not fit each other");
 }
 
+Results stablehlo::emitScatter(Node &node, const Windows &windows,
+                               ArrayRef<Value> inputs, ArrayRef<Value> updates,
+                               ScatterCombiner combiner) {
+  Emitter &e = node.e;
+  RowScatter scatter = {node, {}, {}, windows.emitKeys(), windows.getNumRows()};
+  for (auto [input, update] : llvm::zip_equal(inputs, updates)) {
+    scatter.tables.push_back(windows.toRows(input));
+    scatter.updates.push_back(
+        emitTranspose(e, update, windows.getOrderOfItems()));
+  }
+  if (failed(checkShape(node, scatter.updates[0], e.dims(scatter.keys))))
+    return failure();
+  Value tuned = scatter.emitTuned(combiner.name, findStart(inputs[0]));
+  Results results = tuned ? Values{tuned} : scatter.emitInOrder(combiner.emit);
+  if (failed(results))
+    return failure();
+  return Values(llvm::map_to_vector(
+      *results, [&](Value rows) { return windows.fromRows(rows); }));
+}
+
 Results stablehlo::importScatter(Node &node) {
   Emitter &e = node.e;
   FailureOr<SmallVector<Type>> types = getCombinedTypes(node);
@@ -210,21 +215,15 @@ Results stablehlo::importScatter(Node &node) {
     return failure();
   windows->setWindowSizes(windows->getWindowSizes(updates[0]));
 
-  RowScatter scatter = {
-      node, {}, {}, windows->emitKeys(), windows->getNumRows()};
-  for (auto [input, update, type] : llvm::zip_equal(inputs, updates, *types)) {
-    scatter.tables.push_back(
-        windows->toRows(emitConvertedTensor(e, input, type)));
-    scatter.updates.push_back(emitTranspose(
-        e, emitConvertedTensor(e, update, type), windows->getOrderOfItems()));
-  }
-  if (failed(checkShape(node, scatter.updates[0], e.dims(scatter.keys))))
-    return failure();
-  Value tuned =
-      scatter.emitTuned(getCombinerName(node.op), findStart(inputs[0]));
-  Results results = tuned ? Values{tuned} : scatter.emitInOrder();
-  if (failed(results))
-    return failure();
-  return Values(llvm::map_to_vector(
-      *results, [&](Value rows) { return windows->fromRows(rows); }));
+  auto convert = [&](ArrayRef<Value> tensors) {
+    Values converted;
+    for (auto [tensor, type] : llvm::zip_equal(tensors, *types))
+      converted.push_back(emitConvertedTensor(e, tensor, type));
+    return converted;
+  };
+  Values tables = convert(inputs);
+  return emitScatter(node, *windows, tables, convert(updates),
+                     {getCombinerName(node.op), [&](ValueRange scalars) {
+                        return inlineCombiner(node, scalars);
+                      }});
 }

@@ -4,6 +4,7 @@
 
 #include "Builder/Tensors.h"
 #include "Builder/Types.h"
+#include "Upstream/Resources.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -37,8 +38,13 @@ static FailureOr<SmallVector<Index>> getResultSizes(Node &node) {
 }
 
 Results stablehlo::importConstant(Node &node) {
-  auto value =
-      dyn_cast_if_present<DenseIntOrFPElementsAttr>(node.getAttribute("value"));
+  Attribute given = node.getAttribute("value");
+  if (auto resource = dyn_cast_if_present<DenseResourceElementsAttr>(given)) {
+    given = readResource(resource, [&] { return node.refuse(); });
+    if (!given)
+      return failure();
+  }
+  auto value = dyn_cast_if_present<DenseIntOrFPElementsAttr>(given);
   if (!value || value.getType() != getResultType(node))
     return node.refuse() << "its value must be a dense tensor of its type";
   Type element = value.getElementType();

@@ -31,28 +31,36 @@ static size_t findPlace(ArrayRef<int64_t> dims, int64_t dim) {
 
 FailureOr<Windows> Windows::read(Node &node, Kind kind, Value operand,
                                  Value indices, int64_t rankOfItems) {
-  Emitter &e = node.e;
   std::optional<SmallVector<Dims>> fields = readFields(node, kind);
   if (!fields || fields->back().size() > 1)
     return node.refuse() << "its dimension numbers cannot be read";
-  RankedTensorType type = getTensorType(indices);
-  if (!type.getElementType().isInteger() || type.getElementType().isInteger(1))
-    return node.refuse() << "its indices must be integers";
   // These are promises, and the results do not depend on them.
   node.getAttribute("indices_are_sorted");
   if (kind == Kind::Scatter)
     node.getAttribute("unique_indices");
+  ArrayRef<Dims> lists = *fields;
+  return create(node, kind, operand, indices, rankOfItems,
+                {lists[0], lists[1], lists[2], lists[3], lists[4],
+                 lists[5].empty() ? 0 : lists[5][0]});
+}
+
+FailureOr<Windows> Windows::create(Node &node, Kind kind, Value operand,
+                                   Value indices, int64_t rankOfItems,
+                                   const Numbers &numbers) {
+  Emitter &e = node.e;
+  RankedTensorType type = getTensorType(indices);
+  if (!type.getElementType().isInteger() || type.getElementType().isInteger(1))
+    return node.refuse() << "its indices must be integers";
 
   Windows windows(e, kind, indices);
   int64_t rank = getRank(operand);
-  ArrayRef<int64_t> collapsed = (*fields)[1];
+  ArrayRef<int64_t> collapsed = numbers.collapsed;
   windows.rankOfItems = rankOfItems;
-  windows.windowedInItems = (*fields)[0];
-  windows.batch = (*fields)[2];
-  windows.batchInIndices = (*fields)[3];
-  windows.started = (*fields)[4];
-  int64_t vectorDim = windows.vectorDim =
-      fields->back().empty() ? 0 : fields->back()[0];
+  windows.windowedInItems = numbers.windowedInItems;
+  windows.batch = numbers.batch;
+  windows.batchInIndices = numbers.batchInIndices;
+  windows.started = numbers.started;
+  int64_t vectorDim = windows.vectorDim = numbers.vectorDim;
   windows.indexDims = getOtherDims({vectorDim}, type.getRank());
   windows.windowed = getOtherDims({collapsed, windows.batch}, rank);
   windows.operandSizes = e.dims(operand);
@@ -119,6 +127,35 @@ SmallVector<Index> Windows::getSizes(ArrayRef<int64_t> dims) const {
 
 Index Windows::getNumRows() const { return e.product(getSizes(keyed)); }
 
+Indexed Windows::readCoordinate(int64_t coordinate, size_t numLoops) const {
+  auto at = llvm::map_to_vector(llvm::seq(getRank(indices)), [&](int64_t dim) {
+    return dim == vectorDim ? e.getAffineConstantExpr(coordinate)
+                            : e.getAffineDimExpr(findPlace(indexDims, dim));
+  });
+  return {indices, AffineMap::get(numLoops, 0, at, e.getContext())};
+}
+
+LogicalResult Windows::emitRangeChecks(Node &node) const {
+  for (int64_t dim : windowed)
+    if (failed(node.check(windowSizes[dim] <= operandSizes[dim],
+                          "its updates are larger than its operand")))
+      return failure();
+  auto sizes = llvm::map_to_vector(
+      indexDims, [&](int64_t dim) { return e.dim(indices, dim); });
+  // A gather of empty rows checks one coordinate. Unlike a `cf.assert`, its
+  // error names the index, and reaches a host's handler.
+  for (auto [number, dim] : llvm::enumerate(started)) {
+    Value along = emitPointwise(
+        e, readCoordinate(static_cast<int64_t>(number), sizes.size()),
+        getElementTypeOrSelf(indices), sizes,
+        [](ValueRange x, ArrayRef<Index>) { return x[0]; });
+    Index count = operandSizes[dim] - windowSizes[dim] + 1;
+    GatherOp::create(e, emitEmpty(e, e.getI1Type(), {count, e.index(0)}),
+                     along);
+  }
+  return success();
+}
+
 Value Windows::emitKeys() const {
   auto sizes = llvm::map_to_vector(
       indexDims, [&](int64_t dim) { return e.dim(indices, dim); });
@@ -128,14 +165,7 @@ Value Windows::emitKeys() const {
     sizes.push_back(windowSizes[dim]);
   auto reads = llvm::map_to_vector(
       llvm::seq(std::ssize(started)), [&](int64_t coordinate) {
-        auto at =
-            llvm::map_to_vector(llvm::seq(getRank(indices)), [&](int64_t dim) {
-              return dim == vectorDim
-                         ? e.getAffineConstantExpr(coordinate)
-                         : e.getAffineDimExpr(findPlace(indexDims, dim));
-            });
-        return Indexed{indices,
-                       AffineMap::get(sizes.size(), 0, at, e.getContext())};
+        return readCoordinate(coordinate, sizes.size());
       });
   bool isNarrow = getNumRows().getConstant().value_or(INT64_MAX) <= INT32_MAX;
   Type type = e.getIntegerType(isNarrow ? 32 : 64);

@@ -19,7 +19,17 @@ class Windows {
 public:
   enum class Kind : uint8_t { Gather, Scatter };
 
-  /// Reads and checks the op's dimension numbers.
+  /// StableHLO's dimension numbers. The members below say what each is.
+  struct Numbers {
+    Dims windowedInItems, collapsed, batch, batchInIndices, started;
+    int64_t vectorDim;
+  };
+
+  /// Fails unless the numbers fit the operands.
+  static FailureOr<Windows> create(Node &node, Kind kind, Value operand,
+                                   Value indices, int64_t rankOfItems,
+                                   const Numbers &numbers);
+  /// Likewise, with those of the op's attribute.
   static FailureOr<Windows> read(Node &node, Kind kind, Value operand,
                                  Value indices, int64_t rankOfItems);
 
@@ -29,6 +39,9 @@ public:
   Bool fits(ArrayRef<Index> sizes) const;
   /// The rest needs this first.
   void setWindowSizes(ArrayRef<Index> sizes);
+
+  /// Makes it an error for a window not to lie within the operand.
+  LogicalResult emitRangeChecks(Node &node) const;
 
   /// The row of each item's elements. A gather's windows are moved into range.
   /// What a scatter has out of range gets -1.
@@ -46,6 +59,8 @@ private:
   Windows(Emitter &e, Kind kind, Value indices)
       : e(e), kind(kind), indices(indices) {}
   SmallVector<Index> getSizes(ArrayRef<int64_t> dims) const;
+  /// One coordinate of each index, in loops that begin with `indexDims`.
+  Indexed readCoordinate(int64_t coordinate, size_t numLoops) const;
   bool isPartial(int64_t dim) const;
 
   Emitter &e;

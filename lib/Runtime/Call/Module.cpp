@@ -2,30 +2,9 @@
 
 #include "Module.h"
 
-using namespace mlir::segops::runtime;
+#include "Runtime/System/Features.h"
 
-/// An extension that `features` names and this CPU lacks, if any. These are the
-/// ones that generated code tends to use.
-static const char *findMissingFeature(std::string_view features) {
-#ifdef __x86_64__
-#define SEGOPS_FEATURE(name) {name, __builtin_cpu_supports(name) != 0}
-  const std::pair<const char *, bool> known[] = {
-      SEGOPS_FEATURE("sse4.2"),      SEGOPS_FEATURE("sse4a"),
-      SEGOPS_FEATURE("avx"),         SEGOPS_FEATURE("avx2"),
-      SEGOPS_FEATURE("fma"),         SEGOPS_FEATURE("fma4"),
-      SEGOPS_FEATURE("xop"),         SEGOPS_FEATURE("bmi2"),
-      SEGOPS_FEATURE("avx512f"),     SEGOPS_FEATURE("avx512vl"),
-      SEGOPS_FEATURE("avx512bw"),    SEGOPS_FEATURE("avx512vbmi"),
-      SEGOPS_FEATURE("avx512vbmi2"), SEGOPS_FEATURE("avx512bf16"),
-      SEGOPS_FEATURE("avx512fp16"),  SEGOPS_FEATURE("gfni")};
-#undef SEGOPS_FEATURE
-  for (auto [name, isPresent] : known)
-    if (!isPresent &&
-        features.find("+" + std::string(name) + ",") != features.npos)
-      return name;
-#endif
-  return nullptr;
-}
+using namespace mlir::segops::runtime;
 
 Fault Module::load(const ModuleDescriptor &descriptor,
                    std::shared_ptr<void> code, std::shared_ptr<Device> device,

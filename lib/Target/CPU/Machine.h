@@ -1,7 +1,7 @@
 //===- Machine.h - What the kernels assume of a CPU -------------*- C++ -*-===//
 //
-// None of these asks the CPU at hand: they decide the order of float sums,
-// which is the same on every machine.
+// None of these asks the CPU at hand, since the order of float sums is the same
+// on every machine. Only lib/Compiler/Machine.h does.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,8 +20,12 @@ inline constexpr int64_t kNumLanes = 4;
 inline constexpr int64_t kCacheLine = 64;
 
 /// The widest vector that kernels are written for. It is one register with
-/// AVX-512, and two with AVX2.
+/// AVX-512, two with AVX2, and four with Arm's Neon.
 inline constexpr int64_t kVectorBytes = 64;
+
+/// What the registers hold together: with AVX2 or Neon, and with AVX-512.
+inline constexpr int64_t kUsualRegisterBytes = 8 * kVectorBytes;
+inline constexpr int64_t kAmpleRegisterBytes = 32 * kVectorBytes;
 
 /// What keeps two threads' data apart. CPUs fetch cache lines in pairs, and
 /// their prefetchers run some lines ahead of that.

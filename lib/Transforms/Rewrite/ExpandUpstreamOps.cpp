@@ -2,6 +2,7 @@
 
 #include "Builder/Generics.h"
 #include "Transforms/Passes.h"
+#include "Upstream/Resources.h"
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
@@ -52,6 +53,17 @@ static void expandBitcast(RewriterBase &rewriter, tensor::BitcastOp op) {
       op, emitBitcast(e, emitCast(e, bits, op.getType().getShape()), to));
 }
 
+static LogicalResult inlineResource(arith::ConstantOp op) {
+  auto resource = dyn_cast<DenseResourceElementsAttr>(op.getValue());
+  if (!resource)
+    return success();
+  DenseElementsAttr elements =
+      readResource(resource, [&] { return op.emitError(); });
+  if (elements)
+    op.setValueAttr(elements);
+  return success(elements != nullptr);
+}
+
 namespace {
 struct ExpandUpstreamOpsPass final
     : segops::impl::ExpandUpstreamOpsPassBase<ExpandUpstreamOpsPass> {
@@ -71,6 +83,10 @@ struct ExpandUpstreamOpsPass final
               [&](linalg::PackOp op) { (void)linalg::lowerPack(rewriter, op); })
           .Case([&](linalg::UnPackOp op) {
             (void)linalg::lowerUnPack(rewriter, op);
+          })
+          .Case([&](arith::ConstantOp op) {
+            if (failed(inlineResource(op)))
+              signalPassFailure();
           })
           .Case([&](tensor::BitcastOp op) { expandBitcast(rewriter, op); })
           .Case<math::ClampFOp, vector::MaskOp>(

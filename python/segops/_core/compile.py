@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, get_args
 from segops import _native
 from segops._core.arrays import Parameter
 from segops._core.call import Callee, call
-from segops._core.framework import ON_HOST
+from segops._core.framework import ON_HOST, get_framework
 from segops._core.types import ALL, Tensor, Type, format_type
 
 Target = Literal["cpu", "cuda", "cuda-emulated"]
@@ -144,7 +144,7 @@ class Module:
 
 
 def compile(
-    mlir_text: str | bytes,
+    mlir_text: object,
     target: Target = "cpu",
     *,
     deterministic: bool = False,
@@ -154,7 +154,8 @@ def compile(
     """Compiles the public functions of MLIR text or bytecode.
 
     Args:
-        mlir_text: The program. One that does not compile raises ValueError.
+        mlir_text: The program; or what JAX has lowered or exported, as it is. One that does not
+            compile raises ValueError.
         target: For "cuda", arrays of the host are copied to the first GPU and back.
         deterministic: Whether a GPU must give the same bits on every run.
         shared_libs: The libraries that define the functions which the program only declares.
@@ -169,7 +170,9 @@ def compile(
     array([2., 3.])
     """
     if not isinstance(mlir_text, str | bytes):
-        raise TypeError(f"mlir_text must be str or bytes, but is {type(mlir_text).__name__}")
+        kind = type(mlir_text).__name__
+        if (mlir_text := get_framework(mlir_text).to_mlir(mlir_text)) is None:
+            raise TypeError(f"mlir_text must be str or bytes, or a program of JAX's, but is {kind}")
     if target not in TARGETS:
         raise ValueError(f"target must be one of {', '.join(TARGETS)}, but is {target!r}")
     source = mlir_text.encode() if isinstance(mlir_text, str) else mlir_text

@@ -63,6 +63,10 @@ class Framework(Promotion, Protocol):
         """The same, for an array that is updated in place."""
         return self.load(value)
 
+    def to_mlir(self, program: object) -> str | None:
+        """The text of a program that the library has lowered; None for any other object."""
+        return None
+
     def find_constant(self, value: object) -> object:
         """For an option: the number or the bytes in a tensor, if it is known. Otherwise `value`."""
         return value

@@ -1,5 +1,5 @@
 // RUN: segops-opt %s --segops-tile-dense-ops --canonicalize | FileCheck %s
-// RUN: segops-opt %s --segops-tile-dense-ops=avx512 --canonicalize | FileCheck %s --check-prefix=WIDE
+// RUN: segops-opt %s --segops-tile-dense-ops=register-bytes=2048 --canonicalize | FileCheck %s --check-prefix=WIDE
 
 // CHECK-LABEL: @layer
 // CHECK: scf.forall

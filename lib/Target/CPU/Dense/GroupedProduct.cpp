@@ -23,7 +23,7 @@ using namespace mlir::segops::cpu;
 /// beside their rows, and their `f32` sum does not drift.
 static constexpr int64_t kSummedItems = 2048;
 
-void cpu::emitGroupedProduct(GroupedProductOp op, bool hasAVX512) {
+void cpu::emitGroupedProduct(GroupedProductOp op, int64_t registerBytes) {
   Emitter e(op);
   Type element = getElementTypeOrSelf(op.getLhs());
   bool sumsItems = op.sumsItems();
@@ -70,7 +70,7 @@ void cpu::emitGroupedProduct(GroupedProductOp op, bool hasAVX512) {
                 Matrix::select(continues, own, to), k, n, count);
   };
   auto runChunk = [&](Index chunk) {
-    ProductKernel kernel(e, element, sumsItems ? k : total, n, hasAVX512);
+    ProductKernel kernel(e, element, sumsItems ? k : total, n, registerBytes);
     Index begin = chunk * length, end = (begin + length).min(total);
     e.forRange(findKey(begin), findKey(end - 1) + 1, Loop::Rolled,
                [&](Index key) {

@@ -81,10 +81,10 @@ Matrix Strided::getMatrix(IndexOperand number) const {
   return {elements, offset + strides.front() * number, {last[0]}, {last[1]}};
 }
 
-/// How many vectors across a tile has. With AVX2 a vector is two registers, and
-/// six rows of one take 12 of the 16. With AVX-512, six rows of four take 24.
-static int64_t countVectors(std::optional<int64_t> inResult, bool hasAVX512) {
-  if (!hasAVX512 || inResult.value_or(2) <= 1)
+/// How many vectors across a tile has. Six rows of one take three quarters of
+/// the usual registers, and six rows of four as much of ample ones.
+static int64_t countVectors(std::optional<int64_t> inResult, bool areAmple) {
+  if (!areAmple || inResult.value_or(2) <= 1)
     return 1;
   return *llvm::min_element(ArrayRef<int64_t>{4, 3, 2},
                             [&](int64_t lhs, int64_t rhs) {
@@ -94,13 +94,14 @@ static int64_t countVectors(std::optional<int64_t> inResult, bool hasAVX512) {
 }
 
 ProductKernel::ProductKernel(Emitter &e, Type element, Index numRows,
-                             Index numColumns, bool hasAVX512)
+                             Index numColumns, int64_t registerBytes)
     : e(e), lanes(kVectorBytes / getElementSize(element)) {
   vector = VectorType::get(lanes, element);
+  bool areAmple = registerBytes >= kAmpleRegisterBytes;
   int64_t across =
-      countVectors(numColumns.ceilDiv(lanes).getConstant(), hasAVX512);
+      countVectors(numColumns.ceilDiv(lanes).getConstant(), areAmple);
   width = across * lanes;
-  height = hasAVX512 && across <= 2 ? 8 : 6;
+  height = areAmple && across <= 2 ? 8 : 6;
   height =
       std::clamp<int64_t>(numRows.getConstant().value_or(height), 1, height);
   fillsPanels = (numColumns % width).getConstant() == 0;

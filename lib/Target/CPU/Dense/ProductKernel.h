@@ -60,7 +60,7 @@ public:
   /// The tile follows what is static of the whole result's size, and the CPU.
   /// No sum's order depends on it.
   ProductKernel(Emitter &e, Type element, Index numRows, Index numColumns,
-                bool hasAVX512);
+                int64_t registerBytes);
 
   /// Adds `lhs` times `rhs` to `dest`. Only `lhs` may have columns in an order.
   void emit(Matrix lhs, Matrix rhs, Matrix dest, Index numRows,
@@ -88,7 +88,7 @@ void emitClear(Matrix block, Index numRows, Index numColumns);
 void emitSumOfPieces(Matrix dest, Matrix first, Index distance, Index count,
                      Index numRows, Index numColumns);
 
-void emitGroupedProduct(GroupedProductOp op, bool hasAVX512);
+void emitGroupedProduct(GroupedProductOp op, int64_t registerBytes);
 
 } // namespace mlir::segops::cpu
 

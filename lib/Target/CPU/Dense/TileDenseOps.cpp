@@ -49,7 +49,7 @@ struct DestBlock {
 
 class ProductTiler {
 public:
-  ProductTiler(linalg::LinalgOp op, bool hasAVX512);
+  ProductTiler(linalg::LinalgOp op, int64_t registerBytes);
   void emit();
 
 private:
@@ -60,7 +60,7 @@ private:
   Emitter e;
   linalg::LinalgOp op;
   Type element;
-  bool hasAVX512;
+  int64_t registerBytes;
   OpOperand *lhs, *rhs, *dest;
   /// The loops of the matrices; all others are those of the batch.
   unsigned m, n, k;
@@ -69,9 +69,9 @@ private:
 };
 } // namespace
 
-ProductTiler::ProductTiler(linalg::LinalgOp op, bool hasAVX512)
+ProductTiler::ProductTiler(linalg::LinalgOp op, int64_t registerBytes)
     : e(op), op(op), element(getElementTypeOrSelf(op->getOperand(0))),
-      hasAVX512(hasAVX512), lhs(op.getDpsInputOperand(0)),
+      registerBytes(registerBytes), lhs(op.getDpsInputOperand(0)),
       rhs(op.getDpsInputOperand(1)), dest(op.getDpsInitOperand(0)) {
   linalg::ContractionDimensions dims = *linalg::inferContractionDims(op);
   m = dims.m.back(), n = dims.n.back(), k = dims.k.front();
@@ -172,7 +172,7 @@ void ProductTiler::emit() {
     Index first = piece * pieceTerms;
     Matrix right = denseRhs ? Strided(e, denseRhs).getMatrix()
                             : getMatrix(rhs, k, n, block.batch);
-    ProductKernel kernel(e, element, sizes[m], sizes[n], hasAVX512);
+    ProductKernel kernel(e, element, sizes[m], sizes[n], registerBytes);
     kernel.emit(getMatrix(lhs, m, k, block.batch).from(block.row, first),
                 right.from(first, block.column),
                 to.from(block.row, block.column), block.numRows,
@@ -212,7 +212,7 @@ struct TileDenseOpsPass final
         op.emitOpError("must be bufferized for the CPU lowering");
         return signalPassFailure();
       }
-      emitGroupedProduct(op, hasAVX512);
+      emitGroupedProduct(op, registerBytes);
       op.erase();
     });
     SmallVector<linalg::LinalgOp> ops;
@@ -221,7 +221,7 @@ struct TileDenseOpsPass final
         ops.push_back(op);
     });
     for (linalg::LinalgOp op : ops) {
-      ProductTiler(op, hasAVX512).emit();
+      ProductTiler(op, registerBytes).emit();
       op.erase();
     }
   }

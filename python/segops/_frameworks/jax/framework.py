@@ -16,7 +16,7 @@ from segops._core.promotion import Signature, Typed
 from segops._core.types import Raw, Shape, Tensor, Type, find_type
 from segops._frameworks import versions
 from segops._frameworks.dlpack import DLPack
-from segops._frameworks.jax import calls
+from segops._frameworks.jax import calls, programs
 from segops._frameworks.recorder import Recorder
 
 
@@ -48,6 +48,9 @@ class _Jax(Recorder, Immutable, DLPack):
         home = "jax" if versions.get_release("jax") >= (0, 8) else "jax.experimental"
         context: AbstractContextManager[None] = importlib.import_module(home).enable_x64(True)
         return context
+
+    def to_mlir(self, program: object) -> str | None:
+        return programs.to_mlir(program)
 
     def get_stream(self, array: Tensor) -> int:
         if self.is_recorded(array):

@@ -200,6 +200,19 @@ def decompose(op: torch._ops.OperatorBase, *arguments: object) -> object:
     return torch._decomp.decomposition_table[op](*arguments)
 
 
+def decompose_export(
+    program: torch.export.ExportedProgram, decompositions: Mapping[Any, Callable[..., object]]
+) -> torch.export.ExportedProgram:
+    """A copy, in the ops that Inductor would give a pass, with `decompositions` before its own."""
+    from torch._inductor.decomposition import select_decomp_table
+
+    # An export keeps composite ops whole, unless they are listed. Its other decompositions would
+    # undo some of Inductor's, again and again.
+    table = torch.export.default_decompositions().materialize()
+    composites = {op: each for op, each in table.items() if cast(Any, op)._can_decompose()}
+    return program.run_decompositions({**composites, **select_decomp_table(), **decompositions})
+
+
 class _Text(str):
     """Inductor formats a string between quotes for its C++ wrapper, and escapes nothing."""
 
@@ -226,7 +239,10 @@ def prepare_for_cpp_wrapper(op: Callable[..., object], padded: object = None) ->
     @functools.wraps(fall_back)
     def lower(text: str, *others: object) -> object:
         graph = lowering.V.graph
-        if padded and _RELEASE < (2, 14) and graph.cpp_wrapper and not graph.aot_mode:
+        if graph.aot_mode:
+            # A package has its arguments as JSON.
+            return fall_back(text, *others)
+        if padded and _RELEASE < (2, 14) and graph.cpp_wrapper:
             return lowering.fallback_handler(padded)(_Text(text), *others)[:-1]
         return fall_back(_Text(text), *others)
 

@@ -10,24 +10,28 @@ from collections.abc import Callable, Sequence
 
 import torch
 
+from segops import _native
 from segops._core.program import Program, get_program
 from segops._core.types import Type, find_type
 from segops._frameworks.torch import eager, internals
 from segops._frameworks.torch.arrays import Converted, Size
 
-library = torch.library.Library("segops", "DEF")
-# The second is internal: only Inductor's cache holds it.
-for _name in "call", "_padded_call":
+_CALL = (
+    "(str source, Tensor?[] arguments, SymInt[] numbers, int[] types, int[] ranks, SymInt[] sizes)"
+    " -> Tensor[]"
+)
+
+library = torch.library.Library("segops", "FRAGMENT")
+# The library of python/torch may have been loaded first, and then runs them on the CPU.
+if _native.claim_torch_ops():
+    library.define(f"call{_CALL}", tags=internals.TAGS)
     library.define(
-        f"{_name}(str source, Tensor?[] arguments, SymInt[] numbers, int[] types, int[] ranks,"
-        " SymInt[] sizes) -> Tensor[]",
+        "update(str source, Tensor(a!)[] refs, int[] positions, Tensor?[] arguments,"
+        " SymInt[] numbers) -> ()",
         tags=internals.TAGS,
     )
-library.define(
-    "update(str source, Tensor(a!)[] refs, int[] positions, Tensor?[] arguments,"
-    " SymInt[] numbers) -> ()",
-    tags=internals.TAGS,
-)
+# This one is internal: only Inductor's cache holds it.
+library.define(f"_padded_call{_CALL}", tags=internals.TAGS)
 
 # Inductor assumes this of every result.
 _ALIGNMENT = 16
