@@ -196,3 +196,20 @@ def test_the_example_is_served_from_cpp(root, tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
     plain, served = map(float, done.stdout.split())
     assert served == pytest.approx(plain, abs=2e-3)
+
+
+def test_a_jitted_function_becomes_a_library_that_needs_no_pytorch(runner, tmp_path):
+    weights = torch.randn(16)
+
+    @segops.jit
+    def layer(x, sources, targets):
+        return torch.zeros_like(x).index_add(0, targets, x[sources] * weights)
+
+    given = draw(9, 30)
+    text = layer.mlir(*given)
+    torch.testing.assert_close(segops.compile(text).main(*given, weights), layer(*given))
+    command = [runner.with_name("segops-compile"), "-", "-o", tmp_path / "liblayer.so"]
+    subprocess.run(command, input=text, text=True, check=True)
+    assert "torch" not in subprocess.check_output(
+        ["objdump", "-p", "liblayer.so"], cwd=tmp_path, text=True
+    )

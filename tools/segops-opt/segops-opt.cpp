@@ -20,7 +20,7 @@ using namespace mlir::segops;
 static constexpr const char *kOverview =
     R"(mlir-opt with the segops dialect. Its pipelines:
 
-  --segops-import-stablehlo  segops, from StableHLO in its generic form
+  --segops-import-stablehlo  segops, from generic StableHLO and torch-mlir
   --segops-import-tf         segops, from what TensorFlow exports
   --segops-prepare           for a host's pipeline: fused primitives, on tensors
   --segops-expand-cpu        then, on memrefs: tuned kernels, in upstream's ops
