@@ -167,7 +167,9 @@ def find_paths_until_settled(start, *edges):
 )
 def test_bellman_ford(rng, program):
     start = np.float32([0] + [np.inf] * 19)
-    compare(program, start, *rng.integers(0, 20, (2, 70), "i4"), rng.random(70, "f4"))
+    given = start, *rng.integers(0, 20, (2, 70), "i4"), rng.random(70, "f4")
+    for target in "cpu", "cuda-emulated":
+        assert_same(segops.compile(jax.jit(program).lower(*given), target).main, program, *given)
 
 
 def test_branches(rng):

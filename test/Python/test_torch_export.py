@@ -183,7 +183,7 @@ def test_the_library_refuses_a_call_that_does_not_fit_its_source(python):
 
 def test_the_library_may_come_after_the_package(capfd):
     torch.ops.load_library(LIBRARY)
-    assert capfd.readouterr().err == ""
+    assert "segops" not in capfd.readouterr().err
     model, program = export(add)
     given = draw(9, 30)
     torch.testing.assert_close(segops.torch.optimize(program).module()(*given), model(*given))

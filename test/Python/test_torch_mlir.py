@@ -40,6 +40,7 @@ def test_graph_networks(runner, tmp_path):
             assert tuned and all(re.match(r"tensor<\w+x(16|2x8)xf32", "".join(x)) for x in tuned), (
                 name
             )
+            assert "arith.remsi" not in imported or "tm_tensor" not in text, name
         if name in models.BY_ROWS and "tm_tensor" in text:
             with pytest.raises(ValueError, match="10"):
                 main(x.numpy(), sources.numpy(), np.full(len(targets), 10))

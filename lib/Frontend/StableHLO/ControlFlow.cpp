@@ -31,6 +31,7 @@ static LogicalResult checkRegion(Node &node, Region &region, TypeRange takes,
                                  TypeRange returns) {
   if (!region.hasOneBlock() || region.front().empty() ||
       region.front().back().getName().getStringRef() != "stablehlo.return" ||
+      region.front().back().getNumResults() != 0 ||
       !areCompatible(region.getArgumentTypes(), takes) ||
       !areCompatible(region.front().back().getOperandTypes(), returns))
     return node.refuse()

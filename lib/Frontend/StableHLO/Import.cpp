@@ -105,6 +105,12 @@ static LogicalResult verifyTypes(const Node &node, ValueRange results) {
 static void eraseIfDead(SetVector<Operation *> pending) {
   while (!pending.empty()) {
     Operation *op = pending.pop_back_val();
+    // A result has the sizes of its destination.
+    if (auto writer = dyn_cast<DestinationStyleOpInterface>(op))
+      for (OpResult result : op->getResults())
+        result.replaceUsesWithIf(
+            writer.getTiedOpOperand(result)->get(),
+            [](OpOperand &use) { return isa<tensor::DimOp>(use.getOwner()); });
     if (!isOpTriviallyDead(op))
       continue;
     op->walk([&](Operation *inner) {

@@ -86,6 +86,8 @@ struct Stub : Dialect {
 void segops::registerStableHLOStubs(DialectRegistry &registry) {
   static std::array<SelfOwningTypeID, std::size(kDialects)> ids;
   for (auto [name, owner] : llvm::zip_equal(kDialects, ids)) {
+    if (registry.getDialectAllocator(name))
+      continue;
     TypeID id = owner;
     registry.insert(id, name,
                     [name = StringRef(name), id](MLIRContext *context) {
