@@ -27,7 +27,7 @@ def measure(name: str) -> Figures:
     torch.manual_seed(0)
     model = models.MODELS[name](1)
     program = torch.export.export(model.module.eval(), tuple(model.inputs))
-    ways = {
+    ways: dict[str, Callable[[], Tensor]] = {
         "segops": package(segops.torch.optimize(program), model.inputs),
         "AOTInductor": package(program, model.inputs),
         "eager": partial(model.module, *model.inputs),

@@ -1,6 +1,6 @@
 // Calls the first function of a library on the tensors that standard input has,
 // on three threads, and writes the bytes of its results or its error. A tensor
-// is its type, rank, sizes and number of bytes, a string's offsets, and its data.
+// is its type, rank, sizes and bytes, any offsets of strings, and its data.
 
 #include "segops-c/Runtime.h"
 
@@ -11,14 +11,16 @@
 SegopsError *call_getModule(const SegopsModule **module);
 
 enum { kMostTensors = 32 };
-static const int64_t kSizes[] = {1, 1, 2, 4, 8, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16};
+static const int64_t kSizes[] = {1, 1, 2, 4, 8, 8, 1, 2,
+                                 4, 8, 2, 2, 4, 8, 8, 16};
 
 static void *take(int64_t bytes) {
   static _Alignas(64) char memory[1 << 27];
   static int64_t used;
   char *data = memory + used;
   used += (bytes + 63) / 64 * 64;
-  if (used > (int64_t)sizeof memory || fread(data, 1, bytes, stdin) != (size_t)bytes)
+  if (used > (int64_t)sizeof memory ||
+      fread(data, 1, bytes, stdin) != (size_t)bytes)
     abort();
   return data;
 }
@@ -62,8 +64,10 @@ int main(void) {
     SegopsTensor arguments[kMostTensors], results[kMostTensors];
     for (int64_t i = 0; i < function->numArguments; ++i)
       arguments[i] = takeTensor();
-    SegopsEnvironment environment = {.structSize = sizeof environment, .numThreads = 3};
-    error = segopsInvoke(function, &environment, arguments, function->numArguments, results, function->numResults);
+    SegopsEnvironment environment = {.structSize = sizeof environment,
+                                     .numThreads = 3};
+    error = segopsInvoke(function, &environment, arguments,
+                         function->numArguments, results, function->numResults);
     for (int64_t i = 0; !error && i < function->numResults; ++i)
       writeTensor(&results[i]);
   }

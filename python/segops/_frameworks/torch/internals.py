@@ -210,7 +210,8 @@ def decompose_export(
     # undo some of Inductor's, again and again.
     table = torch.export.default_decompositions().materialize()
     composites = {op: each for op, each in table.items() if cast(Any, op)._can_decompose()}
-    return program.run_decompositions({**composites, **select_decomp_table(), **decompositions})
+    table = {**composites, **select_decomp_table(), **decompositions}
+    return cast(torch.export.ExportedProgram, program.run_decompositions(table))
 
 
 class _Text(str):
