@@ -24,7 +24,7 @@ set(environment SEGOPS_RUN=$<TARGET_FILE:segops-run> PYTHONPATH=${PROJECT_BINARY
 
 # add_pytest(<name> <folder>...)
 function(add_pytest name)
-  add_test(NAME ${name} COMMAND ${SEGOPS_PYTHON} -m pytest -q -rs -n auto ${ARGN}
+  add_test(NAME ${name} COMMAND ${SEGOPS_PYTHON} -m pytest -q -rfEs -n auto ${ARGN}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/test)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endfunction()

@@ -22,7 +22,7 @@ def files():
 def test_the_binaries_need_no_glibc_after_2_34(files):
     names = re.compile(r"_native.*\.so|libsegops\w*\.so.*|segops-\w+")
     binaries = [f for f in files if f.parent.name == "segops" and names.fullmatch(f.name)]
-    assert len(binaries) == 6
+    assert len(binaries) == 7
     symbols = subprocess.check_output(["readelf", "--dyn-syms", "--wide", *binaries], text=True)
     needed = re.findall(r"(\w+)@GLIBC_2\.(\d+)", symbols)
     assert needed

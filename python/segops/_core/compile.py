@@ -172,7 +172,7 @@ def compile(
     if not isinstance(mlir_text, str | bytes):
         kind = type(mlir_text).__name__
         if (mlir_text := get_framework(mlir_text).to_mlir(mlir_text)) is None:
-            raise TypeError(f"mlir_text must be str or bytes, or a program of JAX's, but is {kind}")
+            raise TypeError(f"mlir_text must be str or bytes, or a lowered program, but is {kind}")
     if target not in TARGETS:
         raise ValueError(f"target must be one of {', '.join(TARGETS)}, but is {target!r}")
     source = mlir_text.encode() if isinstance(mlir_text, str) else mlir_text

@@ -63,3 +63,39 @@ func.func @bfloat16(%from: memref<4xbf16>, %to: memref<4xf32>) {
   } {segops.row}
   return
 }
+
+// A step fetches each of its lines.
+// CHECK-LABEL: @prefetches
+// CHECK-COUNT-2: memref.prefetch
+// CHECK-NOT:     memref.prefetch
+// CHECK:         vector<16xf64>
+func.func @prefetches(%from: memref<16xf64>, %later: memref<16xf64>, %to: memref<16xf64>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c16 = arith.constant 16 : index
+  scf.for %j = %c0 to %c16 step %c1 {
+    memref.prefetch %later[%j], read, locality<3>, data : memref<16xf64>
+    %x = memref.load %from[%j] : memref<16xf64>
+    memref.store %x, %to[%j] : memref<16xf64>
+  } {segops.row}
+  return
+}
+
+// A loop that is left to LLVM has them moved out.
+// CHECK-LABEL: @hoisted_prefetches
+// CHECK:         scf.for {{.*}} step %c16
+// CHECK-NEXT:      memref.prefetch
+// CHECK-NEXT:    }
+// CHECK-NOT:     memref.prefetch
+// CHECK:         math.sin
+func.func @hoisted_prefetches(%row: memref<?xf32>, %later: memref<?xf32>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for %j = %c0 to %n step %c1 {
+    memref.prefetch %later[%j], read, locality<3>, data : memref<?xf32>
+    %x = memref.load %row[%j] : memref<?xf32>
+    %y = math.sin %x : f32
+    memref.store %y, %row[%j] : memref<?xf32>
+  } {segops.row}
+  return
+}

@@ -89,10 +89,11 @@ static void hoistPrefetches(scf::ForOp loop) {
   Value step = e.index(countInLine(prefetches.front()));
   auto copy = cast<scf::ForOp>(e.clone(*loop));
   copy.setStep(step);
-  for (Operation &op : llvm::make_early_inc_range(
-           llvm::reverse(copy.getBody()->without_terminator())))
-    if (op.use_empty() && !isa<memref::PrefetchOp>(op))
-      op.erase();
+  auto ops = llvm::to_vector(
+      llvm::make_pointer_range(copy.getBody()->without_terminator()));
+  for (Operation *op : llvm::reverse(ops))
+    if (op->use_empty() && !isa<memref::PrefetchOp>(op))
+      op->erase();
   for (memref::PrefetchOp each : prefetches)
     each.erase();
 }
