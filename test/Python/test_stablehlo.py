@@ -1,6 +1,7 @@
 """What JAX exports as StableHLO, imported and run, against XLA."""
 
 import jax
+import jax.export
 import jax.numpy as jnp
 import numpy as np
 import pytest

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 import jax
+import jax.export
 from jax.extend.mlir import ir
 from jax.extend.mlir.dialects import func
 from jax.interpreters import mlir
