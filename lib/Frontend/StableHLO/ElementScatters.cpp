@@ -4,8 +4,8 @@
 //
 //   for each n below the size of `index`:
 //     point = the place of element n in `index`
-//     columns[d][n] = index[point] if d is the scatter's dimension, else
-//     point[d] updates[n] = source[point]
+//     columns[d][n] = index[point] if d is the scatter's dim, else point[d]
+//     updates[n] = source[point]
 //   coordinates = the columns, side by side
 //
 //===----------------------------------------------------------------------===//
