@@ -52,6 +52,18 @@ Value simt::emitShuffle(Emitter &e, Value value, gpu::ShuffleMode mode,
   return arith::OrIOp::create(e, low, arith::ShLIOp::create(e, high, half));
 }
 
+Values
+simt::emitAcrossLanes(Emitter &e, ArrayRef<Value> values, IndexOperand firstBit,
+                      IndexOperand endBit,
+                      function_ref<Values(ValueRange, ValueRange)> combine) {
+  return e.fold(firstBit, endBit, values, [&](Index bit, ValueRange own) {
+    return combine(own, llvm::map_to_vector(own, [&](Value each) {
+                     return emitShuffle(e, each, gpu::ShuffleMode::XOR,
+                                        e.index(1) << bit);
+                   }));
+  });
+}
+
 void simt::emitWarpBarrier(Emitter &e) {
   NVVM::SyncWarpOp::create(e, emitAllLanes(e));
 }
@@ -97,10 +109,11 @@ Index simt::emitCommonestKey(const Thread &thread, Value key,
                                                   NVVM::MatchSyncKind::any));
   Index score = e.select(e.index(key) < 0, 0, count) << kWarpShift;
   // A warp does this once, and sm_75 has no `redux`.
-  Value highest = e.integer(word, score + thread.getLane());
-  for (int64_t distance = 1; distance < kWarpSize; distance *= 2)
-    highest = arith::MaxUIOp::create(
-        e, highest, emitShuffle(e, highest, gpu::ShuffleMode::XOR, distance));
+  Value highest = emitAcrossLanes(
+      e, e.integer(word, score + thread.getLane()), 0, kWarpShift,
+      [&](ValueRange own, ValueRange other) {
+        return Values{arith::MaxUIOp::create(e, own[0], other[0])};
+      })[0];
   Index best = e.index(highest);
   Index commonest = e.index(
       emitShuffle(e, key, gpu::ShuffleMode::IDX, best & (kWarpSize - 1)));

@@ -16,6 +16,14 @@ namespace mlir::segops::simt {
 Value emitShuffle(Emitter &e, Value value, gpu::ShuffleMode mode,
                   IndexOperand offset);
 
+/// Combines the `values` of the lanes whose numbers differ only in the bits
+/// `[firstBit, endBit)`. The lowest of them gets the total in their order, and
+/// the others get it in another.
+Values
+emitAcrossLanes(Emitter &e, ArrayRef<Value> values, IndexOperand firstBit,
+                IndexOperand endBit,
+                function_ref<Values(ValueRange own, ValueRange other)> combine);
+
 /// Orders the memory accesses of a warp's lanes.
 void emitWarpBarrier(Emitter &e);
 

@@ -97,11 +97,10 @@ static void launchSums(const ItemReader &reader, MapItemsOp op,
     Values sum = {emitLongSum(e, add.emitExactIdentity(e),
                               (numTerms - first).clamp(0, partSize),
                               kMostNarrowTerms * kWarpSize, addUp)};
-    sum = e.fold(0, groupShift, sum, [&](Index shift, ValueRange own) {
-      return Values{add.emitCombine(
-          e, own[0],
-          emitShuffle(e, own[0], gpu::ShuffleMode::XOR, e.index(1) << shift))};
-    });
+    sum = emitAcrossLanes(e, sum, 0, groupShift,
+                          [&](ValueRange own, ValueRange other) {
+                            return Values{add.emitCombine(e, own[0], other[0])};
+                          });
     auto addToDest = [&] {
       e.store(add.emitCombine(e, e.load(dest, {number, head}), sum[0]), dest,
               {number, head});

@@ -165,12 +165,10 @@ void PartedReduction::launchMerges() const {
                  emitIdentity(), [&](Index other, ValueRange before) {
                    return emitCombine(before, loadPart(other, result));
                  });
-      totals = e.fold(0, kWarpShift, totals, [&](Index shift, ValueRange own) {
-        return emitCombine(own, llvm::map_to_vector(own, [&](Value each) {
-                             return emitShuffle(e, each, gpu::ShuffleMode::XOR,
-                                                e.index(1) << shift);
-                           }));
-      });
+      totals = emitAcrossLanes(e, totals, 0, kWarpShift,
+                               [&](ValueRange own, ValueRange other) {
+                                 return emitCombine(own, other);
+                               });
       e.when(lane == 0, [&] { store(totals, numLeft > 1, part, result); });
     };
     launchEachInStep(e, "linalg_merge", numLeft * loops.numPoints * kWarpSize,

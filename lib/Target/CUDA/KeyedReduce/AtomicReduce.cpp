@@ -178,17 +178,12 @@ Index Walk::sampleHotKey(Index first) const {
 
 /// The total of the warp's groups, whose partials have one key.
 Partial Walk::combineGroups(const Partial &partial) const {
-  auto step = [&](Index shift, ValueRange values) {
-    Partial own = Partial::read(values), other = own;
-    auto exchange = [&](Value &value) {
-      value = emitShuffle(e, value, gpu::ShuffleMode::XOR, e.index(1) << shift);
-    };
-    exchange(other.count);
-    llvm::for_each(other.elements, exchange);
-    return add(own, other, e.boolean(true)).write();
+  auto step = [&](ValueRange own, ValueRange other) {
+    return add(Partial::read(own), Partial::read(other), e.boolean(true))
+        .write();
   };
   return Partial::read(
-      e.fold(lanes.groupShift, kWarpShift, partial.write(), step));
+      emitAcrossLanes(e, partial.write(), lanes.groupShift, kWarpShift, step));
 }
 
 /// Atomics on one address take turns, so a key that is common gets as few as

@@ -229,14 +229,10 @@ void OrderedKernel::emitTask(Index number, Bool isActive) const {
   Index begin = task.begin + ((length * part) >> task.partShift);
   Index end = task.begin + ((length * (part + 1)) >> task.partShift);
   Values total =
-      e.fold(0, task.partShift, combineItems(begin, end, column),
-             [&](Index shift, ValueRange own) {
-               Values later = llvm::map_to_vector(own, [&](Value each) {
-                 return emitShuffle(e, each, gpu::ShuffleMode::DOWN,
-                                    e.index(1) << shift);
-               });
-               return lanes.emitCombine(own, later, e.boolean(true));
-             });
+      emitAcrossLanes(e, combineItems(begin, end, column), 0, task.partShift,
+                      [&](ValueRange own, ValueRange later) {
+                        return lanes.emitCombine(own, later, e.boolean(true));
+                      });
 
   Bool holdsTotal = isInRow & (part == 0);
   auto takePieces = [&] {

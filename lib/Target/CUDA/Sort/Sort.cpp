@@ -25,10 +25,10 @@ static void launchRanks(Emitter &e, Value entries, Index numItems) {
           return sum +
                  e.select(e.loadIndex(entries, {one, i}).isBelow(own), 1, 0);
         });
-    rank = e.foldIndex(0, kWarpShift, rank, [&](Index shift, Index sum) {
-      return sum +
-             e.index(emitShuffle(e, sum, gpu::ShuffleMode::XOR, one << shift));
-    });
+    rank = e.index(emitAcrossLanes(
+        e, rank.value, 0, kWarpShift, [&](ValueRange sum, ValueRange other) {
+          return Values{e.index(sum[0]) + e.index(other[0])};
+        })[0]);
     e.when(lane == 0, [&] { e.store(own, entries, {e.index(0), rank}); });
   };
   launchEachInStep(e, "sort_ranks", numItems * kWarpSize, place);
