@@ -70,8 +70,7 @@ static StringRef describeOtherFormat(StringRef bytes) {
            "the module in its generic form";
   if (bytes.starts_with("PK\x03\x04"))
     return "a zip archive, such as a model that PyTorch or Keras has saved, "
-           "and "
-           "not MLIR. For PyTorch, see `segops.torch.optimize`";
+           "and not MLIR. For PyTorch, see `segops.torch.optimize`";
   if (bytes.starts_with("\x7F"
                         "ELF") ||
       bytes.starts_with("!<arch>\n"))
@@ -85,8 +84,7 @@ static StringRef describeOtherFormat(StringRef bytes) {
   // Both formats begin with their version, as field 1 of a protocol buffer.
   if (bytes.starts_with("\x08"))
     return "not MLIR, but may be a model of ONNX or a SavedModel. Convert it "
-           "to "
-           "MLIR with torch-mlir, or with TensorFlow";
+           "to MLIR with torch-mlir, or with TensorFlow";
   return "";
 }
 

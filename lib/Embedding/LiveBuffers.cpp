@@ -36,8 +36,8 @@ static bool isNew(OpResult buffer) {
 }
 
 static bool isOnDevice(OpResult buffer) {
-  auto places =
-      buffer.getOwner()->getAttrOfType<DenseBoolArrayAttr>(kOnDeviceAttrName);
+  auto places = buffer.getOwner()->getAttrOfType<DenseBoolArrayAttr>(
+      kDeviceResultsAttrName);
   return isa<gpu::AllocOp>(buffer.getOwner()) ||
          (places && places[buffer.getResultNumber()]);
 }

@@ -2,6 +2,7 @@
 
 #include "Steps.h"
 
+#include "Runtime/System/ThreadPool.h"
 #include "Target/Passes.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -91,6 +92,6 @@ private:
     return success();
   }
 
-  static constexpr int64_t kMostThreads = 1024;
+  static constexpr int64_t kMostThreads = runtime::ThreadPool::kMaxThreads;
 };
 } // namespace

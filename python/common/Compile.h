@@ -1,4 +1,4 @@
-//===- Compile.h - Compiling the source of a framework's op -----*- C++ -*-===//
+//===- Compile.h - The module and the results of a call ---------*- C++ -*-===//
 
 #ifndef SEGOPS_PYTHON_COMMON_COMPILE_H
 #define SEGOPS_PYTHON_COMMON_COMPILE_H
@@ -9,10 +9,20 @@
 #include <cstdlib>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace segops {
 
 using Module = std::shared_ptr<const SegopsModule>;
+
+/// Those that are left are released.
+struct Results : std::vector<SegopsTensor> {
+  using vector::vector;
+  ~Results() {
+    for (SegopsTensor &result : *this)
+      segopsReleaseTensor(&result);
+  }
+};
 
 /// For the CPU, with the cache and the settings that the environment names.
 inline SegopsError *compileOp(std::string_view source, Module &module) {

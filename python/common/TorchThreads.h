@@ -3,6 +3,7 @@
 #ifndef SEGOPS_PYTHON_COMMON_TORCHTHREADS_H
 #define SEGOPS_PYTHON_COMMON_TORCHTHREADS_H
 
+#include "Runtime/System/ThreadPool.h"
 #include "segops-c/Runtime.h"
 
 #include <algorithm>
@@ -18,7 +19,8 @@ struct TorchThreads {
     uint32_t count = 0;
     if (environment.numThreads != 0 || !getCount || getCount(&count) != 0)
       return;
-    environment.numThreads = std::min(count, kMostThreads);
+    environment.numThreads = std::min<int64_t>(
+        count, mlir::segops::runtime::ThreadPool::kMaxThreads);
     environment.parallelFor = run;
     environment.pool = this;
   }
@@ -30,9 +32,6 @@ struct TorchThreads {
   int32_t (*getCount)(uint32_t *count) = nullptr;
 
 private:
-  /// The most that the runtime takes.
-  static constexpr uint32_t kMostThreads = 1024;
-
   /// PyTorch gives each thread an equal range, but tasks differ in length. So
   /// the threads ignore their ranges, and take tasks from one counter.
   static void run(void *pool, int64_t count, void (*task)(void *, int64_t),

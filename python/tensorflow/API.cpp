@@ -2,19 +2,13 @@
 
 #include "API.h"
 
-#include <dlfcn.h>
+#include "../common/Symbols.h"
 
 using namespace segops;
 
-/// Python loads TensorFlow's libraries privately, but a server has their
-/// functions itself.
 void *tensorflow::findSymbol(const char *name) {
-  for (const char *file :
-       {"libtensorflow_framework.so.2", "libtensorflow_cc.so.2"})
-    if (void *library = dlopen(file, RTLD_LAZY | RTLD_NOLOAD))
-      if (void *symbol = dlsym(library, name))
-        return symbol;
-  return dlsym(RTLD_DEFAULT, name);
+  return findSymbolIn({"libtensorflow_framework.so.2", "libtensorflow_cc.so.2"},
+                      name);
 }
 
 const char *tensorflow::loadFunctions() {

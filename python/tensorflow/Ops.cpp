@@ -35,15 +35,6 @@ private:
   std::fenv_t outer;
 };
 
-/// Those that are left are released.
-struct Results : std::vector<SegopsTensor> {
-  using vector::vector;
-  ~Results() {
-    for (SegopsTensor &result : *this)
-      segopsReleaseTensor(&result);
-  }
-};
-
 struct Kernel {
   Module module;
   const SegopsFunction *function;

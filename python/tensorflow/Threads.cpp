@@ -9,6 +9,7 @@
 #include "Threads.h"
 
 #include "Compiler/Settings.h"
+#include "Runtime/System/ThreadPool.h"
 
 #include <algorithm>
 
@@ -16,9 +17,7 @@
 
 using namespace segops;
 using namespace segops::tensorflow;
-
-/// The most that the runtime takes.
-static constexpr int kMostThreads = 1024;
+using mlir::segops::runtime::ThreadPool;
 
 namespace {
 /// How `Eigen::ThreadPoolDevice` begins.
@@ -47,7 +46,8 @@ int64_t tensorflow::countThreads(TF_OpKernelContext *context) {
     return chosen;
   if (chosen != 0)
     return std::clamp<int64_t>(getThreadsLimit(), 1, chosen);
-  int count = std::clamp(getDevice(context).numThreads, 1, kMostThreads);
+  int count =
+      std::clamp(getDevice(context).numThreads, 1, ThreadPool::kMaxThreads);
   // That is TensorFlow's default. The runtime's also minds a container's quota.
   return count == countCPUs() ? 0 : count;
 }

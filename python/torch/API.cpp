@@ -2,18 +2,15 @@
 
 #include "API.h"
 
-#include <dlfcn.h>
+#include "../common/Symbols.h"
 
 using namespace segops;
 
 const char *pytorch::loadFunctions() {
-  // Python loads PyTorch's libraries privately, but a server may have their
-  // functions itself.
-  void *library = dlopen("libtorch_cpu.so", RTLD_LAZY | RTLD_NOLOAD);
   const char *missing = nullptr;
   auto load = [&]<typename Function>(Function *&function, const char *name) {
-    function = reinterpret_cast<Function *>(
-        dlsym(library ? library : RTLD_DEFAULT, name));
+    function =
+        reinterpret_cast<Function *>(findSymbolIn({"libtorch_cpu.so"}, name));
     return function != nullptr;
   };
   load(torch_delete_stable_ivalue, "torch_delete_stable_ivalue");

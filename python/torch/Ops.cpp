@@ -72,14 +72,11 @@ public:
   /// `numbers` stand in turn for the tensors that are null.
   Call(const std::string &source, const std::vector<Tensor> &tensors,
        std::vector<int64_t> &numbers);
-  ~Call() {
-    for (SegopsTensor &result : results)
-      segopsReleaseTensor(&result);
-  }
 
   void run(const SegopsTensor *destinations);
 
-  std::vector<SegopsTensor> arguments, results;
+  std::vector<SegopsTensor> arguments;
+  Results results;
 
 private:
   Module module;

@@ -23,8 +23,11 @@ inline constexpr StringLiteral kHostAttrName = "segops.host";
 /// lowers it.
 inline constexpr StringLiteral kGeneratedAttrName = "segops.generated";
 
-/// On a call: which results are on the device. On a function: its buffers are.
+/// On a function: its arguments and results are on the device.
 inline constexpr StringLiteral kOnDeviceAttrName = "segops.on_device";
+
+/// On a call: which of its results are on the device.
+inline constexpr StringLiteral kDeviceResultsAttrName = "segops.device_results";
 
 /// On a linalg op that only checks a grouping: "offsets", or "order" if its one
 /// check takes an element of that and the number of rows.

@@ -128,7 +128,7 @@ static LogicalResult place(ModuleOp module) {
       return placement.isOnDevice(each);
     });
     if (isa<func::CallOp>(op) && llvm::is_contained(onDevice, true))
-      op->setAttr(kOnDeviceAttrName,
+      op->setAttr(kDeviceResultsAttrName,
                   DenseBoolArrayAttr::get(op->getContext(), onDevice));
   });
   if (failed(placement.apply(mayTouchDevice, markAsGenerated)) ||

@@ -28,6 +28,7 @@ static void queue(Block &block) {
   Value token;
   for (Operation &op : llvm::make_early_inc_range(block)) {
     op.removeAttr(kOnDeviceAttrName);
+    op.removeAttr(kDeviceResultsAttrName);
     ImplicitLocOpBuilder b(op.getLoc(), &op);
     auto async = dyn_cast<gpu::AsyncOpInterface>(op);
     if (async && op.removeAttr(kGeneratedAttrName)) {

@@ -14,9 +14,7 @@ using namespace mlir::segops::stablehlo;
 /// Whether each of `found` can be cast to its type in `wanted`.
 static bool areCompatible(TypeRange found, TypeRange wanted) {
   return llvm::all_of_zip(found, wanted, [](Type own, Type other) {
-    return isSupported(own) &&
-           getElementTypeOrSelf(own) == getElementTypeOrSelf(other) &&
-           succeeded(verifyCompatibleShape(own, other));
+    return isSupported(own) && isCompatible(own, other);
   });
 }
 

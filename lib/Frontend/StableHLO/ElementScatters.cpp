@@ -143,10 +143,7 @@ std::optional<SliceScatter> stablehlo::findSlices(Emitter &e, Value updates,
   Value whole = source.getTensor();
   if (llvm::all_of_zip(e.dims(whole), sizes, isSameSize))
     return SliceScatter{whole, ids, dim};
-  SmallVector<OpFoldResult> zeros(sizes.size(), e.getIndexAttr(0)),
-      ones(sizes.size(), e.getIndexAttr(1));
-  return SliceScatter{
-      tensor::ExtractSliceOp::create(e, whole, zeros,
-                                     getAsOpFoldResult(getValues(sizes)), ones),
-      ids, dim};
+  SmallVector<Index> zeros(sizes.size(), e.index(0)),
+      ones(sizes.size(), e.index(1));
+  return SliceScatter{emitSlice(e, whole, zeros, sizes, ones), ids, dim};
 }

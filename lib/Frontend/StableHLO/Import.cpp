@@ -90,19 +90,26 @@ bool stablehlo::areDistinctDims(ArrayRef<ArrayRef<int64_t>> lists,
   return count == rank;
 }
 
+bool stablehlo::isCompatible(Type found, Type wanted) {
+  return getElementTypeOrSelf(found) == getElementTypeOrSelf(wanted) &&
+         succeeded(verifyCompatibleShape(found, wanted));
+}
+
 static LogicalResult verifyTypes(const Node &node, ValueRange results) {
   for (auto [found, declared] :
        llvm::zip_equal(results.getTypes(), node.op->getResultTypes()))
-    if (getElementTypeOrSelf(found) != getElementTypeOrSelf(declared) ||
-        failed(verifyCompatibleShape(found, declared)))
+    if (!isCompatible(found, declared))
       return node.refuse() << "its operands give it a " << found << ", not a "
                            << declared;
   return success();
 }
 
-/// Also what only they use. Once it has been guarded, a list of coordinates
-/// that is no longer read would stay for its checks.
-static void eraseIfDead(SetVector<Operation *> pending) {
+/// Erases `root`, which has no uses, and what only it uses. Once it has been
+/// guarded, a list of coordinates that is no longer read would stay for its
+/// checks.
+static void eraseWithSources(Operation *root) {
+  SetVector<Operation *> pending;
+  pending.insert(root);
   while (!pending.empty()) {
     Operation *op = pending.pop_back_val();
     // A result has the sizes of its destination.
@@ -111,7 +118,7 @@ static void eraseIfDead(SetVector<Operation *> pending) {
         result.replaceUsesWithIf(
             writer.getTiedOpOperand(result)->get(),
             [](OpOperand &use) { return isa<tensor::DimOp>(use.getOwner()); });
-    if (!isOpTriviallyDead(op))
+    if (op != root && !isOpTriviallyDead(op))
       continue;
     op->walk([&](Operation *inner) {
       for (Value operand : inner->getOperands())
@@ -134,14 +141,11 @@ static LogicalResult importOp(Operation *op) {
     return failure();
   for (auto [result, old] : llvm::zip_equal(*results, op->getResults()))
     old.replaceAllUsesWith(emitCast(e, result, getTensorType(old).getShape()));
-  SetVector<Operation *> sources;
-  for (Value operand : op->getOperands())
-    if (Operation *source = operand.getDefiningOp();
-        source && !isForeign(source))
-      sources.insert(source);
-  op->erase();
+  // Another op's sources keep their checks, since it has read them.
   if (rule->import == importTMTensorScatter)
-    eraseIfDead(std::move(sources));
+    eraseWithSources(op);
+  else
+    op->erase();
   return success();
 }
 

@@ -39,6 +39,13 @@ Results importTMTensorScatter(Node &node);
 /// Fails unless `op` is as an `Importer` may assume.
 FailureOr<Node> readNode(Emitter &e, Operation *op);
 
+/// Whether a tensor of type `found` can be cast to `wanted`.
+bool isCompatible(Type found, Type wanted);
+
+/// `tensor.extract_slice`, also where upstream has none.
+Value emitSlice(Emitter &e, Value tensor, ArrayRef<Index> starts,
+                ArrayRef<Index> sizes, ArrayRef<Index> strides);
+
 inline RankedTensorType getResultType(const Node &node, unsigned result = 0) {
   return getTensorType(node.op->getResult(result));
 }
@@ -82,6 +89,9 @@ Value emitElement(Node &node, ValueRange scalars);
 /// The types that the region of a reduction or a scatter combines. Fails unless
 /// it takes two of each, and returns one.
 FailureOr<SmallVector<Type>> getCombinedTypes(Node &node);
+
+/// The one op of `body`, if it takes both arguments and gives the result.
+Operation *findCombiningOp(Block &body);
 
 /// The one op that the region applies to its two arguments; "update" if it
 /// returns the second; or else nothing.

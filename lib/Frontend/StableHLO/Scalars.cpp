@@ -111,22 +111,28 @@ FailureOr<SmallVector<Type>> stablehlo::getCombinedTypes(Node &node) {
   return types;
 }
 
+Operation *stablehlo::findCombiningOp(Block &body) {
+  Operation *op = body.back().getOperand(0).getDefiningOp();
+  if (op != &body.front() || op->getNextNode() != &body.back() ||
+      op->getNumOperands() != 2)
+    return nullptr;
+  auto isTaken = [&](Value each) {
+    return llvm::is_contained(op->getOperands(), each);
+  };
+  return llvm::all_of(body.getArguments(), isTaken) ? op : nullptr;
+}
+
 StringRef stablehlo::getCombinerName(Operation *op) {
   Block &body = op->getRegion(0).front();
-  Operation &first = body.front();
   if (op->getNumResults() != 1)
     return "";
-  Value result = body.back().getOperand(0);
-  if (&first == &body.back())
-    return result == body.getArgument(1) ? "update" : "";
-  StringRef name = first.getName().getStringRef();
-  bool isPlain = first.getNextNode() == &body.back() &&
-                 result.getDefiningOp() == &first &&
-                 first.getNumOperands() == 2 && first.getAttrs().empty() &&
-                 !first.getPropertiesAsAttribute() &&
-                 llvm::is_contained(first.getOperands(), body.getArgument(0)) &&
-                 llvm::is_contained(first.getOperands(), body.getArgument(1));
-  return isPlain && name.consume_front("stablehlo.") ? name : "";
+  if (&body.front() == &body.back())
+    return body.back().getOperand(0) == body.getArgument(1) ? "update" : "";
+  Operation *only = findCombiningOp(body);
+  if (!only || !only->getAttrs().empty() || only->getPropertiesAsAttribute())
+    return "";
+  StringRef name = only->getName().getStringRef();
+  return name.consume_front("stablehlo.") ? name : "";
 }
 
 Results stablehlo::inlineCombiner(Node &node, ValueRange scalars) {

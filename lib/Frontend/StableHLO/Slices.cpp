@@ -41,8 +41,8 @@ static SmallVector<OpFoldResult> getMixed(ArrayRef<Index> sizes) {
   return getAsOpFoldResult(getValues(sizes));
 }
 
-static Value emitSlice(Emitter &e, Value tensor, ArrayRef<Index> starts,
-                       ArrayRef<Index> sizes, ArrayRef<Index> strides) {
+Value stablehlo::emitSlice(Emitter &e, Value tensor, ArrayRef<Index> starts,
+                           ArrayRef<Index> sizes, ArrayRef<Index> strides) {
   if (sizes.empty())
     return tensor;
   // Upstream refuses a start at the end, even for an empty slice.

@@ -18,14 +18,10 @@ using namespace mlir::segops::stablehlo;
 
 /// StableHLO's name for what `body` does, as `getCombinerName` gives it.
 static StringRef nameCombiner(Block &body) {
-  Value result = body.back().getOperand(0);
-  Operation *op = result.getDefiningOp();
   if (&body.front() == &body.back())
-    return result == body.getArgument(0) ? "update" : "";
-  if (op != &body.front() || op->getNextNode() != &body.back() ||
-      !llvm::all_of(body.getArguments(), [&](Value each) {
-        return llvm::is_contained(op->getOperands(), each);
-      }))
+    return body.back().getOperand(0) == body.getArgument(0) ? "update" : "";
+  Operation *op = findCombiningOp(body);
+  if (!op)
     return "";
   return llvm::StringSwitch<StringRef>(op->getName().getStringRef())
       .Cases({"arith.addf", "arith.addi", "complex.add"}, "add")
