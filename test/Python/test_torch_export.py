@@ -109,6 +109,22 @@ def test_a_bad_id_stays_an_error(which, bad):
         segops.torch.optimize(export(add)[1]).module()(*given)
 
 
+@pytest.mark.versions
+def test_a_package_holds_calls_and_updates_that_have_no_number(tmp_path):
+    total = segops.jit(lambda x, ids: x[ids].sum())
+
+    class Direct(nn.Module):
+        def forward(self, x, ids):
+            lowered = segops.scatter_min(x + 1, ids, segops.gather(x, ids))
+            return lowered, total(x, ids)
+
+    given = torch.arange(8.0).view(4, 2), torch.tensor([3, 0, 3])
+    program, path = torch.export.export(Direct(), given), str(tmp_path / "direct.pt2")
+    torch._inductor.aoti_compile_and_package(program, package_path=path)
+    lowered, found = torch._inductor.aoti_load_package(path)(*given)
+    assert (lowered.tolist(), found.item()) == ([[0, 1], [3, 4], [5, 6], [6, 7]], 27)
+
+
 def test_only_a_program_is_optimized():
     with pytest.raises(TypeError, match=r"torch\.export\.export returns, but is Linear"):
         segops.torch.optimize(nn.Linear(1, 1))

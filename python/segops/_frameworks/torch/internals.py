@@ -224,11 +224,17 @@ class _Text(str):
         )
 
 
-def prepare_for_cpp_wrapper(op: Callable[..., object], padded: object = None) -> None:
+def prepare_for_cpp_wrapper(
+    op: Callable[..., object],
+    padded: object = None,
+    fill_lists: Callable[..., tuple[object, ...]] = lambda *given: given,
+) -> None:
     """Has Inductor, if it is in use, write a valid C++ call of an op whose first argument is text.
 
     An op that returns a list needs `padded`, a twin that adds one more tensor to the list: before
-    2.14, the wrapper takes a list of one tensor for the tensor.
+    2.14, the wrapper takes a list of one tensor for the tensor. An op that a package may hold needs
+    `fill_lists`, which gives its arguments with no empty list of integers, since 2.10 passes None
+    for such a list.
     """
     lowering = sys.modules.get("torch._inductor.lowering")
     if lowering is None or op in lowering.lowerings:
@@ -242,7 +248,7 @@ def prepare_for_cpp_wrapper(op: Callable[..., object], padded: object = None) ->
         graph = lowering.V.graph
         if graph.aot_mode:
             # A package has its arguments as JSON.
-            return fall_back(text, *others)
+            return fall_back(*fill_lists(text, *others))
         if padded and _RELEASE < (2, 14) and graph.cpp_wrapper:
             return lowering.fallback_handler(padded)(_Text(text), *others)[:-1]
         return fall_back(_Text(text), *others)

@@ -110,6 +110,29 @@ def make_results(
     ]
 
 
+def _ensure_number(
+    source: str, arguments: Sequence[object], numbers: Sequence[object]
+) -> tuple[str, Sequence[object], Sequence[object]]:
+    """The same call, with a last argument that is not read if it has no number."""
+    if numbers:
+        return source, arguments, numbers
+    before, main, after = source.partition("@main(")
+    after = after.replace(") -> ", ", %unread: index) -> ", 1)
+    return before + main + after, [*arguments, None], [0]
+
+
+def _fill_call(source: str, *lists: Sequence[object]) -> tuple[object, ...]:
+    arguments, numbers, types, ranks, sizes = lists
+    # A size beyond those of the results is not read.
+    return *_ensure_number(source, arguments, numbers), types, ranks, sizes or [1]
+
+
+def _fill_update(source: str, *lists: Sequence[object]) -> tuple[object, ...]:
+    refs, positions, arguments, numbers = lists
+    source, arguments, numbers = _ensure_number(source, arguments, numbers)
+    return source, refs, positions, arguments, numbers
+
+
 def _fake_call(
     _: str,
     arguments: Sequence[torch.Tensor | None],
@@ -119,7 +142,7 @@ def _fake_call(
     sizes: Sequence[int],
 ) -> list[torch.Tensor]:
     own = torch.ops.segops
-    internals.prepare_for_cpp_wrapper(own.call.default, own._padded_call.default)
+    internals.prepare_for_cpp_wrapper(own.call.default, own._padded_call.default, _fill_call)
     marks = dict.fromkeys(size for size in sizes if isinstance(size, int) and size < 0)
     unknown = {size: torch.library.get_ctx().new_dynamic_size() for size in marks}
     known = [unknown.get(size, size) if isinstance(size, int) else size for size in sizes]
@@ -142,7 +165,7 @@ def _run_update(
 
 
 def _fake_update(*_: object) -> None:
-    internals.prepare_for_cpp_wrapper(torch.ops.segops.update.default)
+    internals.prepare_for_cpp_wrapper(torch.ops.segops.update.default, fill_lists=_fill_update)
 
 
 def _pad(function: Callable[..., list[torch.Tensor]]) -> Callable[..., list[torch.Tensor]]:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import operator
-from typing import Any, cast
 
 import torch
 from torch.export import ExportedProgram
@@ -13,16 +12,6 @@ from segops._frameworks.torch.backend import running
 from segops._frameworks.torch.backend.decompositions import DECOMPOSITIONS
 from segops._frameworks.torch.backend.steps import get_tensor, get_type, insert_before
 from segops._frameworks.torch.backend.taking import take_regions
-
-
-def _fill_empty_lists(call: Node) -> None:
-    """PyTorch 2.10 runs a package with None in place of an empty list of integers."""
-    source, tensors, numbers, types, ranks, sizes = cast(tuple[Any, ...], call.args)
-    if not numbers:
-        source = source.replace(") -> ", f", %arg{len(tensors)}: index) -> ", 1)
-        tensors, numbers = [*tensors, None], [0]
-    # A size beyond those of the results is not read.
-    call.args = source, tensors, numbers, types, ranks, sizes or [1]
 
 
 def _make_calls_public(graph: Graph) -> None:
@@ -36,8 +25,6 @@ def _make_calls_public(graph: Graph) -> None:
         results = insert_before(node, call, arguments, [result])
         node.replace_all_uses_with(insert_before(node, operator.getitem, (results, 0), result))
         graph.erase_node(node)
-    for node in graph.find_nodes(op="call_function", target=call):
-        _fill_empty_lists(node)
 
 
 def _rename_outputs(program: ExportedProgram) -> None:
