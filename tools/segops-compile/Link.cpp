@@ -53,12 +53,10 @@ static Expected<Command> findCompiler(const aot::Platform &platform) {
   return command;
 }
 
-/// A shared library is never unloaded, since its threads and its results may
-/// outlive a dlclose.
 static Expected<Command> getSharedFlags(const aot::LinkOptions &options,
                                         const std::string &script) {
   Command flags = {"-shared",
-                   ("-Wl,--gc-sections,-z,defs,-z,nodelete,--defsym," +
+                   ("-Wl,--gc-sections,-z,defs,--defsym," +
                     aot::getExportName(options.prefix) + "=" + kEntry)
                        .str(),
                    "-Xlinker",

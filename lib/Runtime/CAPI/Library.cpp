@@ -6,9 +6,19 @@
 
 #include "Runtime/Call/Module.h"
 
+#include <dlfcn.h>
+
 using namespace mlir::segops::runtime;
 
 extern "C" const ModuleDescriptor segopsModuleDescriptor;
+
+/// Threads and results may outlive a `dlclose`. A flag of the linker would not
+/// cover an object file that a user links into a library.
+static void stayLoaded() {
+  Dl_info own;
+  if (dladdr(&segopsModuleDescriptor, &own) != 0)
+    dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
 
 extern "C" SegopsError *segopsGetLibraryModule(const SegopsModule **result) {
   struct Loaded {
@@ -16,6 +26,7 @@ extern "C" SegopsError *segopsGetLibraryModule(const SegopsModule **result) {
     SegopsModule module{};
   };
   static const auto *loaded = [] {
+    stayLoaded();
     auto *made = new Loaded();
     std::shared_ptr<Module> module;
     made->fault =
