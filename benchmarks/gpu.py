@@ -21,13 +21,13 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "utils"))
 
-import report
 import segops
-from frameworks import GroupedTorch, Inductor, Jax, Torch
-from harness import Array, Call
-from isolated import Isolated
-from peers import Form, Peer, Tensor, is_right, join_slices
-from workloads import REDUCTIONS, SWEEP, WORKLOADS
+from cases.workloads import REDUCTIONS, SWEEP, WORKLOADS
+from peers.base import Form, Peer, Tensor, is_right, join_slices
+from peers.frameworks import GroupedTorch, Inductor, Jax, Torch
+from reporting import report
+from support.harness import Array, Call
+from timing.isolated import Isolated
 
 # Strings cannot lie on a GPU in Python. The added shapes are near the strategies' thresholds.
 NEAR_THRESHOLDS = ["hot", "10-keys", "10-keys-wide", "width-33", "width-7-f64", "30M-keys"]
@@ -222,23 +222,23 @@ def time_way(time: Callable[[str, str], Times], way: str, table: dict[str, Times
 
 
 def print_calls(times: dict[str, Times], peers: list[str]) -> None:
-    """A CSR matrix is grouped beforehand, so it is shown but is no part of the lead."""
+    """A CSR matrix is grouped beforehand, so it is shown but is no part of the speed-up."""
     ways = ["segops", "deferred", *peers]
-    leads = {
+    speedups = {
         name: min(row[each] for each in others) / row["segops"]
         for name, row in times.items()
         if "segops" in row and (others := (row.keys() & peers) - {"CSR matrix"})
     }
     cells = (
-        [name, *(report.show(row.get(way)) for way in ways), report.show(leads.get(name))]
+        [name, *(report.show(row.get(way)) for way in ways), report.show(speedups.get(name))]
         for name, row in times.items()
     )
-    lead = "not known"
-    if leads:
-        mean, least = statistics.geometric_mean(leads.values()), min(leads.values())
-        lead = f"{mean:.2f}x in geometric mean, {least:.2f}x at least"
-    print(f"\nMedians of a call, in milliseconds. The lead is {lead}.\n")
-    print(report.format_table(["workload", *ways, "lead"], cells), flush=True)
+    speedup = "not known"
+    if speedups:
+        mean, least = statistics.geometric_mean(speedups.values()), min(speedups.values())
+        speedup = f"{mean:.2f}x in geometric mean, {least:.2f}x at least"
+    print(f"\nMedians of a call, in milliseconds. The speed-up is {speedup}.\n")
+    print(report.format_table(["workload", *ways, "speed-up"], cells), flush=True)
 
 
 def time_strategies(can_replay: bool) -> bool:

@@ -13,11 +13,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[1:1] = [str(ROOT / "utils"), str(ROOT / "examples/python")]
 
-import machine  # noqa: E402
-import pages  # noqa: E402
-from isolated import Isolated  # noqa: E402
-from report import Blocks, Figures, Results, Suite, draw_leads, show  # noqa: E402
-from worker import PEERS  # noqa: E402
+from peers.worker import PEERS  # noqa: E402
+from reporting import pages  # noqa: E402
+from reporting.report import Blocks, Figures, Results, Suite, draw_speedups, show  # noqa: E402
+from timing import machine  # noqa: E402
+from timing.isolated import Isolated  # noqa: E402
 
 # Each with its module, its name in that, and what it times. Only a run's process imports one.
 SUITES = {
@@ -47,7 +47,7 @@ LIMIT_SECONDS = 2 * 3600
 
 def _load(suite: str) -> Suite:
     module, name, _ = SUITES[suite]
-    loaded: Suite = getattr(importlib.import_module(module), name)
+    loaded: Suite = getattr(importlib.import_module(f"suites.{module}"), name)
     return loaded
 
 
@@ -94,11 +94,11 @@ def describe(results: Mapping[str, Results]) -> Blocks:
 
 
 def draw_charts(results: Mapping[str, Results]) -> Blocks:
-    ways = importlib.import_module("training").PEERS
+    ways = importlib.import_module("suites.training").PEERS
     models = {**results["graph-models"], **results["other-models"], **results["sparse-models"]}
     return {
-        "workloads.svg": draw_leads(results["workloads"], PEERS, "An op, over the fastest peer"),
-        "models.svg": draw_leads(models, ways, "A training step, over PyTorch's fastest way"),
+        "workloads.svg": draw_speedups(results["workloads"], PEERS, "An op, over the fastest peer"),
+        "models.svg": draw_speedups(models, ways, "A training step, over PyTorch's fastest mode"),
     }
 
 

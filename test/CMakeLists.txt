@@ -67,7 +67,7 @@ target_sources(example-main PRIVATE pool.h)
 target_include_directories(example-main SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 list(GET MLIR_INCLUDE_DIRS 0 mlir_include)
-set(generate_docs ${SEGOPS_PYTHON} ${PROJECT_SOURCE_DIR}/utils/generate_docs.py
+set(generate_docs ${SEGOPS_PYTHON} ${PROJECT_SOURCE_DIR}/utils/docgen/dialect_reference.py
   --tblgen ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen --include ${mlir_include}
   --runner $<TARGET_FILE:segops-run>)
 add_custom_target(segops-docs COMMAND ${generate_docs} DEPENDS segops-run)

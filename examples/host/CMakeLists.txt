@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(mini LANGUAGES C CXX)
 
-find_package(Segops 0.1 CONFIG REQUIRED)
+find_package(Segops 0.2 CONFIG REQUIRED)
 
 add_executable(mini-compile Compiler.cpp)
 target_link_libraries(mini-compile PRIVATE Segops::Pipelines)

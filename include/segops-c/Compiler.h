@@ -59,7 +59,7 @@ SegopsError *segopsCompile(const char *source, size_t length,
 /// and on every GPU.
 void segopsReleaseMemory(void);
 
-/// The release, as in "0.1.0".
+/// The release, as in "0.2.0".
 const char *segopsGetVersion(void);
 
 // NOLINTEND(modernize-*, performance-enum-size)

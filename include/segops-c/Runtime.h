@@ -212,7 +212,7 @@ static inline void segopsKeepError(SegopsError *error) { (void)error; }
 /// `strides[i]` is null if argument `i` is dense, and otherwise has a stride,
 /// in elements, for each dimension; its `data` is then its first element.
 /// Strides are for numbers on the host. An argument marked `segops.spaced_rows`
-/// is used where it lies if each row is dense. Any other is copied, and copied
+/// is not copied if each row is contiguous. Any other is copied, and copied
 /// back if it is updated. A tied result has its argument's strides.
 ///
 /// Result `i` is written into `destinations[i]`, unless the `data` of that is

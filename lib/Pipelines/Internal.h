@@ -20,6 +20,10 @@ struct CPUOptions {
   int64_t registerBytes = cpu::kUsualRegisterBytes;
 };
 
+/// `buildToCPULoopsPipeline`, with the `strategy` of those options.
+void buildStrategyLoopsPipeline(OpPassManager &pm, const ToLLVMOptions &options,
+                                const std::string &strategy);
+
 /// `buildToLLVMPipeline`, with those options too.
 void buildCPUPipeline(OpPassManager &pm, const ToLLVMOptions &options,
                       const CPUOptions &cpu);

@@ -283,12 +283,18 @@ static void addStage(OpPassManager &pm, StringRef name,
   pm.addPass(createRunStagePass({name.str(), {std::move(stage)}}));
 }
 
-void segops::buildToCPULoopsPipeline(OpPassManager &pm,
-                                     const ToLLVMOptions &options) {
+void segops::buildStrategyLoopsPipeline(OpPassManager &pm,
+                                        const ToLLVMOptions &options,
+                                        const std::string &strategy) {
   addStage(pm, "cpu-loops", [&](OpPassManager &stage) {
-    addCPUKernels(stage, options, {});
+    addCPUKernels(stage, options, {strategy});
     addCPULoops(stage, /*isParallel=*/!options.portable);
   });
+}
+
+void segops::buildToCPULoopsPipeline(OpPassManager &pm,
+                                     const ToLLVMOptions &options) {
+  buildStrategyLoopsPipeline(pm, options, /*strategy=*/"");
 }
 
 void segops::buildToLLVMPipeline(OpPassManager &pm,

@@ -1,5 +1,6 @@
 //===- Registration.cpp - What a tool needs to use segops -----------------===//
 
+#include "Internal.h"
 #include "Target/Passes.h"
 #include "Transforms/Passes.h"
 #include "segops/Pipelines/Pipelines.h"
@@ -32,6 +33,13 @@ struct PrepareOptions : PassPipelineOptions<PrepareOptions> {
           clEnumValN(Target::CPU, "cpu", "For --segops-expand-cpu"),
           clEnumValN(Target::GPU, "gpu", "For --segops-expand-gpu"))};
 };
+
+struct ToCPULoopsOptions : segops::ToLLVMOptions {
+  Option<std::string> strategy{
+      *this, "strategy",
+      llvm::cl::desc("Emit only this strategy, such as few-keys, for each "
+                     "reduction that it can handle")};
+};
 } // namespace
 
 static void registerOnce() {
@@ -59,10 +67,12 @@ static void registerOnce() {
       "segops-to-loops",
       "Lower segops to plain loops in upstream dialects, with no runtime",
       buildToLoopsPipeline);
-  PassPipelineRegistration<ToLLVMOptions>(
+  PassPipelineRegistration<ToCPULoopsOptions>(
       "segops-to-cpu-loops",
       "Run --segops-to-llvm only as far as its loops, to read them",
-      buildToCPULoopsPipeline);
+      [](OpPassManager &pm, const ToCPULoopsOptions &options) {
+        buildStrategyLoopsPipeline(pm, options, options.strategy);
+      });
   PassPipelineRegistration<ToLLVMOptions>(
       "segops-to-llvm",
       "Lower segops, and the code around it, to the LLVM dialect for the CPU",

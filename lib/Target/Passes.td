@@ -317,7 +317,8 @@ def ConvertKernelsToNVVMPass
     : Pass<"segops-convert-kernels-to-nvvm", "::mlir::gpu::GPUModuleOp"> {
   let summary = "(internal) Convert kernels to the NVVM and LLVM dialects";
   let description = [{
-    Atomics are relaxed, and a vector of halves is one instruction from sm_90 on.
+    Atomics are relaxed, and a vector of 16-bit floats is one instruction from
+    sm_90 on.
     Only functions with no exact instruction, such as `exp`, call libdevice.
   }];
   let options = [

@@ -43,3 +43,29 @@ def shell(root, prefix, setting, tmp_path):
         return text
 
     return shell
+
+
+@pytest.fixture
+def follow(root, build, prefix, shell, tmp_path):
+    """Runs each console block of a page as a reader would, and compares what it prints.
+
+    A line of three dots stands for any lines, and indentation does not count.
+    """
+    (tmp_path / ".local").symlink_to(prefix)
+    (tmp_path / "build").symlink_to(build)
+
+    def trim(lines):
+        return "".join(f"{line.strip()}\n" for line in lines if line.strip())
+
+    def follow(page):
+        text = (root / page).read_text().replace("\\\n", "")
+        blocks = re.findall(r"```console\n(.*?)```", text, re.DOTALL)
+        assert blocks
+        for block in map(str.splitlines, blocks):
+            script = "\n".join(line[2:] for line in block if line.startswith("$ "))
+            shown = trim(line for line in block if not line.startswith("$ "))
+            printed = shell("bash", "-c", f"exec 2>&1\n{script}\ntrue", HOME=str(tmp_path))
+            pattern = "(?:.*\n)*?".join(map(re.escape, shown.split("...\n")))
+            assert re.fullmatch(pattern, trim(printed.splitlines())), f"{script}\n{printed[-2000:]}"
+
+    return follow

@@ -28,6 +28,25 @@ def test_an_object_file_and_an_archive_link_beside_each_other(shell, tmp_path):
     assert shell("./pool") == ANSWERS
 
 
+@pytest.mark.parametrize("name", ["libpool.so", "pool.o"])
+def test_a_library_that_has_been_called_outlives_dlclose(shell, tmp_path, name):
+    shell("segops-compile", "examples/pool.mlir", "-o", name, "--header=pool.h")
+    shell(
+        "cc", "-shared", "-fPIC", "-I.", "examples/library/main.c", f"./{name}", "-lm", "-o", "a.so"
+    )
+    (tmp_path / "load.c").write_text("""
+        #include <dlfcn.h>
+        int main(int count, char **names) {
+          void *library = dlopen("./a.so", RTLD_NOW);
+          ((int (*)(void))dlsym(library, "main"))();
+          dlclose(library);
+          return !dlopen(names[1], RTLD_NOW | RTLD_NOLOAD);
+        }""")
+    shell("cc", "load.c", "-o", "load")
+    holder = "./a.so" if name.endswith(".o") else name
+    assert shell("./load", holder, LD_LIBRARY_PATH=".") == ANSWERS
+
+
 def test_cuda(shell, build):
     stand_in = {"LD_LIBRARY_PATH": str(build / "test/stand-in")}
     shell("sh", "examples/library/build.sh", "--target=cuda", "--chip=sm_90")

@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 
-import inputs
+from support import inputs
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="compares Arm with x86")
 

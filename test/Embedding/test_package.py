@@ -2,59 +2,34 @@
 
 import json
 
-import pytest
 
-
-@pytest.fixture
-def cmake(shell, prefix, setting):
-    def cmake(folder):
-        compilers = [f"-DCMAKE_{x}_COMPILER={setting(f'CMAKE_{x}_COMPILER')}" for x in ("C", "CXX")]
-        shell("cmake", "-S", folder, "-B", "out", f"-DCMAKE_PREFIX_PATH={prefix}", *compilers)
-        shell("cmake", "--build", "out")
-
-    return cmake
-
-
-def test_a_compiler_of_ones_own(shell, cmake):
-    cmake("examples/compiler")
-    assert shell("out/toy") == "4, 9, 5\n"
-
-
-def test_a_host_with_its_own_pipeline(shell, cmake):
-    cmake("examples/host")
-    assert shell("out/application").splitlines() == [
-        "7 7",
-        "tea+jam+oil+fig",
-        "14 7",
-        "7",
-        "succeeded; the best prices are 2 and 7",
-        "program.mlir:15:10: index 8 is not in [0, 2)",
-        "failed; the best prices are 2 and 7",
-    ]
+def test_a_host_with_its_own_pipeline(shell, follow):
+    follow("docs/hosts.md")
     libraries = shell("ldd", "out/application")
     assert "libomp" in libraries and "libMLIR" not in libraries and "segops" not in libraries
     assert "segops" not in shell("nm", "--extern-only", "out/application")
 
 
-def test_c_api(shell, cmake):
-    cmake("examples/c-api")
-    assert shell("out/run") == "join takes 3 arguments\nto be\nor not\n"
+def test_c_api(shell, follow):
+    follow("docs/c-api.md")
     assert "LLVM" not in shell("ldd", "out/run")
     lowered = shell("out/lower")
     assert "scf.for" in lowered and "segops.scatter_min" not in lowered
     assert lowered.endswith("!segops.string")
 
 
-def test_the_c_library_needs_no_mlir(shell, cmake, tmp_path):
+def test_the_c_library_needs_no_mlir(shell, prefix, tmp_path):
+    """It also asks for the first release, as older projects do."""
     (tmp_path / "examples/c-api/CMakeLists.txt").write_text("""
         cmake_minimum_required(VERSION 3.21)
         project(plain C)
         set(CMAKE_DISABLE_FIND_PACKAGE_MLIR ON)
-        find_package(Segops REQUIRED)
+        find_package(Segops 0.1 REQUIRED)
         add_executable(run run.c)
         target_compile_options(run PRIVATE -std=c99 -pedantic -Wall -Werror)
         target_link_libraries(run Segops::C)""")
-    cmake("examples/c-api")
+    shell("cmake", "-S", "examples/c-api", "-B", "out", f"-DCMAKE_PREFIX_PATH={prefix}")
+    shell("cmake", "--build", "out")
     assert shell("out/run").endswith("or not\n")
 
 

@@ -76,7 +76,7 @@ def test_the_refusal_keeps_no_input_alive(draw):
 def run_examples(root, python, title, needs):
     """Those of a section of the manual, in one process. `needs` has the release for some names."""
     page = (root / "docs/torch-compile.md").read_text()
-    section = page.split(f"\n## {title}\n")[1].split("\n## ")[0]
+    section = page.split(f"# {title}\n")[1].split("\n## ")[0]
     code = "".join(
         each
         for each in re.findall(r"```python\n(.*?)```", section, re.DOTALL)
@@ -84,6 +84,10 @@ def run_examples(root, python, title, needs):
     )
     printed = python(f"{code}\nimport sys\nprint('segops._native' in sys.modules)").splitlines()
     assert printed == [*re.findall(r"  # (.*)", code), "True"]
+
+
+def test_the_first_example_of_the_manual(root, python):
+    run_examples(root, python, "The back end of `torch.compile`", {})
 
 
 @pytest.mark.versions

@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from backend_support import compile_without_inductor
-from dense_models import DENSE_MODELS
-from models import MODELS, OTHER_MODELS, SPARSE_MODELS, train
+from cases.dense_models import DENSE_MODELS
+from cases.models import MODELS, OTHER_MODELS, SPARSE_MODELS, train
 
 ALL = MODELS | OTHER_MODELS | DENSE_MODELS | SPARSE_MODELS
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import segops
-from harness import Call, Staged, to_numbers
+from support.harness import Call, Staged, to_numbers
 
 BF16, HUGE = ml_dtypes.bfloat16, 2**62
 NAN, INF = np.nan, np.inf

@@ -6,13 +6,11 @@ import sys
 import numpy as np
 import pytest
 
-import inputs
-import pages
-import peers
-import report
-import turns
-import worker
-from workloads import WORKLOADS
+from cases.workloads import WORKLOADS
+from peers import base, worker
+from reporting import pages, report
+from support import inputs
+from timing import turns
 
 
 @pytest.fixture
@@ -26,8 +24,8 @@ def test_the_benchmark_runs_every_peer(bench):
     assert done.returncode == 0, done.stderr
     # Only the data frames have no form of it.
     peers = " | ".join(each for each in worker.PEERS if each != "data frames")
-    assert f"| workload | segops | {peers} | floor | lead |" in done.stdout
-    for columns in len(worker.PEERS) + 2, 5:
+    assert f"| workload | segops | {peers} | floor | speed-up |" in done.stdout
+    for columns in len(worker.PEERS) + 2, 4:
         assert re.search(
             rf"^\| sqrt_n/small( \| [\d.]+){{{columns}}} \|$", done.stdout, re.MULTILINE
         )
@@ -42,7 +40,7 @@ def test_figures_of_another_machine_are_not_published(bench, tmp_path):
 
 
 def test_publishing_replaces_blocks_and_refuses_unknown_ones(tmp_path):
-    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs/images").mkdir(parents=True)
     readme, page = (tmp_path / each for each in pages.PAGES)
     readme.write_text("It is <!--bench a.mean-->1<!--/--> times as fast.\n")
     page.write_text("<!--bench a-->\nold\n<!--/-->\n")
@@ -52,13 +50,13 @@ def test_publishing_replaces_blocks_and_refuses_unknown_ones(tmp_path):
     pages.publish({"a.mean": "2", "a": "| new |\n", "a.svg": "<svg/>"}, tmp_path)
     assert readme.read_text() == "It is <!--bench a.mean-->2<!--/--> times as fast.\n"
     assert page.read_text() == "<!--bench a-->\n\n| new |\n\n<!--/-->\n"
-    assert (tmp_path / "docs/a.svg").read_text() == "<svg/>"
+    assert (tmp_path / "docs/images/a.svg").read_text() == "<svg/>"
 
 
 def test_a_headline_is_the_median_of_the_means_of_each_run():
-    leads = {"a": [1, 4, 1], "b": [1, 2, 8], "c": [1, 8, 1]}
-    results = {row: [{"lead": each} for each in runs] for row, runs in leads.items()}
-    assert report.summarise("all", results, "lead") == {
+    speedups = {"a": [1, 4, 1], "b": [1, 2, 8], "c": [1, 8, 1]}
+    results = {row: [{"speed-up": each} for each in runs] for row, runs in speedups.items()}
+    assert report.summarise("all", results, "speed-up") == {
         "all.mean": "2.00 (1.00 to 4.00)",
         "all.median": "1.00 (1.00 to 4.00)",
     }
@@ -75,9 +73,9 @@ def test_only_hopeless_peers_and_failed_ways_lose_their_turns(monkeypatch):
 
 def test_a_wrong_answer_is_not_timed():
     right = np.arange(8, dtype=np.float32)
-    assert peers.is_right([right + 1e-6], [right])
-    assert not peers.is_right([right[::-1]], [right])
-    assert not peers.is_right([np.arange(3)], [np.array([0, 1, 3])])
+    assert base.is_right([right + 1e-6], [right])
+    assert not base.is_right([right[::-1]], [right])
+    assert not base.is_right([np.arange(3)], [np.array([0, 1, 3])])
 
 
 @pytest.mark.parametrize(
@@ -90,7 +88,7 @@ def test_every_form_of_numba_and_the_data_frames_is_right(rng, name):
     expected = own.flatten(call, own.forms(call)[0](*own.upload_operands(call)))
     found = [form(*peer.upload_operands(call)) for form in peer.forms(call)]
     assert found
-    assert all(peers.is_right(peer.flatten(call, each), expected) for each in found)
+    assert all(base.is_right(peer.flatten(call, each), expected) for each in found)
 
 
 def test_the_floor_of_a_scatter_writes_only_as_much_as_its_updates(rng):

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 import segops
-from harness import Call
 from segops import _native
+from support.harness import Call
 
 PROGRAM = """
 !v = tensor<?xi16>

@@ -10,8 +10,8 @@ import distributed
 import numpy as np
 import pytest
 
-import inputs
 import segops
+from support import inputs
 
 
 @pytest.fixture

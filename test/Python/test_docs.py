@@ -2,21 +2,22 @@ import re
 
 import pytest
 
-import python_reference
+from docgen import python_reference
 
 
 @pytest.mark.parametrize(
     "page",
     ["dask", "jax", "jit", "python", "pytorch", "stablehlo", "tensorflow", "tensorflow-import"],
 )
-def test_the_example_prints_what_it_says(root, capsys, page):
-    (code,) = re.findall(r"```python\n(.*?)```", (root / f"docs/{page}.md").read_text(), re.DOTALL)
+def test_the_examples_print_what_they_say(root, capsys, page):
+    text = (root / f"docs/{page}.md").read_text()
+    code = "".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
     exec(code, {})
-    assert capsys.readouterr().out.splitlines() == re.findall(r"  # (.*)", code)
+    assert capsys.readouterr().out.splitlines() == re.findall(r"  # (.*)", code) != []
 
 
 def test_the_reference_is_current():
-    """If not, run utils/python_reference.py with PYTHONPATH=build/site."""
+    """If not, run utils/docgen/python_reference.py with PYTHONPATH=build/site."""
     assert python_reference.PAGE.read_text() == python_reference.format_page()
 
 

@@ -5,8 +5,8 @@ import os
 import numpy as np
 import pytest
 
-import inputs
 import segops
+from support import inputs
 
 SEED = int(os.environ.get("SEGOPS_SEED", "0"))
 STEPS = [

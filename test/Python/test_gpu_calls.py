@@ -10,10 +10,10 @@ import pytest
 
 import cupy_stand_in as cupy
 import segops
-from harness import Call
 from segops import _native
 from segops._core import compile, program
 from segops._ops.record import find_op
+from support.harness import Call
 
 IDS = np.int32([1, 0, 1, 1])
 

@@ -11,9 +11,9 @@ import os
 import numpy as np
 import pytest
 
-import harness
 import segops
 from mixed_programs import Program, Refused
+from support import harness
 
 WRONG_CALLS = 12
 # The portable lowering is reached only through segops-run, which compiles for each call.

@@ -1,6 +1,6 @@
 import pytest
 
-from harness import Staged
+from support.harness import Staged
 
 # The flags of each lowering. Only the first is tuned for the CPU.
 PATHS = {"tuned": (), "portable": ("--lowering=portable",), "gpu": ("--target=cuda-emulated",)}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from harness import to_numbers
+from support.harness import to_numbers
 
 
 def fold(ufunc, initial, rows, ids, count):

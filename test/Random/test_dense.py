@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from harness import Program, element_type
+from support.harness import Program, element_type
 
 
 def einsum(formula, arrays, static=""):

@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from harness import Call, Program, element_type
+from support.harness import Call, Program, element_type
 
 
 def to_constants(call):

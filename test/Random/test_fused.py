@@ -4,8 +4,8 @@ import numpy as np
 import oracle
 import pytest
 
-import inputs
-from harness import Program
+from support import inputs
+from support.harness import Program
 
 COUNT = 400_003
 

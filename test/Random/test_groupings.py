@@ -4,8 +4,8 @@ import numpy as np
 import oracle
 import pytest
 
-import inputs
-from harness import Program
+from support import inputs
+from support.harness import Program
 
 GROUP = """
     func.func @main(%ids: tensor<?x2xi16>, %n: index) -> (tensor<?xi64>, tensor<?xi64>) {

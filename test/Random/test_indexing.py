@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-import inputs
-from harness import Call, to_numbers
+from support import inputs
+from support.harness import Call, to_numbers
 
 INTEGERS = ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
 

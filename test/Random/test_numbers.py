@@ -7,8 +7,8 @@ import numpy as np
 import oracle
 import pytest
 
-import inputs
-from harness import Call, Program, to_numbers
+from support import inputs
+from support.harness import Call, Program, to_numbers
 
 BF16_ONE = np.uint16(0x3F80).view("V2")
 

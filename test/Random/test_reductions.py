@@ -6,8 +6,8 @@ import numpy as np
 import oracle
 import pytest
 
-import inputs
-from harness import Call, Program, element_type, reduced_type
+from support import inputs
+from support.harness import Call, Program, element_type, reduced_type
 
 KINDS = ["argmin", "argmax", "var", "logsumexp", "softmax"]
 

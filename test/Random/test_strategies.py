@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pytest
 
-import inputs
-from harness import TOLERANCE, Call, Staged, deviation
+from support import inputs
+from support.harness import TOLERANCE, Call, Staged, deviation
 
 WHOLE = r": \d+ buckets, 0 of them in pieces"
 HOT = r": \d+ buckets, [1-9]\d* of them in pieces"

@@ -5,7 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from harness import element_type
+from support.harness import element_type
 
 
 @pytest.fixture

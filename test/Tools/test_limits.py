@@ -6,8 +6,8 @@ import subprocess
 import numpy as np
 import pytest
 
-import inputs
-from harness import Staged
+from support import inputs
+from support.harness import Staged
 
 ECHO = "func.func @main(%x: {0}) -> {0} {{ return %x : {0} }}"
 STRINGS = "tensor<?x!segops.string>"

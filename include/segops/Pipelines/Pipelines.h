@@ -26,7 +26,7 @@ struct ToLLVMOptions : PassPipelineOptions<ToLLVMOptions> {
 
 struct ToNVVMOptions : PassPipelineOptions<ToNVVMOptions> {
   Option<std::string> chip{
-      *this, "chip", llvm::cl::desc("The GPU to compile for: sm_80 or later"),
+      *this, "chip", llvm::cl::desc("The GPU to compile for: sm_75 or later"),
       llvm::cl::init("sm_80")};
   Option<std::string> format{
       *this, "format",

@@ -118,7 +118,7 @@ def Segops_AtomicOp : Segops_InternalOp<"atomic"> {
     Combines `value` into the bits that start at `memref[indices]`, whatever the
     element type. A vector must be aligned to its size, and is atomic element by
     element. The scope is the block for shared memory, and else the device.
-    `minnumf` and `maxnumf` are for vectors of halves in global memory.
+    `minnumf` and `maxnumf` are for vectors of 16-bit floats in global memory.
   }];
   let arguments = (ins AtomicRMWKindAttr:$kind, Segops_Atomic:$value,
                        Arg<AnyStridedMemRef, "", [MemRead, MemWrite]>:$memref,

@@ -127,7 +127,7 @@ def Segops_KeyedReduceOp : Segops_StructuredPrimitive<"keyed_reduce"> {
     |---|---|---|
     | `item` | An item's number | Its key, and its further scalars |
     | `value` | As in `map_items` | The state of that item alone. It may run for a dropped item too |
-    | `combine` | The state of earlier items, and that of later ones | The state of both. It must be associative, but for rounding |
+    | `combine` | The state of earlier items, and that of later ones | The state of both. It must be associative, except for rounding |
     | `finish` | A state, its key, and an index for each dimension of `finish_row`, or else the column | An element for each of `dests` |
 
     With `drops negative`, a negative key drops its item. With `drops masked`, an

@@ -53,7 +53,7 @@ def scatter_min(
         ref: What is updated in place, and returned. On an error it is as it was.
         indices: Its rows, in any shape. They may repeat, but not be negative.
         updates: In the shape of `ref[indices]`, or one number.
-        use_locking: Whether calls that update one array take turns.
+        use_locking: Whether calls that update one array are serialised.
         name: What TensorFlow calls the op in a graph.
 
     >>> segops.scatter_min(np.array([5, 5, 5]), [1, 1], [7, 1])
@@ -75,7 +75,7 @@ def scatter_max(
         ref: What is updated in place, and returned. On an error it is as it was.
         indices: Its rows, in any shape. They may repeat, but not be negative.
         updates: In the shape of `ref[indices]`, or one number.
-        use_locking: Whether calls that update one array take turns.
+        use_locking: Whether calls that update one array are serialised.
         name: What TensorFlow calls the op in a graph.
 
     >>> segops.scatter_max(np.array([5, 5, 5]), [1, 1], [7, 1])
@@ -97,7 +97,7 @@ def scatter_add(
         ref: What is updated in place, and returned. On an error it is as it was.
         indices: Its rows, in any shape. They may repeat, but not be negative.
         updates: In the shape of `ref[indices]`, or one number.
-        use_locking: Whether calls that update one array take turns.
+        use_locking: Whether calls that update one array are serialised.
         name: What TensorFlow calls the op in a graph.
 
     >>> segops.scatter_add(np.array([5, 5, 5]), [1, 1], [7, 1])
@@ -119,7 +119,7 @@ def scatter_update(
         ref: What is updated in place, and returned. On an error it is as it was.
         indices: Its rows, in any shape. They may repeat, but not be negative.
         updates: In the shape of `ref[indices]`, or one number.
-        use_locking: Whether calls that update one array take turns.
+        use_locking: Whether calls that update one array are serialised.
         name: What TensorFlow calls the op in a graph.
 
     >>> segops.scatter_update(np.array([5, 5, 5]), [1, 1], [7, 1])

@@ -333,7 +333,7 @@ def unsorted_segment_join(
     separator: str | bytes | ArrayLike = "",
     name: str | None = None,
 ) -> Tensor:
-    """Joins the strings of each segment, in order. The result is of their kind.
+    """Joins the strings of each segment, in order. The result is the same type of array.
 
     Args:
         inputs: The strings. Their shape starts with that of the ids.

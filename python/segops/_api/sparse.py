@@ -138,7 +138,7 @@ def sparse_split(
         split_dim: The dimension to cut. A negative one counts from the end.
         indices: A row of coordinates for each entry. Or a sparse tensor of TensorFlow, SciPy or
             PyTorch, which stands for this and the next two arguments; the result is then a list of
-            sparse tensors of its kind.
+            sparse tensors of the same type.
         values: The entries, which are numbers or strings.
         shape: The shape of the sparse tensor.
         num_split: How many slices to make. Each number is compiled once.

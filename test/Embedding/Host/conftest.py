@@ -1,6 +1,6 @@
 import pytest
 
-from host import Toolchain
+from support.host import Toolchain
 
 
 @pytest.fixture(scope="session")

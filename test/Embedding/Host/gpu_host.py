@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from host import describe, parse_type, run_tool
+from support.host import describe, parse_type, run_tool
 
 PAGE = Path(__file__).resolve().parents[3] / "docs/hosts.md"
 

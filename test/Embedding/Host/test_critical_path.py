@@ -7,9 +7,9 @@ import re
 import numpy as np
 import pytest
 
-import inputs
-from harness import Call
-from host import OPTIONS, HostFunction, wrap
+from support import inputs
+from support.harness import Call
+from support.host import OPTIONS, HostFunction, wrap
 
 M = 1_000_000
 TASK = re.compile(r'^(define .*\.task[_\d]*"?\(.*\))', re.MULTILINE)

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 from gpu_host import GPUFunction, expand, lower
 
-import inputs
-from harness import TOLERANCE, Call, Staged, deviation
-from host import DENSE, pack, run_tool, wrap
+from support import inputs
+from support.harness import TOLERANCE, Call, Staged, deviation
+from support.host import DENSE, pack, run_tool, wrap
 
 
 def reduction(kind, dtype, **options):

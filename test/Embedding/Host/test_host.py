@@ -9,9 +9,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-import inputs
-from harness import TOLERANCE, Call, Staged, deviation
-from host import DENSE, OPTIONS, HostFunction, pack, wrap
+from support import inputs
+from support.harness import TOLERANCE, Call, Staged, deviation
+from support.host import DENSE, OPTIONS, HostFunction, pack, wrap
 
 
 def rows_and_ids(rng, dtype, ids_type="i4", count=60_000, keys=9000):

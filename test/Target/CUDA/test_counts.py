@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pytest
 
-import inputs
-from harness import Call, Staged
+from support import inputs
+from support.harness import Call, Staged
 
 
 def over_offsets(rng):

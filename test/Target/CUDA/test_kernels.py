@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pytest
 
-import inputs
-from harness import TOLERANCE, Call, Program, Staged, deviation
-from inputs import ROW_DOTS
+from support import inputs
+from support.harness import TOLERANCE, Call, Program, Staged, deviation
+from support.inputs import ROW_DOTS
 
 # Name: the trace on a device of 2 to 150 multiprocessors, then items, keys, row and key order.
 STRATEGIES = {

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from harness import Call, Program, Staged
+from support.harness import Call, Program, Staged
 
 
 @pytest.fixture

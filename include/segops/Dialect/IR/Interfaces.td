@@ -89,7 +89,7 @@ def Segops_ScatterOpInterface
                     "getRefMutable">,
     Segops_Accessor<"A row for each index, or one number.", "::mlir::Value",
                     "getUpdates">,
-    Segops_Accessor<"Whether concurrent calls take turns.", "bool",
+    Segops_Accessor<"Whether concurrent calls are serialised.", "bool",
                     "getUseLocking">
   ];
 }

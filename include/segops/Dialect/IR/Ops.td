@@ -190,7 +190,7 @@ class Segops_ScatterOp<string mnemonic, string meaning,
 
     The op is destination-style: it bufferizes in place, so a few updates to a
     huge `ref` cost only those updates. With `use_locking`, concurrent calls
-    that update one buffer take turns.
+    that update one buffer are serialised.
 
     [`mode`](#indices-out-of-range) decides about an index outside
     `[0, rows of ref)`. By default it is an error, and `ref` is left as it was.

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-import inputs
-from harness import Call
+from support import inputs
+from support.harness import Call
 
 # That of requirements-frameworks.txt, so that these tests never depend on the machine's own.
 TOOLKIT = Path(importlib.metadata.distribution("nvidia-cuda-nvcc").locate_file("nvidia/cu13"))

@@ -1,0 +1,1 @@
+"""What is timed: the operands of single ops, and whole models."""

@@ -1,0 +1,1 @@
+"""The figures as tables and charts, and their places in the docs."""

@@ -1,0 +1,1 @@
+"""Each module times one suite of `run.py`."""
