@@ -15,6 +15,20 @@ from segops._core.types import Type
 MODES = [lambda function: function, lambda function: tf.function(function, autograph=False)]
 
 
+@pytest.mark.parametrize("mode", MODES)
+def test_a_list_of_tensors_is_stacked_with_its_gradient(mode):
+    variable = tf.Variable([1.0, 2.0])
+
+    def differentiate(i):
+        with tf.GradientTape() as tape:
+            rows = [variable, variable * 3, [5.0, 5.0]]
+            sums = segops.unsorted_segment_sum(rows, [i, 0, 1], 2)
+        return sums, tape.gradient(sums, variable)
+
+    sums, slopes = mode(differentiate)(tf.constant(1))
+    assert (sums.numpy().tolist(), slopes.numpy().tolist()) == ([[3, 6], [6, 7]], [4, 4])
+
+
 @pytest.mark.versions
 @pytest.mark.parametrize("mode", MODES)
 def test_gradients_of_two_orders(mode):

@@ -1,9 +1,10 @@
 """What segops asks of an array library, and which library an array belongs to."""
 
 import functools
+import itertools
 import pkgutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Protocol
 
@@ -62,6 +63,10 @@ class Framework(Promotion, Protocol):
     def load_to_update(self, value: Tensor) -> Tensor:
         """The same, for an array that is updated in place."""
         return self.load(value)
+
+    def stack(self, items: Tensor) -> Tensor:
+        """A nested list as one array, if it holds arrays whose gradients NumPy would lose."""
+        return items
 
     def to_mlir(self, program: object) -> str | None:
         """The text of a program that the library has lowered; None for any other object."""
@@ -166,8 +171,28 @@ class Immutable(Framework, Protocol):
         return array is remembered
 
 
+def _sample_types(nested: Sequence[Any]) -> Iterable[object]:
+    """An item of each type that a nested list holds."""
+    samples, seen, level = dict[type, object](), set[int](), nested
+    while level:
+        samples |= (found := dict(zip(map(type, level), level, strict=True)))
+        if list not in found and tuple not in found:
+            break
+        # A list may hold itself.
+        inner = {id(x): x for x in level if type(x) in (list, tuple) and id(x) not in seen}
+        seen.update(inner)
+        level = list(itertools.chain.from_iterable(inner.values()))
+    return samples.values()
+
+
 class _NumPy(Framework):
     name = "numpy"
+
+    def load(self, value: Tensor) -> Tensor:
+        if type(value) in (list, tuple):
+            for owner in set(map(get_framework, _sample_types(value))):
+                value = owner.stack(value)
+        return value
 
 
 NUMPY: Framework = _NumPy()

@@ -48,6 +48,10 @@ class _TensorFlow(Recorder):
         if (kind := type(value).__name__) in _ADVICE:
             raise TypeError(f"{name} is a {kind}; {_ADVICE[kind]}")
 
+    def stack(self, items: Tensor) -> Tensor:
+        is_recording = not tf.executing_eagerly() or record.could_possibly_record()
+        return tf.convert_to_tensor(items) if is_recording else items
+
     def export(self, value: Tensor, parameter: Parameter, stream: int, spaced: bool) -> Operand:
         name = parameter.name
         self.check(value, name)
