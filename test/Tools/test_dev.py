@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 LLVM = 'case $1 in --version) echo VERSION;; --bindir) echo "$PATH";; *) echo "$PATH/llvm";; esac'
-FEDORA = {"llvm-config": LLVM.replace("VERSION", "22.1.0"), "clang++": "", "ld.lld": ""}
+FEDORA = {"llvm-config": LLVM.replace("VERSION", "22.1.0"), "clang++": "", "ld.lld": "", "c++": ""}
 # Its apt knows no LLVM 22.
 UBUNTU = {"dpkg-query": "exit 1", "apt-get": '[ "$1" = update ]', "sudo": '"$@"'}
 
