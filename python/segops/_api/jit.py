@@ -220,7 +220,7 @@ def jit(function: Callable[P, R]) -> Jitted[P, R]:
 
     It may use the segops functions, operators, indexing, and the common functions and methods of
     NumPy and PyTorch. Anything else raises a TypeError that names it, and the line. It follows its
-    arrays' own library, with gradients, and sees changes to what it reads from outside.
+    arrays' own library, with gradients, and sees changes to the variables that it captures.
     `.mlir(*arguments)` gives the MLIR of a call.
 
     Args:

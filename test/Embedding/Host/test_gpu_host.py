@@ -109,7 +109,8 @@ def test_the_same_bits_on_every_run(tools, tmp_path, rng):
 def test_bad_data_asserts_with_no_handler(tools, root, tmp_path):
     text, _, _ = wrap(Call("scatter_min", [np.zeros(1, "i8")] * 3))
     script = """if True:
-        import pathlib, sys, numpy as np, gpu_host, host
+        import pathlib, sys, numpy as np, gpu_host
+        from support import host
         tools, folder = host.Toolchain(pathlib.Path(sys.argv[1])), pathlib.Path(sys.argv[2])
         gpu_host.GPUFunction(tools, sys.argv[3], [], folder, "")(*[np.array([7])] * 3)"""
     command = [sys.executable, "-uc", script, tools.opt.parents[1], tmp_path, text]

@@ -34,10 +34,9 @@ static std::optional<Plan> planBlocks(const Plan &plan) {
 }
 
 Run::Run(const Plan &plan)
-    : plan(plan), scratch(plan.e), row(Table::allocateRow(scratch, plan)),
-      blockPlan(planBlocks(plan)) {
-  if (blockPlan)
-    block.emplace(Table::allocateRow(scratch, *blockPlan));
+    : plan(plan), scratch(plan.e), row(Table::allocateRow(scratch, plan)) {
+  if (std::optional<Plan> narrowed = planBlocks(plan))
+    block.emplace(scratch, std::move(*narrowed));
 }
 
 RowState Run::combine(Index begin, Index end,
@@ -51,21 +50,21 @@ RowState Run::combine(Index begin, Index end,
     table.settle(zero);
   };
   auto fillWhole = [&] { fill(row, getItem); };
-  if (!blockPlan || !block) {
+  if (!block) {
     fillWhole();
     return row.read(zero);
   }
-  Index columns = blockPlan->width;
+  Index columns = block->plan.width;
   auto fillBlock = [&](Index number) {
     // The last block ends with the row, and so repeats some columns.
     Index first = (number * columns).min(plan.width - columns);
-    fill(*block, [&](Index item) {
+    fill(block->table, [&](Index item) {
       RowState whole = getItem(item);
       return RowState{whole.perRow, [=](const Column &column) {
                         return whole.getColumn(column + first);
                       }};
     });
-    row.write(zero, first, *block);
+    row.write(zero, first, block->table);
   };
   e.when(
       plan.width > columns,

@@ -19,12 +19,20 @@ public:
                    function_ref<RowState(Index)> getItem) const;
 
 private:
+  /// The plan as if a row were one block, and the accumulators of that.
+  struct Block {
+    Block(Scratch &scratch, Plan narrowed)
+        : plan(std::move(narrowed)), table(Table::allocateRow(scratch, plan)) {}
+
+    Plan plan;
+    Table table;
+  };
+
   const Plan &plan;
   Scratch scratch;
   Table row;
-  /// The plan as if a row were one block, unless rows are never split.
-  std::optional<Plan> blockPlan;
-  std::optional<Table> block;
+  /// Empty if rows are never split.
+  std::optional<Block> block;
 };
 
 } // namespace mlir::segops::cpu
