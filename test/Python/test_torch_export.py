@@ -142,9 +142,11 @@ def test_the_declarations_are_those_of_pytorchs_headers(root):
 @pytest.mark.versions
 def test_the_library_runs_stored_programs_without_the_package(root, python):
     """The export has a jitted maximum, a mean by `Segments`, whose size depends on data, and a
-    scatter. The package is that of examples/serving, by PyTorch 2.10 for any x86-64."""
+    scatter. The package is that of examples/serving, by PyTorch 2.10 for any x86-64, which asks
+    for an executable stack."""
     stored = root / "test/Compatibility"
-    printed = python(f"""
+    printed = python(
+        f"""
         import sys, torch
         class Sum(torch.nn.Module):
             def forward(self, x):
@@ -163,7 +165,9 @@ def test_the_library_runs_stored_programs_without_the_package(root, python):
         print(f"{{network(x, edges).sum():.2f}}", "segops" in sys.modules)
         import segops.torch
         print(torch.export.export(Sum(), (x,)).module()(torch.ones(5, 16)).sum().item())
-    """)
+    """,
+        GLIBC_TUNABLES="glibc.rtld.execstack=2",
+    )
     peaks, means = [[6, 12], [0, 0], [10, 18]], [[1, 6], [0, 0], [5, 2]]
     expected = [peaks, means, [[1, 1], [0, 0], [3, 3]], [2, 0, 1, 3]]
     assert printed.splitlines() == [str(expected), "True", "6.31 False", "80.0"]

@@ -1,5 +1,6 @@
 """The segment ops as functions. `torch.compile` traces this file."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any, SupportsIndex, TypeVar
 
@@ -18,20 +19,21 @@ Count = SupportsIndex | None
 _FunctionT = TypeVar("_FunctionT", bound=Callable[..., Any])
 
 _ARGUMENTS = """Args:
-        data: The rows. From `axis` on, its shape starts with that of the ids.
-        segment_ids: The segment of each row, or a `Segments`. A negative id drops its row.
-        num_segments: How many segments there are, unless a `Segments` says so.
-        axis: Where the ids' dimensions start in `data`, and the segments' place in the result.
-        name: What TensorFlow calls the op in a graph."""
+    data: The rows. From `axis` on, its shape starts with that of the ids.
+    segment_ids: The segment of each row, or a `Segments`. A negative id drops its row.
+    num_segments: How many segments there are, unless a `Segments` says so.
+    axis: Where the ids' dimensions start in `data`, and the segments' place in the result.
+    name: What TensorFlow calls the op in a graph."""
 _FILL_VALUE = """
-        fill_value: What a segment with no rows holds instead."""
+    fill_value: What a segment with no rows holds instead."""
 
 
 def _with_arguments(function: _FunctionT) -> _FunctionT:
     """Lists the arguments that all the reductions have, after "Args:" in the docstring."""
     has_fill_value = "fill_value" in function.__annotations__
     text = _ARGUMENTS + (_FILL_VALUE if has_fill_value else "")
-    function.__doc__ = function.__doc__ and function.__doc__.replace("Args:", text)
+    # Python removes a docstring's indentation itself only from 3.13 on.
+    function.__doc__ = (inspect.getdoc(function) or "").replace("Args:", text)
     return function
 
 
