@@ -53,3 +53,19 @@ Bool segops::emitCompare(Emitter &e, arith::CmpIPredicate predicate, Value lhs,
                          Value rhs) {
   return {&e, arith::CmpIOp::create(e, predicate, lhs, rhs)};
 }
+
+Bool segops::emitDiffers(Emitter &e, Value lhs, Value rhs) {
+  if (isa<ComplexType>(lhs.getType())) {
+    auto differ = [&]<typename Part>() {
+      Value own = Part::create(e, lhs);
+      return emitDiffers(e, own, Part::create(e, rhs));
+    };
+    Bool inReal = differ.operator()<complex::ReOp>();
+    return inReal | differ.operator()<complex::ImOp>();
+  }
+  if (auto real = dyn_cast<FloatType>(lhs.getType()))
+    for (Value *each : {&lhs, &rhs})
+      *each =
+          arith::BitcastOp::create(e, e.getIntegerType(real.getWidth()), *each);
+  return emitCompare(e, arith::CmpIPredicate::ne, lhs, rhs);
+}

@@ -24,6 +24,9 @@ Bool emitCompare(Emitter &e, arith::CmpFPredicate predicate, Value lhs,
 Bool emitCompare(Emitter &e, arith::CmpIPredicate predicate, Value lhs,
                  Value rhs);
 
+/// Whether two numbers have different bits.
+Bool emitDiffers(Emitter &e, Value lhs, Value rhs);
+
 inline Bool emitIsNaN(Emitter &e, Value real) {
   return emitCompare(e, arith::CmpFPredicate::UNO, real, real);
 }

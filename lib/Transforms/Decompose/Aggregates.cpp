@@ -281,14 +281,15 @@ Aggregate Aggregates::getSumOfExponentials(size_t numSums) const {
         emitCompare(e, FloatPredicate::OGT, lead, e.constant(arithmetic, 1));
     Value factor =
         emitExp(e, emitSelect(moves, arith::NegFOp::create(e, lead), lead));
+    // Neither scale depends on a sum, so a back end can compute them ahead.
+    Value wide = emitConverted(e, factor, f64), one = e.constant(f64, 1);
+    Scalar oldScale = {&e, emitSelect(moves, wide, one)};
+    Scalar addedScale = {&e, emitSelect(moves, one, wide)};
     Values both = {emitSelect(moves, later[0], earlier[0])};
     for (auto [old, added] :
          llvm::zip_equal(earlier.slice(1, numSums), later.slice(1, numSums))) {
-      Value kept = emitSelect(moves, added, old);
-      Value rescaled = emitSelect(moves, old, added);
-      rescaled =
-          arith::MulFOp::create(e, rescaled, emitConverted(e, factor, f64));
-      both.push_back(arith::AddFOp::create(e, kept, rescaled));
+      Scalar kept = Scalar{&e, old} * oldScale;
+      both.push_back(kept + Scalar{&e, added} * addedScale);
     }
     return both;
   };

@@ -1,8 +1,9 @@
 //===- Polynomials.cpp - Functions such as exp, in vectors ----------------===//
 //
 // The operand of a polynomial may depend on what an earlier step has stored, as
-// that of a running softmax does on its shift. It seldom changes, so it is
-// guessed from the memory as it is before the first step.
+// that of a running softmax does on its shift. That seldom changes, so it is
+// guessed from the memory as it is before the first step. Whatever else follows
+// from the guess is computed along with the polynomial, as `f` here.
 //
 //   for each step, in vectors: guesses[step] = x; results[step] = f(x)
 //   for each step:
@@ -40,20 +41,84 @@ bool cpu::hasPolynomials(Block &body) {
   return llvm::any_of(body, isPolynomial);
 }
 
-/// Whether `value`, which is of `loop`, comes from memory that the loop writes.
-static bool readsWrittenMemory(scf::ForOp loop, Value value) {
+namespace {
+/// A polynomial of a loop, and what else its steps can compute beforehand.
+struct Lookahead {
+  Lookahead(scf::ForOp loop, Operation *polynomial);
+  Values getStaged() const {
+    return llvm::to_vector(llvm::concat<const Value>(guessed, results));
+  }
+
+  /// What the polynomial reads of the memory that the loop writes.
+  Values guessed;
+  /// The first op that comes after all of those.
+  Operation *start;
+  /// What follows from those from there on, and is used by other ops.
+  Values results;
+  /// For each of `getStaged`, its value in each step.
+  Values arrays;
+};
+} // namespace
+
+/// The values that `value` needs from memory that `loop` writes, in order.
+static Values findChanging(scf::ForOp loop, Value value) {
   DenseSet<Value> written;
   loop.walk([&](memref::StoreOp store) { written.insert(store.getMemRef()); });
-  return llvm::any_of(getNeededOps(loop.getRegion(), value),
-                      [&](Operation *op) {
-                        return op
-                            ->walk([&](memref::LoadOp load) {
-                              return written.contains(load.getMemRef())
-                                         ? WalkResult::interrupt()
-                                         : WalkResult::advance();
-                            })
-                            .wasInterrupted();
-                      });
+  auto findRead = [&](memref::LoadOp load) {
+    return written.contains(load.getMemRef()) ? WalkResult::interrupt()
+                                              : WalkResult::advance();
+  };
+  SetVector<Operation *> needed = getNeededOps(loop.getRegion(), value);
+  Values changing;
+  for (Operation &op : *loop.getBody())
+    if (needed.contains(&op) && op.walk(findRead).wasInterrupted())
+      llvm::append_range(changing, op.getResults());
+  return changing;
+}
+
+Lookahead::Lookahead(scf::ForOp loop, Operation *polynomial)
+    : guessed(findChanging(loop, polynomial->getResult(0))),
+      start(guessed.empty() ? polynomial
+                            : guessed.back().getDefiningOp()->getNextNode()) {
+  SetVector<Operation *> ahead;
+  auto isGuessed = [&](Value x) { return llvm::is_contained(guessed, x); };
+  auto follows = [&](Value x) {
+    return isGuessed(x) || ahead.contains(x.getDefiningOp());
+  };
+  for (Operation *op = start; op; op = op->getNextNode())
+    if (op == polynomial ||
+        (op->getNumResults() == 1 && op->getNumRegions() == 0 && isPure(op) &&
+         op->getResult(0).getType().isIntOrFloat() &&
+         llvm::any_of(op->getOperands(), follows) &&
+         llvm::all_of(findChanging(loop, op->getResult(0)), isGuessed)))
+      ahead.insert(op);
+  for (Operation *op : ahead)
+    if (!llvm::all_of(op->getUsers(),
+                      [&](Operation *user) { return ahead.contains(user); }))
+      results.push_back(op->getResult(0));
+}
+
+/// Has each step take its results from the arrays, if its guesses were right.
+static void useStaged(Emitter &e, scf::ForOp loop, const Lookahead &ahead) {
+  e.setInsertionPoint(ahead.start);
+  Value step = loop.getInductionVar();
+  Bool isRight = e.boolean(true);
+  for (auto [actual, guesses] : llvm::zip_first(ahead.guessed, ahead.arrays))
+    isRight = isRight & !emitDiffers(e, actual, e.load(guesses, {step}));
+  auto load = [&] {
+    return llvm::map_to_vector(
+        ArrayRef(ahead.arrays).take_back(ahead.results.size()),
+        [&](Value array) { return e.load(array, {step}); });
+  };
+  auto compute = [&] {
+    // The memory may have changed again since these were read.
+    IRMapping known;
+    known.map(ahead.guessed, ahead.guessed);
+    return inlineSlice(e, loop.getRegion(), step, ahead.results, known);
+  };
+  for (auto [old, found] : llvm::zip_equal(
+           ahead.results, e.choose(emitLikely(isRight), load, compute)))
+    Value(old).replaceAllUsesWith(found);
 }
 
 void cpu::forEachInOrder(Emitter &e, IndexOperand count,
@@ -61,49 +126,25 @@ void cpu::forEachInOrder(Emitter &e, IndexOperand count,
   Index step;
   e.forRange(0, count, Loop::Rolled, [&](Index n) { body(step = n); });
   auto loop = scf::getForInductionVarOwner(step);
-  Values polynomials;
+  SmallVector<Lookahead, 4> all;
   for (Operation &op : *loop.getBody())
     if (isPolynomial(op))
-      polynomials.push_back(op.getResult(0));
-  if (polynomials.empty())
+      all.emplace_back(loop, &op);
+  if (all.empty())
     return;
-
-  struct Staged {
-    Operation *op;
-    /// Without `guesses`, the operand cannot change.
-    Value results, guesses;
-  };
-  auto allocate = [&] {
-    return allocateOnStack(e, e.getF32Type(), kBlockLength);
-  };
-  SmallVector<Staged> staged = llvm::map_to_vector(polynomials, [&](Value y) {
-    return Staged{y.getDefiningOp(), allocate(),
-                  readsWrittenMemory(loop, y) ? allocate() : Value()};
-  });
+  for (Lookahead &ahead : all)
+    for (Value each : ahead.getStaged())
+      ahead.arrays.push_back(allocateOnStack(e, each.getType(), kBlockLength));
 
   OpBuilder::InsertionGuard guard(e);
   e.setInsertionPoint(loop);
   e.forRange(0, count, Loop::SixteenWide, [&](Index n) {
-    for (auto [op, results, guesses] : staged) {
-      Values found = inlineSlice(e, loop.getRegion(), n.value,
-                                 {op->getOperand(0), op->getResult(0)});
-      if (guesses)
-        e.store(found[0], guesses, {n});
-      e.store(found[1], results, {n});
-    }
+    for (const Lookahead &ahead : all)
+      for (auto [value, array] : llvm::zip_equal(
+               inlineSlice(e, loop.getRegion(), n.value, ahead.getStaged()),
+               ahead.arrays))
+        e.store(value, array, {n});
   });
-  for (auto [op, results, guesses] : staged) {
-    e.setInsertionPoint(op);
-    auto getBits = [&](Value real) -> Value {
-      return arith::BitcastOp::create(e, e.getI32Type(), real);
-    };
-    Bool isRight = guesses ? emitCompare(e, arith::CmpIPredicate::eq,
-                                         getBits(op->getOperand(0)),
-                                         getBits(e.load(guesses, {step})))
-                           : e.boolean(true);
-    Value result = choose(
-        emitLikely(isRight), [&] { return e.load(results, {step}); },
-        [&]() -> Value { return e.clone(*op)->getResult(0); });
-    IRRewriter(e).replaceOp(op, result);
-  }
+  for (const Lookahead &ahead : all)
+    useStaged(e, loop, ahead);
 }

@@ -60,23 +60,6 @@ static Bool emitPackedExtremum(Emitter &e, const Combiner &combiner,
   return isOrdered;
 }
 
-/// Whether two numbers have different bits.
-static Bool emitDiffers(Emitter &e, Value lhs, Value rhs) {
-  if (isa<ComplexType>(lhs.getType())) {
-    auto differ = [&]<typename Part>() {
-      Value own = Part::create(e, lhs);
-      return emitDiffers(e, own, Part::create(e, rhs));
-    };
-    Bool inReal = differ.operator()<complex::ReOp>();
-    return inReal | differ.operator()<complex::ImOp>();
-  }
-  if (auto real = dyn_cast<FloatType>(lhs.getType()))
-    for (Value *each : {&lhs, &rhs})
-      *each =
-          arith::BitcastOp::create(e, e.getIntegerType(real.getWidth()), *each);
-  return emitCompare(e, arith::CmpIPredicate::ne, lhs, rhs);
-}
-
 /// Whether `element` may change a cell that has held `seen`. Where a NaN wins,
 /// -0 is also less than +0, so that the order of the items does not matter.
 static Bool emitMayChange(Emitter &e, const Combiner &combiner, Value seen,
