@@ -63,27 +63,36 @@ SortedItems::SortedItems(Emitter &e, Region &item, Index numItems,
       e, "sort_start", e.select(looksAtOrder, 1, 0),
       [&](const Thread &) { e.store(zero, entries, {zero, numItems}); },
       /*blockSize=*/1);
-  launchEach(e, "sort_keys", numItems, [&](Index i) {
-    // The first item is paired with itself.
-    Batch pair = {i.max(1) - 1, 1, 2, i + 1};
-    withItems(e, item, pair, {}, [&](ArrayRef<Item> items) {
+  launchEachInStep(e, "sort_keys", numItems, [&](Index i, Bool isActive) {
+    auto write = [&](ArrayRef<Item> items) {
       Index before = items[0].key.apply<arith::MinUIOp>(numKeys);
       Index key =
           e.select(i == 0, before, items[1].key.apply<arith::MinUIOp>(numKeys));
       Index entry = (key << numberBits) + i;
-      e.store(entry, entries, {zero, i});
-      e.when(areFew | ((numPasses & 1) != 0),
-             [&] { e.store(entry, entries, {e.index(1), i}); });
-      e.when(looksAtOrder & (key < before), [&] {
-        Values flag = {zero, numItems};
-        e.when(e.index(
-                   AtomicLoadOp::create(e, e.getI64Type(), entries, flag)) == 0,
-               [&] {
-                 AtomicOp::create(e, arith::AtomicRMWKind::maxu, e.index(1),
-                                  entries, flag);
-               });
+      e.when(isActive, [&] {
+        e.store(entry, entries, {zero, i});
+        e.when(areFew | ((numPasses & 1) != 0),
+               [&] { e.store(entry, entries, {e.index(1), i}); });
       });
-      return Values();
+      return Values{key < before};
+    };
+    // The first item is paired with itself.
+    Values descends = withItems(e, item, {i.max(1) - 1, 1, 2, i + 1},
+                                {e.boolean(false)}, write);
+    // Atomics on one address are serialised, so a warp makes only one.
+    descends = emitAcrossLanes(
+        e, descends, 0, kWarpShift, [&](ValueRange own, ValueRange other) {
+          return Values{Bool{&e, own[0]} | Bool{&e, other[0]}};
+        });
+    Bool reports = isActive & ((i & (kWarpSize - 1)) == 0);
+    e.when(reports & looksAtOrder & Bool{&e, descends[0]}, [&] {
+      Values flag = {zero, numItems};
+      e.when(e.index(AtomicLoadOp::create(e, e.getI64Type(), entries, flag)) ==
+                 0,
+             [&] {
+               AtomicOp::create(e, arith::AtomicRMWKind::maxu, e.index(1),
+                                entries, flag);
+             });
     });
   });
   auto isNeeded = [&] {
