@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+import weakref
 from contextlib import nullcontext
 from types import SimpleNamespace
 
@@ -84,6 +85,9 @@ def test_pytorchs_streams_and_memory_come_through_its_c_api(ones):
     (memory,) = blocks.values()
     assert (devices, cupy.ndarray([3], "f4", memory).get().tolist()) == ([0], [1, 1, 0])
     assert run(where, np.ones(4, "f4"), IDS, 3) is None
+    storage = weakref.ref(tensor.untyped_storage())
+    del tensor, block
+    assert storage() is None
 
 
 def test_what_the_allocator_raises_is_raised(ones):

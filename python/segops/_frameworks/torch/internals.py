@@ -30,7 +30,6 @@ is_any_autocast_enabled = torch._C._is_any_autocast_enabled
 is_transformed = torch._C._are_functorch_transforms_active
 is_zero_tensor = torch.Tensor._is_zerotensor
 list_leaves = _pytree.tree_leaves
-steal_tensor = torch._C._aoti.alloc_tensor_by_stealing_from_void_ptr
 to_dlpack = torch._C._to_dlpack
 unwrap_if_dead = torch._C._functorch.unwrap_if_dead
 
@@ -222,6 +221,11 @@ class _Text(str):
             chr(byte) if 32 <= byte < 127 and byte not in b'"\\?' else f"\\{byte:03o}"
             for byte in self.encode()
         )
+
+
+def steal_tensor(handle: Any) -> torch.Tensor:  # noqa: ANN401
+    """The tensor of a handle in a capsule. PyTorch's function for one handle never releases it."""
+    return torch._C._aoti.alloc_tensors_by_stealing_from_void_ptrs([handle])[0]
 
 
 def prepare_for_cpp_wrapper(
