@@ -49,7 +49,8 @@ def shell(root, prefix, setting, tmp_path):
 def follow(root, build, prefix, shell, tmp_path):
     """Runs each console block of a page as a reader would, and compares what it prints.
 
-    A line of three dots stands for any lines, and indentation does not count.
+    A line of three dots stands for any lines, and indentation does not count. A block must
+    succeed, unless it ends in a tool's diagnostic.
     """
     (tmp_path / ".local").symlink_to(prefix)
     (tmp_path / "build").symlink_to(build)
@@ -64,7 +65,10 @@ def follow(root, build, prefix, shell, tmp_path):
         for block in map(str.splitlines, blocks):
             script = "\n".join(line[2:] for line in block if line.startswith("$ "))
             shown = trim(line for line in block if not line.startswith("$ "))
-            printed = shell("bash", "-c", f"exec 2>&1\n{script}\ntrue", HOME=str(tmp_path))
+            status = 1 if re.search(r":\d+: error: .*\n\Z", shown) else 0
+            printed = shell(
+                "bash", "-ec", f"exec 2>&1\n{script}", status=status, HOME=str(tmp_path)
+            )
             pattern = "(?:.*\n)*?".join(map(re.escape, shown.split("...\n")))
             assert re.fullmatch(pattern, trim(printed.splitlines())), f"{script}\n{printed[-2000:]}"
 
