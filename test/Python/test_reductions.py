@@ -125,6 +125,39 @@ def test_segments_of_strings_and_under_jit():
     assert (found.tolist(), own.order.tolist()) == ([2, 1.25], [1, 0, 2])
 
 
+# Of a table, an edge list, a number for each edge, and a gather.
+MESSAGES = {
+    "a weight": lambda x, edges, w, take: take(x, edges[:, 0]) * w[:, None],
+    "a function of it": lambda x, edges, w, take: take(x, edges[:, 0]) * np.exp(w)[:, None],
+    "a mask": lambda x, edges, w, take: np.where((w > 0.5)[:, None], take(x, edges[:, 0]), 0),
+    "a gathered weight": lambda x, edges, w, take: (
+        take(x, edges[:, 0]) * (take(w, edges[:, 0]) * take(w, edges[:, 1]))[:, None]
+    ),
+    "gathered ids": lambda x, edges, w, take: take(x, take(edges[:, 1], edges[:, 0])),
+}
+
+
+@pytest.mark.parametrize("name", MESSAGES)
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_weighted_gathers_by_segments(rng, name, dtype):
+    """The sizes are such that the rows are taken in the order of the groups, by several tasks."""
+    nodes, count, message = 8000, 40_000, MESSAGES[name]
+    x, w = rng.random((nodes, 48), dtype), rng.random(count, dtype)
+    edges, ids = rng.integers(nodes, size=(count, 2)), rng.integers(-100, nodes, count)
+    expected = np.zeros(x.shape)
+    np.add.at(expected, ids[ids >= 0], message(x, edges, w, lambda x, i: x[i])[ids >= 0])
+
+    @segops.jit
+    def pool(x, edges, w, groups):
+        return segops.unsorted_segment_sum(message(x, edges, w, segops.gather), groups)
+
+    groups = Segments(ids, nodes)
+    np.testing.assert_allclose(pool(x, edges, w, groups), expected, rtol=1e-5)
+    edges[count // 2, 0] = 2**40
+    with pytest.raises(ValueError, match=str(2**40)):
+        pool(x, edges, w, groups)
+
+
 X = np.ones(3)
 
 

@@ -10,6 +10,7 @@ add_segops_library(SegopsToCPU
   KeyedReduce/CopyGatheredMatrices.cpp
   KeyedReduce/Crowding.cpp
   KeyedReduce/Entries.cpp
+  KeyedReduce/GroupedItems.cpp
   KeyedReduce/HeadValues.cpp
   KeyedReduce/HotKeys.cpp
   KeyedReduce/ItemRange.cpp

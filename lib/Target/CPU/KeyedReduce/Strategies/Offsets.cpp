@@ -16,16 +16,13 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/CPU/KeyedReduce/Prefetch.h"
+#include "Target/CPU/KeyedReduce/GroupedItems.h"
 #include "Target/CPU/KeyedReduce/Run.h"
 #include "Target/CPU/KeyedReduce/Strategy.h"
 #include "Target/CPU/KeyedReduce/Table.h"
 #include "Target/CPU/KeyedReduce/Thresholds.h"
 
 #include "Builder/LoopState.h"
-#include "Target/CPU/Hints.h"
-
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::segops;
@@ -38,27 +35,6 @@ struct Cut {
   Index key, position;
 };
 
-/// The scalars of the items, by position. What they are computed from, such as
-/// a gather's row numbers, would be read out of order. So it is collected
-/// first, while no rows pass through the cache to evict it.
-class Scalars {
-public:
-  Scalars(const Plan &plan, Index count);
-  /// Also starts to fetch the value of an item some way past `position`.
-  RowState getState(Index position) const;
-
-private:
-  Values get(Index position, Checks checks) const;
-  Index getNumber(Index position, Checks checks) const;
-
-  const Plan &plan;
-  Emitter &e;
-  Scratch scratch;
-  Index count;
-  /// Each load of an item's own element, with the array that collects it.
-  SmallVector<std::pair<memref::LoadOp, Value>> collected;
-};
-
 class OffsetsStrategy {
 public:
   explicit OffsetsStrategy(const Plan &plan);
@@ -69,7 +45,7 @@ private:
     return e.loadIndex(plan.op.getOffsets(), {key});
   }
   Cut findCut(Index task) const;
-  void emitTask(Index task, const Scalars &scalars,
+  void emitTask(Index task, const GroupedItems &items,
                 const Table &partials) const;
   void emitMerge(const Table &partials) const;
 
@@ -78,72 +54,6 @@ private:
   Index numSteps, stepsPerTask, numTasks;
 };
 } // namespace
-
-/// Single elements arrive faster than rows do.
-static constexpr int64_t kCollectingDistance = 48;
-
-Scalars::Scalars(const Plan &plan, Index count)
-    : plan(plan), e(plan.e), scratch(e), count(count) {
-  KeyedReduceOp op = plan.op;
-  if (!op.getOrder())
-    return;
-  Region &item = op.getItem();
-  for (Operation *each :
-       getNeededOps(item, plan.structured.getYieldedScalars()))
-    if (auto load = dyn_cast<memref::LoadOp>(each);
-        load && llvm::equal(load.getIndices(), item.getArguments()))
-      collected.emplace_back(load, scratch.allocate(load.getType(), count));
-  if (collected.empty())
-    return;
-  forEachChunk(e, Chunks(count, count), [&](Index, Index begin, Index end) {
-    e.forRange(begin, end, Loop::Rolled, [&](Index position) {
-      Index number = getNumber(position, Checks::Keep);
-      Index later = getNumber((position + kCollectingDistance).min(count - 1),
-                              Checks::Drop);
-      for (auto [load, array] : collected) {
-        emitPrefetch(e, load.getMemRef(), {later});
-        e.store(e.load(load.getMemRef(), {number}), array, {position});
-      }
-    });
-  });
-}
-
-Index Scalars::getNumber(Index position, Checks checks) const {
-  Index number = plan.emitItemNumber(position);
-  if (plan.op.getKeyless())
-    return number;
-  // A prefetch runs ahead of the check.
-  if (checks == Checks::Drop)
-    return number.apply<arith::MinUIOp>((plan.numItems - 1).max(0));
-  return e.check(number.isBelow(plan.numItems),
-                 "order names row {0}, but data has {1} rows",
-                 {number, plan.numItems}, number)[0];
-}
-
-Values Scalars::get(Index position, Checks checks) const {
-  Index number = getNumber(position, collected.empty() ? checks : Checks::Drop);
-  IRMapping known;
-  for (auto [load, array] : collected)
-    known.map(load.getResult(), e.load(array, {position}));
-  Values scalars = {number};
-  scalars.append(inlineSlice(e, plan.op.getItem(), number.value,
-                             Values(plan.structured.getYieldedScalars()),
-                             known));
-  return scalars;
-}
-
-RowState Scalars::getState(Index position) const {
-  KeyedReduceOp op = plan.op;
-  if (!op.getOrder())
-    emitReadAhead(e, op.getInOrder(), position);
-  else if (collected.empty())
-    emitPrefetchAhead(e, op.getOrder(), position, kReadAhead);
-  for (auto [load, array] : collected)
-    emitPrefetchAhead(e, array, position, kReadAhead);
-  Index later = (position + getPrefetchDistance(plan)).min(count - 1);
-  Values ahead = get(later, Checks::Drop);
-  return getStateAndPrefetch(plan, get(position, Checks::Keep), ahead);
-}
 
 /// The rows of a task's partial results.
 static constexpr int64_t kHead = 0, kTail = 1;
@@ -168,7 +78,7 @@ Cut OffsetsStrategy::findCut(Index task) const {
               e.select(position - first <= stepsPerTask / 2, first, position)};
 }
 
-void OffsetsStrategy::emitTask(Index task, const Scalars &scalars,
+void OffsetsStrategy::emitTask(Index task, const GroupedItems &items,
                                const Table &partials) const {
   Cut from = findCut(task), to = findCut(task + 1);
   Run run(plan);
@@ -177,7 +87,7 @@ void OffsetsStrategy::emitTask(Index task, const Scalars &scalars,
     Index end = getOffset(key + 1).min(to.position);
     RowState state =
         run.combine(begin.max(from.position), end,
-                    [&](Index position) { return scalars.getState(position); });
+                    [&](Index position) { return items.getState(position); });
     Bool isTail = key == to.key;
     e.when(
         isTail | (begin < from.position),
@@ -211,9 +121,9 @@ void OffsetsStrategy::emit() const {
   Scratch scratch(e);
   Table partials = Table::allocate(scratch, plan, plan.getLayoutOfTotals(),
                                    e.index(2), numTasks);
-  Scalars scalars(plan, getOffset(plan.numKeys));
+  GroupedItems items(plan, getOffset(plan.numKeys));
   forEachTask(e, numTasks,
-              [&](Index task) { emitTask(task, scalars, partials); });
+              [&](Index task) { emitTask(task, items, partials); });
   emitMerge(partials);
 }
 
