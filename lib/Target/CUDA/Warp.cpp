@@ -18,6 +18,17 @@ static Index emitCountLanes(Emitter &e, Value mask) {
   return e.index(math::CtPopOp::create(e, mask));
 }
 
+/// A mask of the lanes in which `condition` holds.
+static Value emitBallot(Bool condition) {
+  Emitter &e = *condition.e;
+  return NVVM::VoteSyncOp::create(e, e.getI32Type(), emitAllLanes(e),
+                                  condition.value, NVVM::VoteSyncKind::ballot);
+}
+
+Bool simt::emitAnyLane(Bool condition) {
+  return condition.e->index(emitBallot(condition)) != 0;
+}
+
 Value simt::emitShuffle(Emitter &e, Value value, gpu::ShuffleMode mode,
                         IndexOperand offset) {
   Type type = value.getType(), word = e.getI32Type();
@@ -82,19 +93,14 @@ Bool simt::emitArriveAsWarp(Index lane, Index counter, Index count) {
 /// digits differ.
 Peers::Peers(const Thread &thread, Bool active, Index digit, Index numBits) {
   Emitter &e = *digit.e;
-  Value all = emitAllLanes(e);
-  auto vote = [&](Bool condition) -> Value {
-    return NVVM::VoteSyncOp::create(e, e.getI32Type(), all, condition.value,
-                                    NVVM::VoteSyncKind::ballot);
-  };
   auto narrow = [&](Index bit, ValueRange peers) {
     Bool isSet = ((digit >> bit) & 1) != 0;
-    Value set = vote(isSet);
-    Value clear = arith::XOrIOp::create(e, set, all);
+    Value set = emitBallot(isSet);
+    Value clear = arith::XOrIOp::create(e, set, emitAllLanes(e));
     Value same = arith::SelectOp::create(e, isSet, set, clear);
     return Values{arith::AndIOp::create(e, peers[0], same)};
   };
-  Value peers = e.fold(0, numBits, {vote(active)}, narrow)[0];
+  Value peers = e.fold(0, numBits, {emitBallot(active)}, narrow)[0];
   Value lower = e.integer(e.getI32Type(), (e.index(1) << thread.getLane()) - 1);
   count = emitCountLanes(e, peers);
   rank = emitCountLanes(e, arith::AndIOp::create(e, peers, lower));

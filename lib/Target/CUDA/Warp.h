@@ -24,6 +24,9 @@ emitAcrossLanes(Emitter &e, ArrayRef<Value> values, IndexOperand firstBit,
                 IndexOperand endBit,
                 function_ref<Values(ValueRange own, ValueRange other)> combine);
 
+/// Whether `condition` holds in any lane.
+Bool emitAnyLane(Bool condition);
+
 /// Orders the memory accesses of a warp's lanes.
 void emitWarpBarrier(Emitter &e);
 

@@ -80,12 +80,9 @@ SortedItems::SortedItems(Emitter &e, Region &item, Index numItems,
     Values descends = withItems(e, item, {i.max(1) - 1, 1, 2, i + 1},
                                 {e.boolean(false)}, write);
     // Atomics on one address are serialised, so a warp makes only one.
-    descends = emitAcrossLanes(
-        e, descends, 0, kWarpShift, [&](ValueRange own, ValueRange other) {
-          return Values{Bool{&e, own[0]} | Bool{&e, other[0]}};
-        });
+    Bool isUnsorted = emitAnyLane({&e, descends[0]});
     Bool reports = isActive & ((i & (kWarpSize - 1)) == 0);
-    e.when(reports & looksAtOrder & Bool{&e, descends[0]}, [&] {
+    e.when(reports & looksAtOrder & isUnsorted, [&] {
       Values flag = {zero, numItems};
       e.when(e.index(AtomicLoadOp::create(e, e.getI64Type(), entries, flag)) ==
                  0,
