@@ -189,7 +189,7 @@ class _NumPy(Framework):
     name = "numpy"
 
     def load(self, value: Tensor) -> Tensor:
-        if type(value) in (list, tuple):
+        if type(value) in (list, tuple) and any(map(sys.modules.get, STACKING)):
             for owner in set(map(get_framework, _sample_types(value))):
                 value = owner.stack(value)
         return value
@@ -202,6 +202,9 @@ NUMPY: Framework = _NumPy()
 HOMES = {"numpy": f"{__name__}:NUMPY"}
 # The packages whose frameworks matter even to a call that has none of their arrays.
 HOOKED: list[str] = []
+# The packages whose frameworks override `stack`. Looking for their arrays in a list takes longer
+# than converting it, so that is done only once one of them is imported.
+STACKING: list[str] = []
 # The classes of arrays whose type and shape say all that a trace needs to know.
 COMMON_ARRAYS: set[type] = {np.ndarray}
 _known: dict[type, Framework] = {}

@@ -1,6 +1,6 @@
 """One object for each framework. None is imported before its library is."""
 
-from segops._core.framework import HOMES, HOOKED
+from segops._core.framework import HOMES, HOOKED, STACKING
 
 HOMES |= {
     key: f"{__name__}.{home}"
@@ -23,3 +23,4 @@ HOMES |= {
     }.items()
 }
 HOOKED += ("torch",)
+STACKING += ("tensorflow",)
