@@ -116,6 +116,9 @@ class Peer:
         """What `Composed` builds on."""
         return []
 
+    def arange(self, count: int) -> Tensor:
+        return self.xp.arange(count)
+
     def ones(self, keys: Tensor) -> Tensor:
         return self.xp.broadcast_to(self.xp.ones((), self.xp.int32), keys.shape)
 
@@ -177,7 +180,7 @@ class Peer:
             return [self.split(call)]
         if is_composed(call):
             kind = call.op.removeprefix("unsorted_segment_")
-            return [getattr(Composed(self.xp, each), kind) for each in self.reducers()]
+            return [getattr(Composed(self.xp, self.arange, each), kind) for each in self.reducers()]
         return self.scatter_min() if call.op == "scatter_min" else []
 
     def split(self, call: Call) -> Form:

@@ -10,16 +10,19 @@ Tensor = Any
 
 class Composed:
     """`reduce` takes "sum", "max" or "min", and then the operands of a segment op. Every segment
-    must have a row."""
+    must have a row. `arange` counts on the peer's device."""
 
     def __init__(
-        self, xp: ModuleType, reduce: Callable[[str, Tensor, Tensor, int], Tensor]
+        self,
+        xp: ModuleType,
+        arange: Callable[[int], Tensor],
+        reduce: Callable[[str, Tensor, Tensor, int], Tensor],
     ) -> None:
-        self.xp, self.reduce = xp, reduce
+        self.xp, self.arange, self.reduce = xp, arange, reduce
 
     def argmax(self, data: Tensor, ids: Tensor, count: int) -> Tensor:
         is_greatest = data == self.reduce("max", data, ids, count)[ids]
-        positions = self.xp.arange(len(data)).reshape(-1, *[1] * (data.ndim - 1))
+        positions = self.arange(len(data)).reshape(-1, *[1] * (data.ndim - 1))
         return self.reduce("min", self.xp.where(is_greatest, positions, len(data)), ids, count)
 
     def var(self, data: Tensor, ids: Tensor, count: int) -> Tensor:

@@ -66,6 +66,9 @@ class Torch(Peer):
 
         return [reduce]
 
+    def arange(self, count: int) -> Tensor:
+        return self.xp.arange(count, device=self.device)
+
     def ones(self, keys: Tensor) -> Tensor:
         return self.xp.ones((), dtype=self.xp.int32, device=self.device).expand(keys.shape)
 
