@@ -15,6 +15,7 @@ namespace mlir::segops {
 using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::host;
+using runtime::ThreadPool;
 
 namespace {
 class LowerForHostPass final
@@ -34,9 +35,9 @@ private:
 
   LogicalResult checkOptions() {
     Location loc = getOperation().getLoc();
-    if (threads < 1 || threads > kMostThreads)
+    if (threads < 1 || threads > ThreadPool::kMaxThreads)
       return emitError(loc)
-             << "expected `threads` to be in [1, " << kMostThreads
+             << "expected `threads` to be in [1, " << ThreadPool::kMaxThreads
              << "], but found " << threads.getValue();
     if (allocate.empty() != deallocate.empty())
       return emitError(loc, "expected both `allocate` and `deallocate`, or "
@@ -91,7 +92,5 @@ private:
     }
     return success();
   }
-
-  static constexpr int64_t kMostThreads = runtime::ThreadPool::kMaxThreads;
 };
 } // namespace

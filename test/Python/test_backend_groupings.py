@@ -1,5 +1,7 @@
 """The groupings that the back end keeps: the same answers, made once, and never stale."""
 
+import re
+
 import pytest
 import torch
 from test_backend import EDGES, NODES, SPELLINGS, WIDTH, fresh_start, ids, wide, zeros  # noqa: F401
@@ -23,6 +25,15 @@ def sorts(monkeypatch):
     monkeypatch.setattr(groupings.eager, "run", watch)
     segops.release_memory()
     return found
+
+
+def test_the_thresholds_are_the_compilers(root):
+    header = (root / "lib/Target/CPU/KeyedReduce/Thresholds.h").read_text()
+    found = re.findall(r"(k\w+) = (\d+)(?: << (\d+))?;", header)
+    numbers = {name: int(number) << int(shift or 0) for name, number, shift in found}
+    assert numbers["kLargeTableBytes"] == ordered._LEAST_RESULT_BYTES
+    assert numbers["kLongRowBytes"] == ordered._LONG_ROW_BYTES
+    assert numbers["kCachedTableBytes"] == ordered._CACHED_RESULT_BYTES
 
 
 def two_layers(x, weights, edges):

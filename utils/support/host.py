@@ -4,7 +4,7 @@ import ctypes
 import math
 import re
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -133,6 +133,27 @@ def parse_type(tensor: str) -> tuple[int, np.dtype[Any]]:
     return sizes.count("x"), np.dtype(name)
 
 
+class Results:
+    """The words in which a function returns its memrefs, and then perhaps its status."""
+
+    def __init__(self, tensors: Sequence[str], has_status: bool) -> None:
+        self.types, self.has_status = [parse_type(each) for each in tensors], has_status
+        self.words = (ctypes.c_int64 * (sum(3 + 2 * rank for rank, _ in self.types) + 1))()
+        # What comes before the operands of a call. With no memrefs, it returns the status itself.
+        self.arguments = [self.words] * bool(tensors)
+
+    def has_failed(self, returned: int) -> bool:
+        return self.has_status and not (self.words[-1] if self.types else returned) & 1
+
+    def __iter__(self) -> Iterator[tuple[int, int, list[int], np.dtype[Any]]]:
+        """For each: the block to free, the address of its first element, its shape and type."""
+        first = 0
+        for rank, dtype in self.types:
+            block, data, offset, *shape = self.words[first : first + 3 + rank]
+            yield block, data + offset * dtype.itemsize, shape, dtype
+            first += 3 + 2 * rank
+
+
 class HostFunction:
     """`@main` of a program, which is compiled with `OPTIONS` or with none."""
 
@@ -148,30 +169,25 @@ class HostFunction:
         path = tools.link(code, folder / "host.so", *flags, "-shared", "-fPIC", "-Wl,-z,defs")
         self.library = ctypes.CDLL(str(path))
         self.library.hostGetError.restype = ctypes.c_char_p
-        self.results, self.has_status = [parse_type(each) for each in results], has_status
+        self.results = Results(results, has_status)
 
     def bind(self, *operands: Operand, keep: bool = False) -> Callable[[], list[Array]]:
         """A call that frees its results, and if `keep` returns copies. It raises ValueError on an
         error. The operands must outlive it."""
-        words = (ctypes.c_int64 * (sum(3 + 2 * rank for rank, _ in self.results) + 1))()
         arguments = [ctypes.c_int64(x) if isinstance(x, int) else describe(x) for x in operands]
-        main = partial(self.library._mlir_ciface_main, *[words] * bool(self.results), *arguments)
-        free = self.library.hostFree if self.has_status else self.library.free
+        main = partial(self.library._mlir_ciface_main, *self.results.arguments, *arguments)
+        free = self.library.hostFree if self.results.has_status else self.library.free
         free.argtypes = [ctypes.c_void_p]
 
         def call() -> list[Array]:
-            returned = main()
-            if self.has_status and not (words[-1] if self.results else returned) & 1:
+            if self.results.has_failed(main()):
                 raise ValueError(self.library.hostGetError().decode())
-            copies, first = [], 0
-            for rank, dtype in self.results:
+            copies = []
+            for block, start, shape, dtype in self.results:
                 if keep:
-                    data, offset, *shape = words[first + 1 : first + 3 + rank]
-                    size = math.prod(shape) * dtype.itemsize
-                    found = ctypes.string_at(data + offset * dtype.itemsize, size)
+                    found = ctypes.string_at(start, math.prod(shape) * dtype.itemsize)
                     copies.append(np.frombuffer(found, dtype).reshape(shape))
-                free(words[first])
-                first += 3 + 2 * rank
+                free(block)
             return copies
 
         return call

@@ -1,7 +1,6 @@
 """Runs a program on the emulated GPU as a host would: by the pipeline of docs/hosts.md."""
 
 import ctypes
-import math
 import os
 import re
 import shlex
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from support.host import describe, parse_type, run_tool
+from support.host import Results, describe, run_tool
 
 PAGE = Path(__file__).resolve().parents[3] / "docs/hosts.md"
 
@@ -52,7 +51,7 @@ class GPUFunction:
         self.library = library = ctypes.CDLL(str(self.path))
         library.hostGetError.restype = library.wrappersGetFault.restype = ctypes.c_char_p
         library.mgpuMemAlloc.restype = c_void_p
-        self.results, self.has_status = [parse_type(each) for each in results], "error" in options
+        self.results = Results(results, has_status="error" in options)
 
     def copy(self, to, source, size):
         self.library.mgpuMemcpy(c_void_p(to), c_void_p(source), c_size_t(size), None)
@@ -71,29 +70,25 @@ class GPUFunction:
             blocks.append((each, block, block + spare))
             arguments.append(describe(each))
             arguments[-1][:2] = block, block + spare
-        words = (c_int64 * (sum(3 + 2 * rank for rank, _ in self.results) + 1))()
         library.wrappersTakeBytesCopied()
         library.wrappersFailAllocation(c_int64(self.failing_allocation))
-        returned = library[f"_mlir_ciface_{name}"](*[words] * bool(self.results), *arguments)
+        returned = library[f"_mlir_ciface_{name}"](*self.results.arguments, *arguments)
         library.wrappersFailAllocation(c_int64(-1))
         self.bytes_copied = library.wrappersTakeBytesCopied()
         for array, block, start in blocks:
             if array.flags.writeable:
                 self.copy(array.ctypes.data, start, array.nbytes)
             library.mgpuMemFree(c_void_p(block), None)
-        return words, not self.has_status or (words[-1] if self.results else returned) & 1
+        return not self.results.has_failed(returned)
 
     def __call__(self, *operands, name="main", shift=0):
         """Raises ValueError on an error. Either way, no memory of the device may be left."""
-        words, has_succeeded = self.call_with(name, operands, shift)
-        found, blocks, first = [], set(), 0
-        for rank, dtype in self.results * has_succeeded:
-            block, data, offset, *shape = words[first : first + 3 + rank]
+        has_succeeded = self.call_with(name, operands, shift)
+        found, blocks = [], set()
+        for block, start, shape, dtype in self.results if has_succeeded else ():
             found.append(np.empty(shape, dtype))
-            size = math.prod(shape) * dtype.itemsize
-            self.copy(found[-1].ctypes.data, data + offset * dtype.itemsize, size)
+            self.copy(found[-1].ctypes.data, start, found[-1].nbytes)
             blocks.add(block)
-            first += 3 + 2 * rank
         for block in blocks:
             self.library.mgpuMemFree(c_void_p(block), None)
         assert not (fault := self.library.wrappersGetFault()), fault

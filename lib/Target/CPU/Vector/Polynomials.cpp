@@ -60,26 +60,34 @@ struct Lookahead {
 };
 } // namespace
 
-/// The values that `value` needs from memory that `loop` writes, in order.
-static Values findChanging(scf::ForOp loop, Value value) {
+/// The ops of the body of `loop` that read memory that it writes, in order.
+static SmallVector<Operation *> findChangingReads(scf::ForOp loop) {
   DenseSet<Value> written;
   loop.walk([&](memref::StoreOp store) { written.insert(store.getMemRef()); });
   auto findRead = [&](memref::LoadOp load) {
     return written.contains(load.getMemRef()) ? WalkResult::interrupt()
                                               : WalkResult::advance();
   };
-  SetVector<Operation *> needed = getNeededOps(loop.getRegion(), value);
-  Values changing;
-  for (Operation &op : *loop.getBody())
-    if (needed.contains(&op) && op.walk(findRead).wasInterrupted())
-      llvm::append_range(changing, op.getResults());
-  return changing;
+  return llvm::filter_to_vector(
+      llvm::make_pointer_range(*loop.getBody()),
+      [&](Operation *op) { return op->walk(findRead).wasInterrupted(); });
 }
 
-Lookahead::Lookahead(scf::ForOp loop, Operation *polynomial)
-    : guessed(findChanging(loop, polynomial->getResult(0))),
-      start(guessed.empty() ? polynomial
-                            : guessed.back().getDefiningOp()->getNextNode()) {
+Lookahead::Lookahead(scf::ForOp loop, Operation *polynomial) {
+  SmallVector<Operation *> reads = findChangingReads(loop);
+  auto findChanging = [&](Operation *op) {
+    SetVector<Operation *> needed =
+        getNeededOps(loop.getRegion(), op->getResult(0));
+    Values changing;
+    for (Operation *read : reads)
+      if (needed.contains(read))
+        llvm::append_range(changing, read->getResults());
+    return changing;
+  };
+  guessed = findChanging(polynomial);
+  start = guessed.empty() ? polynomial
+                          : guessed.back().getDefiningOp()->getNextNode();
+
   SetVector<Operation *> ahead;
   auto isGuessed = [&](Value x) { return llvm::is_contained(guessed, x); };
   auto follows = [&](Value x) {
@@ -90,7 +98,7 @@ Lookahead::Lookahead(scf::ForOp loop, Operation *polynomial)
         (op->getNumResults() == 1 && op->getNumRegions() == 0 && isPure(op) &&
          op->getResult(0).getType().isIntOrFloat() &&
          llvm::any_of(op->getOperands(), follows) &&
-         llvm::all_of(findChanging(loop, op->getResult(0)), isGuessed)))
+         llvm::all_of(findChanging(op), isGuessed)))
       ahead.insert(op);
   for (Operation *op : ahead)
     if (!llvm::all_of(op->getUsers(),
