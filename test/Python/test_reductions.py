@@ -158,6 +158,28 @@ def test_weighted_gathers_by_segments(rng, name, dtype):
         pool(x, edges, w, groups)
 
 
+@pytest.mark.parametrize("keys", ["offsets", "sorted", "few", "many", "none"])
+def test_weights_that_are_gathered_from_a_large_table(rng, keys):
+    """Each strategy fetches those of later items, up to the last."""
+    nodes, count = 8000, 40_000
+    x, weights = rng.random((nodes, 48), "f4"), rng.random(300_000, "f4")
+    rows, picks = rng.integers(nodes, size=count), rng.integers(len(weights), size=count)
+    size = {"few": 20, "none": count}.get(keys, nodes)
+    ids = np.arange(count) if keys == "none" else rng.integers(size, size=count)
+    ids = np.sort(ids) if keys in ("offsets", "sorted") else ids
+    grouped = Segments.from_offsets(Segments(ids, size).offsets)
+    groups = [grouped] if keys == "offsets" else [ids, size]
+
+    @segops.jit
+    def pool(x, rows, weights, picks, *groups):
+        messages = segops.gather(x, rows) * segops.gather(weights, picks)[:, None]
+        return messages if keys == "none" else segops.unsorted_segment_sum(messages, *groups)
+
+    expected = np.zeros((size, 48))
+    np.add.at(expected, ids, x[rows] * weights[picks, None])
+    np.testing.assert_allclose(pool(x, rows, weights, picks, *groups), expected, rtol=1e-5)
+
+
 X = np.ones(3)
 
 

@@ -60,6 +60,33 @@ void cpu::emitRowPrefetch(Emitter &e, const ItemInput &input,
     emitRowPrefetch(e, input.getArray(), indices);
 }
 
+/// An array up to this size stays near the core, and to fetch its elements
+/// would only add instructions.
+static constexpr int64_t kMostUnfetchedBytes = 1 << 20;
+
+/// Whether another load says where `load` reads, and no check is in between.
+static bool isGathered(memref::LoadOp load, Region &item) {
+  SmallVector<Operation *> effects = llvm::filter_to_vector(
+      getNeededOps(item, load.getIndices()), std::not_fn(isPure));
+  return !effects.empty() &&
+         llvm::all_of(effects, llvm::IsaPred<memref::LoadOp>);
+}
+
+void cpu::emitGatherPrefetch(Emitter &e, Region &item, Index number,
+                             Index count) {
+  for (auto load : item.getOps<memref::LoadOp>()) {
+    if (!isGathered(load, item))
+      continue;
+    Value array = load.getMemRef();
+    Index bytes = e.product(e.dims(array)) * getElementSize(load.getType());
+    e.when(bytes > kMostUnfetchedBytes, [&] {
+      Index later = (number + kElementsAhead).min(count - 1);
+      Values indices = load.getIndices();
+      emitPrefetch(e, array, inlineSlice(e, item, later.value, indices));
+    });
+  }
+}
+
 void cpu::emitPrefetchAhead(Emitter &e, Value memref, Index row, int64_t bytes,
                             int64_t count) {
   auto type = cast<MemRefType>(memref.getType());

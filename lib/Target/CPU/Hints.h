@@ -24,6 +24,14 @@ void emitRowPrefetch(Emitter &e, Value array, ArrayRef<Value> indices);
 /// they pick one.
 void emitRowPrefetch(Emitter &e, const ItemInput &input, ValueRange scalars);
 
+/// How many items ahead to fetch a single element. That is further than any row
+/// is fetched, since the element may be the number of a row.
+inline constexpr int64_t kElementsAhead = 256;
+
+/// Starts to fetch the single elements that `item` gathers from large arrays,
+/// such as `weights[order[i]]`, for an item past `number` and below `count`.
+void emitGatherPrefetch(Emitter &e, Region &item, Index number, Index count);
+
 /// How far ahead to fetch an array that is read in order. The hardware does so
 /// too, but stops at each page, and lags behind a loop that also misses.
 inline constexpr int64_t kReadAhead = 4096;

@@ -53,6 +53,7 @@ void cpu::emitKernel(Emitter &e, MapItemsOp op) {
     e.forRange(begin, end, isScalar ? Loop::OneVectorWide : Loop::Rolled,
                [&](Index number) {
                  if (!isScalar) {
+                   emitGatherPrefetch(e, op.getItem(), number, count);
                    Item later =
                        reader.emitItem((number + kDistance).min(count - 1));
                    for (const ItemInput &input : reader.inputs)

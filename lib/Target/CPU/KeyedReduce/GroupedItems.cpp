@@ -12,9 +12,6 @@ using namespace mlir;
 using namespace mlir::segops;
 using namespace mlir::segops::cpu;
 
-/// Single elements arrive faster than rows do.
-static constexpr int64_t kCollectingDistance = 128;
-
 /// The loads that `values` need and whose place follows from the item's number
 /// alone, as in `ids[i]` or `weights[i, 0]`.
 static SmallVector<memref::LoadOp> findOwnLoads(Region &item,
@@ -60,8 +57,8 @@ void GroupedItems::collect() const {
     e.forRange(begin, end, Loop::Rolled, [&](Index position) {
       emitPrefetchAhead(e, plan.op.getOrder(), position, kReadAhead);
       Index number = getNumber(position, Checks::Keep);
-      Index later = getNumber((position + kCollectingDistance).min(count - 1),
-                              Checks::Drop);
+      Index later =
+          getNumber((position + kElementsAhead).min(count - 1), Checks::Drop);
       for (memref::LoadOp load : findOwnLoads(item, collected)) {
         Values indices = load.getIndices();
         emitPrefetch(e, load.getMemRef(),
@@ -100,10 +97,12 @@ Values GroupedItems::getScalars(Index position, Checks checks) const {
 
 RowState GroupedItems::getState(Index position) const {
   KeyedReduceOp op = plan.op;
-  if (!op.getOrder())
+  if (!op.getOrder()) {
     emitReadAhead(e, op.getInOrder(), position);
-  else if (collected.empty())
+    emitGatherPrefetch(e, op.getItem(), position, count);
+  } else if (collected.empty()) {
     emitPrefetchAhead(e, op.getOrder(), position, kReadAhead);
+  }
   emitReadAhead(e, arrays, position);
   Index later = (position + getPrefetchDistance(plan)).min(count - 1);
   Values ahead = getScalars(later, Checks::Drop);

@@ -69,6 +69,7 @@ void ItemRange::passOver(Index item) const {
 
 /// Starts to fetch the value and the row of an item some way past this one.
 void ItemRange::prefetch(const Table &table, Index number) const {
+  emitGatherPrefetch(e, plan.op.getItem(), number, task.end);
   // A later item is not checked yet. A wrong key only wastes its prefetch.
   if (!canDeferChecks(plan.op.getItem()))
     return;
@@ -208,6 +209,7 @@ Bool ItemRange::emitRuns(FlushFn flush) const {
     };
     auto step = [&](const Cursor &at) {
       emitReadAhead(e, plan.op.getInOrder(), at.item);
+      emitGatherPrefetch(e, plan.op.getItem(), at.item, task.end);
       Candidate next = inspect(at.item);
       auto add = [&] {
         run.add(zero, getState(at.item, next.scalars));

@@ -25,6 +25,8 @@ void cpu::emitPartition(const Plan &plan, const Buckets &buckets,
   Index mask = (e.index(1) << buckets.shift) - 1;
   auto move = [&](const Item &current, Index entry) {
     entries.prefetch(entry, kWriteAhead);
+    emitGatherPrefetch(e, plan.op.getItem(), e.index(current.scalars.front()),
+                       plan.numItems);
     entries.store(entry, e.index(current.scalars.back()) & mask,
                   ArrayRef(current.scalars).drop_back());
   };
