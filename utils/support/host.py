@@ -1,6 +1,7 @@
 """Compiles a program as a host would, with stock tools and no segops runtime, and calls it."""
 
 import ctypes
+import itertools
 import math
 import re
 import subprocess
@@ -134,24 +135,25 @@ def parse_type(tensor: str) -> tuple[int, np.dtype[Any]]:
 
 
 class Results:
-    """The words in which a function returns its memrefs, and then perhaps its status."""
+    """The words in which one call returns its memrefs, and then perhaps its status."""
 
     def __init__(self, tensors: Sequence[str], has_status: bool) -> None:
         self.types, self.has_status = [parse_type(each) for each in tensors], has_status
-        self.words = (ctypes.c_int64 * (sum(3 + 2 * rank for rank, _ in self.types) + 1))()
+        sizes = (3 + 2 * rank for rank, _ in self.types)
+        # Where each memref starts. Its first word is the block to free.
+        *self.firsts, end = itertools.accumulate(sizes, initial=0)
+        self.words = (ctypes.c_int64 * (end + 1))()
         # What comes before the operands of a call. With no memrefs, it returns the status itself.
         self.arguments = [self.words] * bool(tensors)
 
     def has_failed(self, returned: int) -> bool:
         return self.has_status and not (self.words[-1] if self.types else returned) & 1
 
-    def __iter__(self) -> Iterator[tuple[int, int, list[int], np.dtype[Any]]]:
-        """For each: the block to free, the address of its first element, its shape and type."""
-        first = 0
-        for rank, dtype in self.types:
-            block, data, offset, *shape = self.words[first : first + 3 + rank]
-            yield block, data + offset * dtype.itemsize, shape, dtype
-            first += 3 + 2 * rank
+    def list_arrays(self) -> Iterator[tuple[int, list[int], np.dtype[Any]]]:
+        """For each: the address of its first element, its shape and its type."""
+        for first, (rank, dtype) in zip(self.firsts, self.types, strict=True):
+            data, offset, *shape = self.words[first + 1 : first + 3 + rank]
+            yield data + offset * dtype.itemsize, shape, dtype
 
 
 class HostFunction:
@@ -169,25 +171,27 @@ class HostFunction:
         path = tools.link(code, folder / "host.so", *flags, "-shared", "-fPIC", "-Wl,-z,defs")
         self.library = ctypes.CDLL(str(path))
         self.library.hostGetError.restype = ctypes.c_char_p
-        self.results = Results(results, has_status)
+        self.results, self.has_status = results, has_status
 
     def bind(self, *operands: Operand, keep: bool = False) -> Callable[[], list[Array]]:
         """A call that frees its results, and if `keep` returns copies. It raises ValueError on an
         error. The operands must outlive it."""
+        results = Results(self.results, self.has_status)
         arguments = [ctypes.c_int64(x) if isinstance(x, int) else describe(x) for x in operands]
-        main = partial(self.library._mlir_ciface_main, *self.results.arguments, *arguments)
-        free = self.library.hostFree if self.results.has_status else self.library.free
+        main = partial(self.library._mlir_ciface_main, *results.arguments, *arguments)
+        free = self.library.hostFree if self.has_status else self.library.free
         free.argtypes = [ctypes.c_void_p]
 
         def call() -> list[Array]:
-            if self.results.has_failed(main()):
+            if results.has_failed(main()):
                 raise ValueError(self.library.hostGetError().decode())
             copies = []
-            for block, start, shape, dtype in self.results:
-                if keep:
+            if keep:
+                for start, shape, dtype in results.list_arrays():
                     found = ctypes.string_at(start, math.prod(shape) * dtype.itemsize)
                     copies.append(np.frombuffer(found, dtype).reshape(shape))
-                free(block)
+            for first in results.firsts:
+                free(results.words[first])
             return copies
 
         return call

@@ -51,7 +51,7 @@ class GPUFunction:
         self.library = library = ctypes.CDLL(str(self.path))
         library.hostGetError.restype = library.wrappersGetFault.restype = ctypes.c_char_p
         library.mgpuMemAlloc.restype = c_void_p
-        self.results = Results(results, has_status="error" in options)
+        self.results, self.has_status = results, "error" in options
 
     def copy(self, to, source, size):
         self.library.mgpuMemcpy(c_void_p(to), c_void_p(source), c_size_t(size), None)
@@ -70,27 +70,28 @@ class GPUFunction:
             blocks.append((each, block, block + spare))
             arguments.append(describe(each))
             arguments[-1][:2] = block, block + spare
+        results = Results(self.results, self.has_status)
         library.wrappersTakeBytesCopied()
         library.wrappersFailAllocation(c_int64(self.failing_allocation))
-        returned = library[f"_mlir_ciface_{name}"](*self.results.arguments, *arguments)
+        returned = library[f"_mlir_ciface_{name}"](*results.arguments, *arguments)
         library.wrappersFailAllocation(c_int64(-1))
         self.bytes_copied = library.wrappersTakeBytesCopied()
         for array, block, start in blocks:
             if array.flags.writeable:
                 self.copy(array.ctypes.data, start, array.nbytes)
             library.mgpuMemFree(c_void_p(block), None)
-        return not self.results.has_failed(returned)
+        return results, not results.has_failed(returned)
 
     def __call__(self, *operands, name="main", shift=0):
         """Raises ValueError on an error. Either way, no memory of the device may be left."""
-        has_succeeded = self.call_with(name, operands, shift)
-        found, blocks = [], set()
-        for block, start, shape, dtype in self.results if has_succeeded else ():
-            found.append(np.empty(shape, dtype))
-            self.copy(found[-1].ctypes.data, start, found[-1].nbytes)
-            blocks.add(block)
-        for block in blocks:
-            self.library.mgpuMemFree(c_void_p(block), None)
+        results, has_succeeded = self.call_with(name, operands, shift)
+        found = []
+        if has_succeeded:
+            for start, shape, dtype in results.list_arrays():
+                found.append(np.empty(shape, dtype))
+                self.copy(found[-1].ctypes.data, start, found[-1].nbytes)
+            for block in {results.words[first] for first in results.firsts}:
+                self.library.mgpuMemFree(c_void_p(block), None)
         assert not (fault := self.library.wrappersGetFault()), fault
         assert self.library.wrappersCountLiveBlocks() == 0
         if not has_succeeded:
